@@ -1,0 +1,17 @@
+cmake_minimum_required(VERSION 3.22)
+project(warpglass VERSION 0.1.0 LANGUAGES C CXX)
+
+option(WARPGLASS_TESTS "Build the tests and benchmarks" ON)
+
+include(cmake/Compiler.cmake)
+include(cmake/Dependencies.cmake)
+
+# Each folder is one target and links only the folders that it may use: see docs/architecture.md.
+add_subdirectory(src/base)
+add_subdirectory(src/report)
+add_subdirectory(src/cli)
+
+if(WARPGLASS_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,7 @@
+#include "base/version.h"
+
+namespace warpglass {
+
+std::string_view version() { return WARPGLASS_VERSION; }
+
+}  // namespace warpglass

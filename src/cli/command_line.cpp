@@ -1,0 +1,102 @@
+#include "cli/command_line.h"
+
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/version.h"
+
+namespace warpglass::cli {
+
+void Arguments::flag(const std::string& names, bool& target, const std::string& help) {
+  app_.add_flag(names, target, help);
+}
+
+void Arguments::option(const std::string& names, const std::string& value_name, std::string& target,
+                       const std::string& help) {
+  app_.add_option(names, target, help)->type_name(value_name);
+}
+
+void Arguments::option(const std::string& names, const std::string& value_name, std::optional<int64_t>& target,
+                       const std::string& help) {
+  app_.add_option_function<int64_t>(
+          names, [&target](int64_t value) { target = value; }, help)
+      ->type_name(value_name);
+}
+
+void Arguments::repeated(const std::string& names, const std::string& value_name, std::vector<std::string>& target,
+                         const std::string& help) {
+  app_.add_option_function<std::string>(
+          names, [&target](const std::string& value) { target.push_back(value); }, help)
+      ->type_name(value_name)
+      ->trigger_on_parse();
+}
+
+void Arguments::positionals(const std::string& name, std::vector<std::string>& target, const std::string& help) {
+  // Without extra arguments CLI11 takes each word as it is; with them it would split "[a,b]".
+  app_.add_option(name, target, help)
+      ->type_name("")
+      ->allow_extra_args(false)
+      ->expected(0, CLI::detail::expected_max_vector_size)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+}
+
+void Arguments::program(std::vector<std::string>& target) {
+  positionals("PROGRAM", target, "The program to run, and its arguments");
+  app_.positionals_at_end();
+}
+
+void Arguments::footer(const std::string& text) { app_.footer(text); }
+
+namespace {
+
+std::string overview(const std::vector<Command>& commands) {
+  std::string text = "Warpglass, a GPU profiler\nUsage: warpglass COMMAND [OPTIONS]\n\nCommands:\n";
+  for (const Command& command : commands) text += fmt::format("  {:<8}{}\n", command.name, command.summary);
+  return text + "\nStart with `warpglass record -- ./app`. `warpglass COMMAND --help` lists a command's options.\n";
+}
+
+int run(const Command& command, int argc, char** argv) {
+  CLI::App app(command.summary, std::string("warpglass ") + command.name);
+  Arguments arguments(app);
+  const Action action = command.declare(arguments);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::CallForHelp&) {
+    std::cout << app.help();
+    return 0;
+  } catch (const CLI::ParseError& error) {
+    throw Error("{}; see `warpglass {} --help`", error.what(), command.name);
+  }
+  return action();
+}
+
+}  // namespace
+
+int dispatch(const std::vector<Command>& commands, int argc, char** argv) {
+  if (argc < 2) {
+    std::cerr << overview(commands);
+    return kExitBadInput;
+  }
+  const std::string_view name = argv[1];
+  if (name == "--help" || name == "-h" || name == "help") {
+    std::cout << overview(commands);
+    return 0;
+  }
+  if (name == "--version") {
+    std::cout << "warpglass " << version() << '\n';
+    return 0;
+  }
+  try {
+    for (const Command& command : commands) {
+      if (name == command.name) return run(command, argc - 1, argv + 1);
+    }
+    throw Error("'{}' is not a command; see `warpglass --help`", name);
+  } catch (const std::exception& error) {
+    tell(error.what());
+    return kExitBadInput;
+  }
+}
+
+}  // namespace warpglass::cli

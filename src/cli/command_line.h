@@ -1,0 +1,54 @@
+// A narrow front for CLI11, whose header is too slow to compile once for each command.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace CLI {  // NOLINT(readability-identifier-naming)
+class App;
+}
+
+namespace warpglass::cli {
+
+constexpr int kExitFailedCheck = 1;
+constexpr int kExitBadInput = 2;
+
+// Declares a command's arguments. Targets must outlive parsing. `names` is as in "-o,--output".
+class Arguments {
+ public:
+  explicit Arguments(CLI::App& app) : app_(app) {}
+
+  void flag(const std::string& names, bool& target, const std::string& help);
+  void option(const std::string& names, const std::string& value_name, std::string& target, const std::string& help);
+  void option(const std::string& names, const std::string& value_name, std::optional<int64_t>& target,
+              const std::string& help);
+  // May be given several times, with one value each time.
+  void repeated(const std::string& names, const std::string& value_name, std::vector<std::string>& target,
+                const std::string& help);
+  void positionals(const std::string& name, std::vector<std::string>& target, const std::string& help);
+  // Everything from the first word that is no option, or after "--", goes to `target` untouched.
+  void program(std::vector<std::string>& target);
+  // Printed after the options in --help.
+  void footer(const std::string& text);
+
+ private:
+  CLI::App& app_;
+};
+
+// Runs after parsing, and returns the exit status.
+using Action = std::function<int()>;
+
+struct Command {
+  const char* name;
+  const char* summary;
+  Action (*declare)(Arguments&);
+};
+
+// Parses the command line and runs the command that it names. Errors are printed, and give kExitBadInput.
+int dispatch(const std::vector<Command>& commands, int argc, char** argv);
+
+}  // namespace warpglass::cli

@@ -1,0 +1,62 @@
+#include "report/warnings.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/units.h"
+#include "report/format.h"
+
+namespace warpglass::report {
+namespace {
+
+void add_unfinished_processes(std::span<const Processes::Row> processes, std::vector<Warning>& warnings) {
+  const Processes::Row* earliest = nullptr;
+  size_t count = 0;
+  for (const Processes::Row& process : processes) {
+    if (process.complete_ns == kNull) continue;
+    ++count;
+    if (earliest == nullptr || process.complete_ns < earliest->complete_ns) earliest = &process;
+  }
+  if (earliest == nullptr) return;
+  const char* how = "ended abruptly (a signal, _exit or exec)";
+  if (earliest->ending == "running") how = "was still running";
+  if (earliest->ending == "exit") how = "exited with GPU records outstanding";
+  std::string message =
+      fmt::format("process {} (pid {}) {}: its data is complete up to {:.3f} s and cut short after", earliest->process,
+                  earliest->pid, how, static_cast<double>(earliest->complete_ns) / kSecond);
+  if (count > 1) message += fmt::format("; likewise {} more, later (see processes.complete_ns)", count - 1);
+  warnings.push_back({"process_cut_short", std::move(message), true});
+}
+
+}  // namespace
+
+std::vector<Warning> recording_warnings(std::span<const Processes::Row> processes, std::span<const Notes::Row> notes) {
+  struct Group {
+    size_t processes = 0;
+    int64_t lost = 0;
+    bool incomplete = false;
+  };
+  std::map<std::pair<std::string_view, std::string_view>, Group> groups;
+  for (const Notes::Row& note : notes) {
+    Group& group = groups[{note.code, note.message}];
+    ++group.processes;
+    if (note.lost > 0) group.lost = wrapping_add(group.lost, note.lost);
+    group.incomplete |= note.incomplete == 1;
+  }
+
+  std::vector<Warning> warnings;
+  add_unfinished_processes(processes, warnings);
+  for (const auto& [note, group] : groups) {
+    std::string message(note.second);
+    if (group.lost > 0)
+      message =
+          fmt::format("{} lost: {}", format_count(group.lost) + (group.lost == 1 ? " record" : " records"), message);
+    if (group.processes > 1) message += fmt::format(" (in {} processes)", group.processes);
+    warnings.push_back({std::string(note.first), std::move(message), group.incomplete});
+  }
+  return warnings;
+}
+
+}  // namespace warpglass::report

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "report/tables.h"
+
+namespace warpglass::report {
+
+// Something that every output of a report must pass on to its reader.
+struct Warning {
+  std::string code;
+  std::string message;
+  bool incomplete = false;  // data is missing because of it
+};
+
+// What went wrong while recording, once for each condition however many processes met it.
+std::vector<Warning> recording_warnings(std::span<const Processes::Row> processes, std::span<const Notes::Row> notes);
+
+}  // namespace warpglass::report

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <tuple>
+
+#include "base/file.h"
+#include "report/frame_builder.h"
+#include "report/tables.h"
+
+namespace warpglass::report {
+
+// Sorts rows into frames: by table, by process, and with long events apart so that frames stay short in time.
+class Writer {
+ public:
+  using FrameSink = std::function<void(Frame)>;
+  explicit Writer(FrameSink sink) : sink_(std::move(sink)) {}
+
+  // An event needs a `start_ns`, and an `end_ns` no earlier, where its table has them.
+  template <class Row>
+  void add(const Row& row) {
+    constexpr const Table& kTable = Row::Owner::kTable;
+    Key key{kTable.id, kNull, false};
+    if constexpr (kTable.key_columns == 0) {
+      if constexpr (requires { row.process; }) std::get<1>(key) = row.process;
+      if constexpr (requires { row.end_ns; }) std::get<2>(key) = row.end_ns - row.start_ns > kLongEventNs;
+    }
+    add(kTable, key, &row);
+  }
+
+  // Hands over every unfinished frame.
+  void flush();
+
+ private:
+  using Key = std::tuple<uint16_t, int64_t, bool>;
+  static constexpr int64_t kLongEventNs = 2'000'000'000;
+
+  void add(const Table& table, const Key& key, const void* row);
+
+  FrameSink sink_;
+  std::map<Key, FrameBuilder> builders_;
+  int64_t next_id_ = 1;
+};
+
+// A report written straight to a file, which it replaces. Throws Error.
+class FileWriter : public Writer {
+ public:
+  explicit FileWriter(std::string path);
+  FileWriter(const FileWriter&) = delete;
+  FileWriter& operator=(const FileWriter&) = delete;
+
+  // Without this the file reads as cut short.
+  void finish();
+
+ private:
+  void write(std::string_view bytes);
+
+  std::string path_;
+  Descriptor file_;
+};
+
+}  // namespace warpglass::report
