@@ -1,24 +1,44 @@
+# The libraries, as targets named deps::NAME. Each is linked statically where its archive is installed, so that the
+# programs can be copied to a machine that lacks it.
+
 find_package(Threads REQUIRED)
-find_package(SQLite3 REQUIRED)
+
+function(warpglass_find_headers name header)
+  find_path(${name}_HEADERS ${header} REQUIRED)
+  add_library(deps::${name} INTERFACE IMPORTED)
+  target_include_directories(deps::${name} INTERFACE "${${name}_HEADERS}")
+endfunction()
+
+function(warpglass_find_library name header library)
+  warpglass_find_headers(${name} ${header})
+  find_library(${name}_FILE NAMES lib${library}.a ${library} NAMES_PER_DIR REQUIRED)
+  target_link_libraries(deps::${name} INTERFACE "${${name}_FILE}" Threads::Threads ${ARGN})
+endfunction()
+
+warpglass_find_headers(cli11 CLI/CLI.hpp)
+warpglass_find_headers(xxhash xxhash.h)
+warpglass_find_library(zstd zstd.h zstd)
+warpglass_find_library(sqlite sqlite3.h sqlite3 ${CMAKE_DL_LIBS} m)
+warpglass_find_library(re2 re2/re2.h re2)
+
+# Since mid-2023 RE2 needs dozens of Abseil's libraries, and only its pkg-config file knows which.
+file(STRINGS "${re2_HEADERS}/re2/re2.h" abseil_includes REGEX "#include \"absl/")
+if(abseil_includes)
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(re2_with_abseil REQUIRED IMPORTED_TARGET re2)
+  set_target_properties(deps::re2 PROPERTIES INTERFACE_LINK_LIBRARIES PkgConfig::re2_with_abseil)
+endif()
+
+# Distributions ship no archive of fmt, and its header-only mode compiles the formatter again in every source file.
+# For the versions that fmt_library.cpp knows, it is compiled once from the headers.
 find_package(fmt REQUIRED)
-find_package(CLI11 REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
-pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
+if(fmt_VERSION VERSION_GREATER_EQUAL 9 AND fmt_VERSION VERSION_LESS 11)
+  add_library(fmt_library STATIC ${CMAKE_CURRENT_LIST_DIR}/fmt_library.cpp)
+  target_include_directories(fmt_library SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
+  set_target_properties(fmt_library PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+  add_library(deps::fmt ALIAS fmt_library)
+else()
+  add_library(deps::fmt ALIAS fmt::fmt-header-only)
+endif()
 
-add_library(deps::zstd ALIAS PkgConfig::zstd)
-add_library(deps::re2 ALIAS PkgConfig::re2)
-add_library(deps::sqlite ALIAS SQLite::SQLite3)
-add_library(deps::fmt ALIAS fmt::fmt)
-add_library(deps::cli11 ALIAS CLI11::CLI11)
-
-find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
-add_library(deps::xxhash INTERFACE IMPORTED)
-target_include_directories(deps::xxhash INTERFACE ${XXHASH_INCLUDE_DIR})
-
-# Headers only: NVIDIA's libraries are opened at run time.
-find_path(CUDA_INCLUDE_DIR cupti.h HINTS $ENV{CUDA_HOME}/include /usr/local/cuda/include REQUIRED)
-add_library(deps::cuda_headers INTERFACE IMPORTED)
-target_include_directories(deps::cuda_headers INTERFACE ${CUDA_INCLUDE_DIR})
-add_library(deps::nvtx_headers INTERFACE IMPORTED)
-target_include_directories(deps::nvtx_headers INTERFACE ${CUDA_INCLUDE_DIR})
+include(${CMAKE_CURRENT_LIST_DIR}/Nvidia.cmake)
