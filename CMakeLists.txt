@@ -9,6 +9,7 @@ include(cmake/Dependencies.cmake)
 # Each folder is one target and links only the folders that it may use: see docs/architecture.md.
 add_subdirectory(src/base)
 add_subdirectory(src/report)
+add_subdirectory(src/analysis)
 add_subdirectory(src/cli)
 
 if(WARPGLASS_TESTS)

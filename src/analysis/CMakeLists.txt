@@ -1,0 +1,2 @@
+warpglass_library(warpglass_analysis)
+target_link_libraries(warpglass_analysis PUBLIC warpglass_report PRIVATE deps::re2 deps::sqlite)

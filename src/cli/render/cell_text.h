@@ -1,0 +1,21 @@
+// One cell as people read it.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "analysis/result_table.h"
+
+namespace warpglass::cli {
+
+// Scaled to its unit, and safe for a terminal.
+std::string cell_text(const analysis::Cell& cell, analysis::Unit unit);
+
+// The terminal columns that valid UTF-8 takes.
+size_t display_width(std::string_view text);
+
+// Valid UTF-8 in at most `width` terminal columns, with "…" for what was cut from the end or the middle.
+std::string cut_end(std::string_view text, size_t width);
+std::string cut_middle(std::string_view text, size_t width);
+
+}  // namespace warpglass::cli

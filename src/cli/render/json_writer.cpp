@@ -1,0 +1,117 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <utility>
+
+#include "base/text.h"
+#include "cli/render/numbers.h"
+#include "cli/render/render.h"
+
+namespace warpglass::cli {
+namespace {
+
+using analysis::Cell;
+
+bool is_plain(char c) { return c >= 0x20 && c < 0x7f && c != '"' && c != '\\'; }
+
+void append_escaped(std::string& out, std::string_view text) {
+  const std::string valid = valid_utf8(text);
+  for (size_t i = 0; i < valid.size(); ++i) {
+    const auto byte = static_cast<uint8_t>(valid[i]);
+    if (byte == '"' || byte == '\\') {
+      (out += '\\') += valid[i];
+    } else if (byte == '\n') {
+      out += "\\n";
+    } else if (byte < 0x20 || byte == 0x7f) {
+      out += fmt::format("\\u{:04x}", byte);
+    } else if (byte == 0xc2 && static_cast<uint8_t>(valid[i + 1]) < 0xa0) {  // a terminal would obey a C1 control
+      out += fmt::format("\\u{:04x}", static_cast<uint8_t>(valid[++i]));
+    } else {
+      out += valid[i];
+    }
+  }
+}
+
+void append_string(std::string& out, std::string_view text) {
+  out += '"';
+  if (std::ranges::all_of(text, is_plain)) {
+    out += text;
+  } else {
+    append_escaped(out, text);
+  }
+  out += '"';
+}
+
+void append_cell(std::string& out, const Cell& cell) {
+  if (const auto* integer = std::get_if<int64_t>(&cell)) {
+    append_number(out, *integer);
+  } else if (const auto* text = std::get_if<std::string_view>(&cell)) {
+    append_string(out, *text);
+  } else if (const auto* real = std::get_if<double>(&cell); real != nullptr && std::isfinite(*real)) {
+    append_number(out, *real);
+  } else {
+    out += "null";
+  }
+}
+
+class JsonWriter : public TableWriter {
+ public:
+  JsonWriter(Tables tables, Output& output) : tables_(tables), output_(output) {}
+
+  void begin(const analysis::TableHead& head) override {
+    if (tables_ == Tables::kSeveral) {
+      output_.buffer() += std::exchange(first_table_, false) ? "{\n" : ",\n";
+      append_string(output_.buffer(), head.name);
+      output_.buffer() += ": ";
+    }
+    output_.buffer() += '[';
+    first_row_ = true;
+    set_keys(head);
+  }
+
+  void row(std::span<const Cell> cells) override {
+    std::string& out = output_.buffer();
+    out += std::exchange(first_row_, false) ? "\n  {" : ",\n  {";
+    for (size_t i = 0; i < cells.size(); ++i) append_cell(out += keys_[i], cells[i]);
+    out += '}';
+    output_.flush_if_full();
+  }
+
+  void end(std::span<const std::string> /*notes*/) override { output_.buffer() += first_row_ ? "]" : "\n]"; }
+
+  void finish() override {
+    if (tables_ == Tables::kSeveral) output_.buffer() += first_table_ ? "{}" : "\n}";
+    output_.buffer() += '\n';
+    output_.flush();
+  }
+
+ private:
+  // A parser would keep only one of two equal keys, so a repeated `name` becomes `name:1`.
+  void set_keys(const analysis::TableHead& head) {
+    keys_.clear();
+    std::set<std::string> taken;
+    for (const analysis::ResultColumn& column : head.columns) {
+      std::string name = column.name;
+      for (int repeat = 1; !taken.insert(name).second; ++repeat) name = fmt::format("{}:{}", column.name, repeat);
+      std::string key = keys_.empty() ? "" : ", ";
+      append_string(key, name);
+      keys_.push_back(key + ": ");
+    }
+  }
+
+  Tables tables_;
+  Output& output_;
+  std::vector<std::string> keys_;
+  bool first_table_ = true;
+  bool first_row_ = true;
+};
+
+}  // namespace
+
+std::unique_ptr<TableWriter> json_writer(Tables tables, Output& output) {
+  return std::make_unique<JsonWriter>(tables, output);
+}
+
+}  // namespace warpglass::cli

@@ -1,0 +1,30 @@
+#include "cli/render/render.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace warpglass::cli {
+
+void format_option(Arguments& arguments, std::string& target) {
+  target = "text";
+  arguments.option("--format", "FORMAT", target, "text (the default), csv or json");
+}
+
+Format parse_format(std::string_view name) {
+  if (name == "text") return Format::kText;
+  if (name == "csv") return Format::kCsv;
+  if (name == "json") return Format::kJson;
+  throw Error("--format: '{}' is not a format; use text, csv or json", name);
+}
+
+std::unique_ptr<TableWriter> table_writer(Format format, Tables tables, Output& output) {
+  if (format == Format::kCsv) return csv_writer(tables, output);
+  if (format == Format::kJson) return json_writer(tables, output);
+  return text_writer(output);
+}
+
+void print_warnings(std::span<const report::Warning> warnings) {
+  for (const report::Warning& warning : warnings) tell("warning: " + warning.message);
+}
+
+}  // namespace warpglass::cli

@@ -1,0 +1,160 @@
+#include "cli/render/text_layout.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "cli/render/cell_text.h"
+
+namespace warpglass::cli {
+namespace {
+
+using analysis::Cell;
+using analysis::ResultColumn;
+using analysis::ResultTable;
+using analysis::Shown;
+using analysis::Unit;
+
+constexpr size_t kGap = 2;
+constexpr size_t kLeastNameWidth = 36;  // other columns go before a name is cut shorter
+constexpr size_t kTightestWidth = 12;
+constexpr size_t kUnlimitedNameWidth = 72;
+
+bool is_null(const Cell& cell) { return std::holds_alternative<std::monostate>(cell); }
+bool is_name(Unit unit) { return unit == Unit::kName || unit == Unit::kSymbol; }
+bool is_hidden(const ResultColumn& column) {
+  return column.shown == Shown::kNever || column.unit == Unit::kApproximate;
+}
+std::string heading_of(const ResultColumn& column) {
+  return printable(column.heading.empty() ? column.name : column.heading);
+}
+std::string padding(std::string_view text, size_t width) {
+  return std::string(width - std::min(width, display_width(text)), ' ');
+}
+std::string end_line(std::string line) {
+  line.erase(line.find_last_not_of(' ') + 1);
+  return line + '\n';
+}
+
+}  // namespace
+
+std::string TextLayout::Column::text(std::span<const Cell> cells) const {
+  const bool approximate = marks_approximate && cells[position + 1] == Cell(int64_t{1});
+  return (approximate ? "~" : "") + cell_text(cells[position], described.unit);
+}
+
+void TextLayout::Column::append(std::string& line, std::string_view text) const {
+  if (!is_text) line += padding(text, width);
+  line += text;
+  if (is_text) line += padding(text, width);
+  line.append(kGap, ' ');
+}
+
+TextLayout::Column TextLayout::measure(const ResultTable& table, size_t position, bool may_cut_text) {
+  const std::vector<ResultColumn>& described = table.head().columns;
+  Column column{position, described[position]};
+  column.marks_approximate = position + 1 < described.size() && described[position + 1].unit == Unit::kApproximate;
+  const Unit unit = column.described.unit;
+  column.width = display_width(heading_of(column.described));
+  for (size_t row = 0; row < table.size(); ++row) {
+    const std::vector<Cell> cells = table.row(row);
+    std::string text = column.text(cells);
+    column.is_null &= is_null(cells[position]);
+    column.is_text |= std::holds_alternative<std::string_view>(cells[position]);
+    column.width = std::max(column.width, display_width(unit == Unit::kSymbol ? bare_symbol(text) : text));
+    column.names.push_back(std::move(text));
+  }
+  if (is_name(unit) && !may_cut_text) column.width = std::min(column.width, kUnlimitedNameWidth);
+  const bool may_cut = column.is_text && (is_name(unit) || may_cut_text);
+  column.least_width = may_cut ? std::min(column.width, kLeastNameWidth) : column.width;
+  return column;
+}
+
+TextLayout::TextLayout(const ResultTable& first_rows, size_t line_width) {
+  for (size_t position = 0; position < first_rows.head().columns.size(); ++position) {
+    if (is_hidden(first_rows.head().columns[position])) continue;
+    Column column = measure(first_rows, position, line_width > 0);
+    if (!column.is_null || column.described.shown == Shown::kAlways) columns_.push_back(std::move(column));
+  }
+  if (line_width > 0) fit(line_width);
+  for (Column& column : columns_) {
+    const Unit unit = column.described.unit;
+    if (is_name(unit)) {
+      column.short_names.emplace(column.names, column.width, unit == Unit::kSymbol);
+    }
+    column.names.clear();
+  }
+}
+
+size_t TextLayout::total(size_t Column::*width) const {
+  size_t sum = 0;
+  for (const Column& column : columns_) sum += column.*width + kGap;
+  return sum - std::min(sum, kGap);
+}
+
+void TextLayout::fit(size_t line_width) {
+  for (size_t i = columns_.size(); i-- > 0 && total(&Column::least_width) > line_width;) {
+    if (columns_[i].described.shown == Shown::kIfRoom) columns_.erase(columns_.begin() + static_cast<ptrdiff_t>(i));
+  }
+  // The widest text gives way, until the line fits or nothing readable would be left.
+  const auto text_width = [](const Column& column) { return column.is_text ? column.width : 0; };
+  for (size_t excess = total(&Column::width); excess > line_width; --excess) {
+    const auto widest = std::ranges::max_element(columns_, {}, text_width);
+    if (text_width(*widest) <= kTightestWidth) break;
+    --widest->width;
+    if (widest->described.unit == Unit::kPlain) widest->described.unit = Unit::kName;
+  }
+}
+
+std::string TextLayout::headings() const {
+  std::string line;
+  for (const Column& column : columns_) column.append(line, cut_end(heading_of(column.described), column.width));
+  return end_line(std::move(line));
+}
+
+std::string TextLayout::line(std::span<const Cell> cells) {
+  std::string line;
+  for (Column& column : columns_) {
+    const std::string text = column.text(cells);
+    const bool is_text = std::holds_alternative<std::string_view>(cells[column.position]);
+    column.append(line, column.short_names && is_text ? column.short_names->shorten(text) : text);
+  }
+  return end_line(std::move(line));
+}
+
+std::string sideways_text(const ResultTable& table, size_t line_width) {
+  // The first field of each line is its heading.
+  std::vector<std::vector<std::string>> lines;
+  std::vector<size_t> widths(table.size() + 1);
+  for (size_t position = 0; position < table.head().columns.size(); ++position) {
+    const ResultColumn& column = table.head().columns[position];
+    std::vector<std::string> fields = {heading_of(column)};
+    bool all_null = true;
+    for (size_t row = 0; row < table.size(); ++row) {
+      const Cell cell = table.row(row)[position];
+      all_null &= is_null(cell);
+      fields.push_back(cell_text(cell, column.unit));
+    }
+    if (all_null || is_hidden(column)) continue;
+    for (size_t i = 0; i < fields.size(); ++i) widths[i] = std::max(widths[i], display_width(fields[i]));
+    lines.push_back(std::move(fields));
+  }
+
+  // Rows that do not fit side by side go in a block below.
+  std::string text;
+  const size_t room =
+      line_width == 0 ? ~size_t{0} : line_width - std::min(line_width - kTightestWidth, widths[0] + kGap);
+  for (size_t first = 1, last = 1; first < widths.size(); first = ++last) {
+    for (size_t used = widths[first]; last + 1 < widths.size() && (used += kGap + widths[last + 1]) <= room;) ++last;
+    if (first > 1) text += '\n';
+    for (const std::vector<std::string>& fields : lines) {
+      std::string line;
+      const auto append = [&](size_t i) { line += cut_end(fields[i], room) + padding(fields[i], widths[i] + kGap); };
+      append(0);
+      for (size_t i = first; i <= last; ++i) append(i);
+      text += end_line(std::move(line));
+    }
+  }
+  return text;
+}
+
+}  // namespace warpglass::cli

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "report/report.h"
+
+namespace warpglass::cli {
+
+// Prints on standard error where the run's time went, briefly, and then the report's warnings.
+void print_summary(const report::Report& report);
+
+}  // namespace warpglass::cli
