@@ -1,0 +1,7 @@
+add_executable(make_report make_report.cpp training_run.cpp)
+target_link_libraries(make_report PRIVATE warpglass_report)
+
+add_executable(zstd_floor zstd_floor.cpp)
+target_link_libraries(zstd_floor PRIVATE warpglass_report deps::zstd)
+
+set_target_properties(make_report zstd_floor PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)

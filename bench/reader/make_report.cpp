@@ -1,0 +1,50 @@
+// Writes a synthetic report, and prints how many events it holds.
+#include <charconv>
+#include <map>
+#include <span>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "training_run.h"
+
+namespace warpglass::bench {
+namespace {
+
+constexpr std::string_view kUsage =
+    "usage: make_report [--launches N] [--processes N] [--distinct-ranges N] [--seed N] OUT";
+
+int64_t parse_number(std::string_view text) {
+  int64_t number = -1;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (end != text.end() || number < 0) throw Error("'{}' is not a whole number; {}", text, kUsage);
+  return number;
+}
+
+void run(std::span<char*> words) {
+  RunSize size;
+  const std::map<std::string_view, int64_t*> options = {{"--launches", &size.launches},
+                                                        {"--processes", &size.processes},
+                                                        {"--distinct-ranges", &size.distinct_ranges},
+                                                        {"--seed", &size.seed}};
+  for (; words.size() >= 2 && options.contains(words[0]); words = words.subspan(2)) {
+    *options.at(words[0]) = parse_number(words[1]);
+  }
+  if (words.size() != 1 || words[0][0] == '-') throw Error("{}", kUsage);
+  report::FileWriter writer(words[0]);
+  const int64_t events = write_training_run(size, writer);
+  writer.finish();
+  fmt::print("{}\n", events);
+}
+
+}  // namespace
+}  // namespace warpglass::bench
+
+int main(int argc, char** argv) {
+  try {
+    warpglass::bench::run({argv + 1, argv + argc});
+    return 0;
+  } catch (const std::exception& error) {
+    warpglass::tell(error.what());
+    return 2;
+  }
+}
