@@ -12,6 +12,10 @@ add_subdirectory(src/report)
 add_subdirectory(src/analysis)
 add_subdirectory(src/cli)
 
+if(WARPGLASS_HAVE_NVCC)
+  add_subdirectory(examples/workloads examples/workloads.dir)  # the program itself is examples/workloads
+endif()
+
 if(WARPGLASS_TESTS)
   enable_testing()
   add_subdirectory(tests)
