@@ -3,9 +3,12 @@
 import contextlib
 import fcntl
 import functools
+import importlib.util
 import subprocess
 import sys
 from collections.abc import Iterator
+
+import pytest
 
 from support.paths import BUILD
 
@@ -24,6 +27,11 @@ sys.exit(f"cuInit gives error {status}" if status else 0)
 def why_no_gpu() -> str | None:
     probe = subprocess.run([sys.executable, "-c", _PROBE], capture_output=True, text=True, timeout=60, check=False)
     return (probe.stderr.strip() or "cuInit crashed") if probe.returncode else None
+
+
+def needs_package(name: str) -> pytest.MarkDecorator:
+    """Skips a test without importing the package, which can take seconds."""
+    return pytest.mark.skipif(importlib.util.find_spec(name) is None, reason=f"needs the Python package {name}")
 
 
 @contextlib.contextmanager
