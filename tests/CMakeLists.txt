@@ -1,3 +1,10 @@
 find_package(GTest REQUIRED)
 
 add_subdirectory(unit)
+
+if(WARPGLASS_HAVE_CUPTI)
+  add_subdirectory(standin)
+  if(WARPGLASS_HAVE_NVCC)
+    add_subdirectory(gpu/programs)
+  endif()
+endif()

@@ -1,0 +1,10 @@
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/standin)
+
+if(WARPGLASS_HAVE_NVCC)
+  find_package(CUDAToolkit REQUIRED)
+  if(TARGET CUDA::cupti)
+    add_library(capture MODULE capture.cpp)
+    target_link_libraries(capture PRIVATE deps::cuda_headers deps::nvtx_headers CUDA::cupti)
+    set_target_properties(capture PROPERTIES SKIP_BUILD_RPATH ON)
+  endif()
+endif()

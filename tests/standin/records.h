@@ -1,0 +1,36 @@
+// The activity records that a capture holds, as CUPTI 13.0 lays them out.
+#pragma once
+
+#include <cupti.h>
+
+namespace standin {
+
+// Calls `function` with the record as its own type. Does nothing for a kind that captures leave out.
+template <class Function>
+void visit_record(CUpti_Activity* record, Function function) {
+  switch (record->kind) {
+    // clang-format off
+#define KIND(kind, Type) case CUPTI_ACTIVITY_KIND_##kind: return function(*reinterpret_cast<Type*>(record));
+    KIND(CONCURRENT_KERNEL, CUpti_ActivityKernel10)
+    KIND(MEMCPY, CUpti_ActivityMemcpy6)
+    KIND(MEMSET, CUpti_ActivityMemset4)
+    KIND(GRAPH_TRACE, CUpti_ActivityGraphTrace2)
+    KIND(RUNTIME, CUpti_ActivityAPI)
+    KIND(DRIVER, CUpti_ActivityAPI)
+    KIND(SYNCHRONIZATION, CUpti_ActivitySynchronization2)
+    KIND(CUDA_EVENT, CUpti_ActivityCudaEvent2)
+    KIND(MEMORY2, CUpti_ActivityMemory4)
+    KIND(MEMORY_POOL, CUpti_ActivityMemoryPool3)
+    KIND(UNIFIED_MEMORY_COUNTER, CUpti_ActivityUnifiedMemoryCounter3)
+    KIND(OVERHEAD, CUpti_ActivityOverhead3)
+    KIND(JIT, CUpti_ActivityJit2)
+    KIND(CONTEXT, CUpti_ActivityContext3)
+    KIND(STREAM, CUpti_ActivityStream)
+#undef KIND
+      // clang-format on
+    default:
+      return;
+  }
+}
+
+}  // namespace standin
