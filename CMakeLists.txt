@@ -11,6 +11,7 @@ add_subdirectory(src/base)
 add_subdirectory(src/report)
 add_subdirectory(src/analysis)
 add_subdirectory(src/cli)
+include(cmake/Programs.cmake)
 
 if(WARPGLASS_HAVE_NVCC)
   add_subdirectory(examples/workloads examples/workloads.dir)  # the program itself is examples/workloads

@@ -24,6 +24,15 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)  # false alarms inside std::string
 endif()
 
+option(WARPGLASS_SANITIZE "Check addresses and undefined behaviour at run time" OFF)
+if(WARPGLASS_SANITIZE)
+  # Position-independent code ends up in the collector, which AddressSanitizer could follow only into programs that
+  # are built with it too.
+  set(checks "undefined$<$<NOT:$<BOOL:$<TARGET_PROPERTY:POSITION_INDEPENDENT_CODE>>>:$<COMMA>address>")
+  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=${checks};-fno-sanitize-recover=all;-Og>")
+  add_link_options("$<$<LINK_LANGUAGE:C,CXX>:-fsanitize=${checks}>")
+endif()
+
 # A static library of every source file in the calling folder and below.
 function(warpglass_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)

@@ -5,7 +5,8 @@
 #   WARPGLASS_HAVE_CUPTI   deps::cuda_headers works; without it the collector records NVTX only
 #   WARPGLASS_HAVE_NVCC    .cu files compile; without it there are no CUDA examples or GPU tests
 
-set(WARPGLASS_CUDA_ROOTS "$ENV{CUDA_HOME};$ENV{CUDA_PATH};/usr/local/cuda;/usr"
+# The first is where ./dev puts the headers when none of the others has them.
+set(WARPGLASS_CUDA_ROOTS "${PROJECT_SOURCE_DIR}/build/deps/cuda;$ENV{CUDA_HOME};$ENV{CUDA_PATH};/usr/local/cuda;/usr"
     CACHE STRING "Folders to search for the CUDA, CUPTI and NVTX headers, best first")
 option(WARPGLASS_CUDA_EXAMPLES "Build the CUDA examples and GPU tests if there is a CUDA compiler" ON)
 
@@ -45,9 +46,9 @@ function(warpglass_optional_headers target have folders)
   add_library(${target} INTERFACE IMPORTED)
   target_include_directories(${target} INTERFACE ${folders})
   if(folders)
-    set(${have} ON PARENT_SCOPE)
+    set(${have} ON CACHE INTERNAL "")
   else()
-    set(${have} OFF PARENT_SCOPE)
+    set(${have} OFF CACHE INTERNAL "")
   endif()
 endfunction()
 
@@ -61,7 +62,7 @@ if(WARPGLASS_HAVE_NVTX)
 endif()
 warpglass_optional_headers(deps::cuda_headers WARPGLASS_HAVE_CUPTI "${cupti_folders}")
 
-set(WARPGLASS_HAVE_NVCC OFF)
+set(WARPGLASS_HAVE_NVCC OFF CACHE INTERNAL "")
 if(WARPGLASS_CUDA_EXAMPLES AND WARPGLASS_HAVE_NVTX)
   if(NOT CMAKE_CUDA_COMPILER)
     unset(CMAKE_CUDA_COMPILER CACHE)  # look again: it may have been installed since
@@ -75,7 +76,7 @@ if(WARPGLASS_CUDA_EXAMPLES AND WARPGLASS_HAVE_NVTX)
   if(CMAKE_CUDA_COMPILER)
     enable_language(CUDA)
     set(CMAKE_CUDA_STANDARD 17)
-    set(WARPGLASS_HAVE_NVCC ON)
+    set(WARPGLASS_HAVE_NVCC ON CACHE INTERNAL "")
     if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 11.8 AND CMAKE_CUDA_ARCHITECTURES MATCHES 90)
       set(CMAKE_CUDA_ARCHITECTURES 75)  # these compilers predate Hopper
     endif()

@@ -1,0 +1,78 @@
+# ./dev build, test and bench.
+
+PRESET=default
+BUILD=$ROOT/build
+
+# Succeeds if $1 names a preset, and then selects it.
+select_preset() {
+  [[ $1 == --sanitizers || $1 == --portable ]] || return 1
+  PRESET=${1#--}
+  BUILD=$ROOT/build/$PRESET
+}
+
+# Succeeds if the last configuration found $1: NVTX, CUPTI or NVCC.
+found() { grep -qsx "WARPGLASS_HAVE_$1:INTERNAL=ON" "$BUILD/CMakeCache.txt"; }
+
+run_cmake() {
+  local log=$BUILD/configure.log
+  mkdir -p "$BUILD"
+  cmake -S "$ROOT" -B "$BUILD" "$@" >"$log" 2>&1 || {
+    cat "$log" >&2
+    die "CMake failed"
+  }
+}
+
+configure() {
+  local preset=$PRESET tests=ON
+  if [[ $PRESET == portable ]]; then
+    need_conda_toolchain || die "the portable build needs conda-forge's compiler"
+  else
+    need_toolchain
+    [[ $TOOLCHAIN == conda || ! $(missing_libraries) ]] || tests=OFF
+    [[ $TOOLCHAIN == system || $PRESET == default ]] || die "the $PRESET build needs the system's compiler and libraries"
+    [[ $TOOLCHAIN == system ]] || preset=portable
+  fi
+
+  # CMake remembers paths and compilers, so it starts afresh when the checkout has moved or the toolchain changed.
+  local stamp=$BUILD/configured settings="$ROOT $preset $tests"
+  if [[ ! -f $BUILD/build.ninja || ! -f $stamp || $(<"$stamp") != "$settings" ]]; then
+    [[ ! -f $stamp ]] || rm -rf "$stamp" "$BUILD/CMakeCache.txt" "$BUILD/CMakeFiles"
+    say "configuring ${BUILD#"$ROOT/"}/"
+    run_cmake --preset "$preset" -DWARPGLASS_TESTS="$tests"
+  elif ! found CUPTI || { ! found NVCC && have nvcc; }; then
+    run_cmake
+  fi
+  echo "$settings" >"$stamp"
+  if ! found CUPTI && need_cuda_headers; then run_cmake; fi
+}
+
+compile() { cmake --build "$BUILD" --target "$@" >&2; }
+
+dev_build() {
+  if select_preset "${1:-}"; then shift; fi
+  [[ ${1:-} != -* ]] || die "$1 is no preset; see ./dev help"
+  configure
+  compile "${@:-programs}"
+}
+
+dev_test() {
+  if select_preset "${1:-}"; then shift; fi
+  configure
+  compile all
+  need_nvtx_python || true
+  local status=0
+  if (($# == 0)); then
+    ctest --test-dir "$BUILD" --output-on-failure --no-tests=error --parallel "$(nproc)" || status=1
+    cd "$ROOT" || return
+  fi
+  need_python pytest python3-pytest || die "the end-to-end tests cannot run without pytest"
+  WARPGLASS_BUILD_DIR=$BUILD "$PYTHON" -m pytest "$@" || status=1
+  return "$status"
+}
+
+dev_bench() {
+  configure
+  compile all
+  need_python statistics python3 || die "the benchmarks cannot run without Python"
+  PYTHONPATH=$ROOT${PYTHONPATH:+:$PYTHONPATH} "$PYTHON" -m bench "$@"
+}

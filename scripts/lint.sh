@@ -1,0 +1,73 @@
+# ./dev lint and format.
+
+LINTERS=$DEPS/lint/bin
+
+# Sorts the files under the given paths, or all of the project's, into CPP_FILES, PYTHON_FILES and SHELL_FILES, as
+# paths from the project's root, and goes there.
+select_files() {
+  local paths=() path file
+  for path in "${@:-$ROOT}"; do
+    [[ -e $path ]] || die "$path does not exist"
+    paths+=("$(realpath --relative-to="$ROOT" "$path")")
+  done
+  cd "$ROOT" || return
+  CPP_FILES=() PYTHON_FILES=() SHELL_FILES=()
+  while IFS= read -r -d '' file; do
+    file=${file#./}
+    case $file in
+      *.c | *.cpp | *.h | *.cu | *.cuh) CPP_FILES+=("$file") ;;
+      *.py) PYTHON_FILES+=("$file") ;;
+      *.sh | dev | .ci/run) SHELL_FILES+=("$file") ;;
+    esac
+  done < <(find "${paths[@]}" \( -path ./build -o -name .git -o -name '.*venv' \) -prune -o -type f -print0 | sort -z)
+}
+
+# Runs the command $2.. on the files in the array named $1, if there are any.
+on_files() {
+  local -n files=$1
+  ((${#files[@]} == 0)) || "${@:2}" "${files[@]}"
+}
+
+# Headers are checked through the sources that include them.
+run_clang_tidy() {
+  local file sources=()
+  configure
+  for file in "$@"; do
+    if [[ $file == *.c || $file == *.cpp ]] && grep -qF "\"$ROOT/$file\"" "$BUILD/compile_commands.json"; then
+      sources+=("$file")
+    fi
+  done
+  ((${#sources[@]})) || return 0
+  printf '%s\0' "${sources[@]}" | xargs -0 -n 1 -P "$(nproc)" "$LINTERS/clang-tidy" --quiet -p "$BUILD"
+}
+
+run_mypy() {
+  local file sources=()
+  for file in "$@"; do [[ $file == tests/* ]] || sources+=("$file"); done
+  on_files sources "$LINTERS/python3" -m mypy --strict --no-error-summary
+}
+
+# The scripts share their variables, so they are checked together, through the files that start them.
+run_shellcheck() { "$LINTERS/shellcheck" --check-sourced dev .ci/run; }
+
+dev_lint() {
+  need_linters
+  select_files "$@"
+  local failed=()
+  on_files CPP_FILES "$LINTERS/clang-format" --dry-run --Werror || failed+=(clang-format)
+  on_files PYTHON_FILES "$LINTERS/ruff" format --quiet --diff || failed+=("ruff format")
+  on_files PYTHON_FILES "$LINTERS/ruff" check --quiet || failed+=(ruff)
+  on_files PYTHON_FILES run_mypy || failed+=(mypy)
+  on_files SHELL_FILES run_shellcheck || failed+=(shellcheck)
+  on_files CPP_FILES run_clang_tidy || failed+=(clang-tidy)
+  ((${#failed[@]} == 0)) || die "these found faults: ${failed[*]}. ./dev format mends those of format."
+  say "no faults in $((${#CPP_FILES[@]} + ${#PYTHON_FILES[@]} + ${#SHELL_FILES[@]})) files"
+}
+
+dev_format() {
+  need_linters
+  select_files "$@"
+  on_files CPP_FILES "$LINTERS/clang-format" -i
+  on_files PYTHON_FILES "$LINTERS/ruff" check --quiet --select I --fix
+  on_files PYTHON_FILES "$LINTERS/ruff" format --quiet
+}

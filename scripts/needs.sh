@@ -1,0 +1,106 @@
+# What Warpglass needs, and where each thing comes from.
+
+# Debian package: the command, or the header, that shows that it is there.
+declare -A TOOLS=(["g++"]="${CXX:-g++}" ["cmake"]=cmake ["ninja-build"]=ninja ["pkg-config"]=pkg-config)
+declare -A LIBRARIES=(
+  ["libcli11-dev"]=CLI/CLI.hpp
+  ["libfmt-dev"]=fmt/core.h
+  ["libgmock-dev"]=gmock/gmock.h
+  ["libre2-dev"]=re2/re2.h
+  ["libsqlite3-dev"]=sqlite3.h
+  ["libxxhash-dev"]=xxhash.h
+  ["libzstd-dev"]=zstd.h
+)
+
+# The same from conda-forge, for glibc 2.17. This RE2 is the newest found to come with a static library.
+CONDA_TOOLCHAIN=("gxx_$PLATFORM=14" "sysroot_$PLATFORM=2.17" cmake ninja
+  cli11 fmt=10 gtest re2=2020.04.01 libsqlite xxhash zstd-static)
+
+missing_tools() {
+  local package
+  for package in "${!TOOLS[@]}"; do have "${TOOLS[$package]}" || echo "$package"; done
+}
+
+preprocess() { "${CXX:-g++}" -E -P -x c++ - 2>/dev/null; }
+
+missing_libraries() {
+  local package
+  for package in "${!LIBRARIES[@]}"; do
+    printf '#if !__has_include(<%s>)\n%s\n#endif\n' "${LIBRARIES[$package]}" "$package"
+  done | preprocess || printf '%s\n' "${!LIBRARIES[@]}"
+}
+
+compiler_is_recent() { printf '#if __GNUC__ < 12 && __clang_major__ < 16\n#error\n#endif\n' | preprocess >/dev/null; }
+
+# Succeeds if the system has the compiler and all the libraries, or apt could add them.
+need_system_toolchain() {
+  local packages
+  mapfile -t packages < <(missing_tools)
+  ((${#packages[@]} == 0)) || apt_install "${packages[@]}" ccache || return 1
+  compiler_is_recent || return 1
+  mapfile -t packages < <(missing_libraries)
+  ((${#packages[@]} == 0)) || apt_install "${packages[@]}"
+}
+
+need_conda_toolchain() {
+  conda_install toolchain "a C++ compiler and the libraries" "${CONDA_TOOLCHAIN[@]}" || return 1
+  # This compiler writes its own folder into the RPATH of all that it links, and fails if that path has a space.
+  local specs=("$DEPS"/toolchain/lib/gcc/*/*/specs)
+  [[ $(<"${specs[0]}") != *"-rpath $DEPS/toolchain/lib"* ]] || sed -i 's|%{!static:-rpath [^}]*}||' "${specs[0]}"
+  PATH=$DEPS/toolchain/bin:$PATH
+}
+
+# Sets TOOLCHAIN to "system" or "conda". Its parts are never mixed: each one's libraries need its own C++ runtime.
+need_toolchain() {
+  # Once conda-forge has had to step in, apt is not asked again on every run.
+  if [[ ! -e $DEPS/toolchain/.default ]] && need_system_toolchain; then
+    TOOLCHAIN=system
+  elif need_conda_toolchain; then
+    TOOLCHAIN=conda
+    touch "$DEPS/toolchain/.default"
+  else
+    local packages
+    packages=$({ missing_tools && missing_libraries; } | sort | xargs)
+    [[ ! $packages ]] || note_missing "or the same from apt, where its g++ is 12 or later" "$(apt_command "$packages")"
+    [[ $packages == libgmock-dev ]] && compiler_is_recent || die "nothing can be built without a compiler and libraries"
+    TOOLCHAIN=system
+  fi
+}
+
+need_cuda_headers() {
+  conda_install cuda "the CUPTI and NVTX headers: without CUPTI's, no GPU work is recorded; without both, nothing is" \
+    cuda-version=13.1 cuda-cupti-dev cuda-cudart-dev "cuda-crt-dev_$PLATFORM" cuda-nvtx-dev
+}
+
+# The CUPTI library for a driver of CUDA $1, at build/deps/cupti-$1/lib.
+need_cupti_library() {
+  local versions=([12]=12.9 [13]=13.1)
+  conda_install "cupti-$1" "the CUPTI library, to record GPU work" "cuda-cupti=${versions[$1]}"
+}
+
+need_nvtx_python() {
+  [[ ${WARPGLASS_NVTX_PYTHON:-} ]] && return 0
+  conda_install python "Python's nvtx package; the tests that use it are skipped" python=3.11 nvtx pytest || return 1
+  export WARPGLASS_NVTX_PYTHON=$DEPS/python/bin/python3
+}
+
+# Sets PYTHON to an interpreter that has the module $1, which the Debian package $2 holds. The user's own comes first,
+# because it is the one with PyTorch or JAX in it.
+need_python() {
+  local module=$1 package=$2
+  for PYTHON in python3 /usr/bin/python3 "$DEPS/python/bin/python3"; do
+    "$PYTHON" -c "import sys, $module; sys.exit(sys.version_info < (3, 10))" 2>/dev/null && return 0
+  done
+  PYTHON=/usr/bin/python3
+  apt_install "$package" && return 0
+  PYTHON=$DEPS/python/bin/python3
+  WARPGLASS_NVTX_PYTHON='' need_nvtx_python && return 0
+  note_missing "Python 3.10 or later with $module" "$(apt_command "$package")"
+  return 1
+}
+
+# Fixed versions, so that every machine finds the same faults. Only clang-tidy's own headers are used of clang.
+need_linters() {
+  conda_install lint "the linters" clang-tools=22.1.0 clang-22=22.1.0 mypy=1.19.1 ruff=0.15.9 shellcheck=0.11.0 \
+    python=3.13 || die "the linters are missing"
+}
