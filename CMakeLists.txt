@@ -13,6 +13,9 @@ add_subdirectory(src/analysis)
 add_subdirectory(src/cli)
 include(cmake/Programs.cmake)
 
+if(WARPGLASS_HAVE_NVTX)
+  add_subdirectory(examples)
+endif()
 if(WARPGLASS_HAVE_NVCC)
   add_subdirectory(examples/workloads examples/workloads.dir)  # the program itself is examples/workloads
 endif()

@@ -62,7 +62,9 @@ need_toolchain() {
     local packages
     packages=$({ missing_tools && missing_libraries; } | sort | xargs)
     [[ ! $packages ]] || note_missing "or the same from apt, where its g++ is 12 or later" "$(apt_command "$packages")"
-    [[ $packages == libgmock-dev ]] && compiler_is_recent || die "nothing can be built without a compiler and libraries"
+    if [[ $packages != libgmock-dev ]] || ! compiler_is_recent; then
+      die "nothing can be built without a compiler and the libraries"
+    fi
     TOOLCHAIN=system
   fi
 }
