@@ -32,7 +32,7 @@ constexpr size_t kHeadChecksumEnd = 8;
 constexpr size_t kMaxFrameRows = 65536;
 constexpr size_t kMaxFrameBytes = size_t{16} << 20;  // stored, and decoded
 constexpr size_t kMaxTextBytes = size_t{64} << 10;
-constexpr int64_t kMaxTime = int64_t{1} << 60;  // and ids: leaves room to shift and subtract without overflow
+constexpr int64_t kMaxTime = int64_t{1} << 61;  // holds Unix times, with room to shift and subtract without overflow
 constexpr int64_t kMaxDevice = 1 << 20;
 
 // What is subtracted from each value of a column before it is stored.

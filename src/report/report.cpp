@@ -68,7 +68,8 @@ std::string key_of(const Frame& frame, size_t row) {
   for (size_t position = 0; position < frame.table->key_columns; ++position) {
     const int64_t value = frame.column(position)[row];
     if (is_text(frame.table->columns[position].type)) {
-      (key += frame.text(value)) += '\0';
+      if (value != kNull) (key += '"') += frame.text(value);
+      key += '\0';
     } else {
       // Fixed width and offset, so that keys sort as numbers do.
       key += fmt::format("{:016x}", static_cast<uint64_t>(value) ^ static_cast<uint64_t>(kNull));
@@ -165,8 +166,10 @@ void Report::align_files() {
       for (size_t row = 0; row < frame.rows; ++row) {
         const Devices::Row device = frame.row<Devices>(row);
         if (device.device == kNull) continue;
+        const std::string identity =
+            device.uuid.empty() ? fmt::format("{} of {}", device.device, runs[i]) : std::string(device.uuid);
         const int64_t unused = numbers.contains(device.device) ? *numbers.rbegin() + 1 : device.device;
-        const int64_t number = by_uuid.emplace(device.uuid, unused).first->second;
+        const int64_t number = by_uuid.emplace(identity, unused).first->second;
         numbers.insert(file.devices[device.device] = number);
       }
     }

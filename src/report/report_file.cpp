@@ -36,8 +36,9 @@ class FrameLister {
       try {
         const std::string bytes = read_at(fd_, offset, kLargestHead);
         std::optional<FrameHead> head = decode_head(bytes);
-        const bool last = head ? offset + head->frame_size() > size_ : is_cut_head(bytes);
-        if (last) break;
+        const bool cut = head ? offset + head->frame_size() > size_ : is_cut_head(bytes);
+        if (cut && next_frame_after(offset) == size_) break;
+        if (cut) throw Malformed("it ends early");
         if (!head) throw Malformed("its header is unreadable");
         if (size_ <= kVerifyAtOpenBytes) {
           verify_body(*head, read_at(fd_, offset + head->head_size(), head->prefix.body_size));
@@ -61,7 +62,7 @@ class FrameLister {
     if (bytes.size() < sizeof prefix) return true;
     std::memcpy(&prefix, bytes.data(), sizeof prefix);
     return prefix.magic == kFrameMagic && bytes.size() < sizeof prefix + prefix.directory_size &&
-           bytes.size() < kLargestHead && bytes.find(magic(), 1) == std::string_view::npos;
+           bytes.size() < kLargestHead;
   }
 
   static std::string_view magic() { return {reinterpret_cast<const char*>(&kFrameMagic), sizeof kFrameMagic}; }
