@@ -1,0 +1,111 @@
+// Writes and reads rows of whichever table, for tests that cover them all.
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+#include <random>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "report/frame_builder.h"
+#include "report/frame_codec.h"
+#include "report/report.h"
+
+namespace warpglass::testing {
+
+using Field = std::variant<std::monostate, int64_t, std::string>;  // NULL, a stored number, or text
+using Fields = std::vector<Field>;
+using Rows = std::vector<Fields>;
+using Random = std::mt19937_64;
+
+template <class T>
+T pick(Random& random, std::initializer_list<T> choices) {
+  return choices.begin()[random() % choices.size()];
+}
+
+inline report::Frame make_frame(const report::Table& table, const Rows& rows, int64_t first_id = 1) {
+  report::FrameBuilder builder(table);
+  std::vector<std::string_view> storage(table.columns.size());  // as large as any Row, and aligned as one
+  for (const Fields& row : rows) {
+    for (size_t i = 0; i < row.size(); ++i) {
+      void* field = reinterpret_cast<char*>(storage.data()) + table.columns[i].offset;
+      const auto* text = std::get_if<std::string>(&row[i]);
+      const auto* number = std::get_if<int64_t>(&row[i]);
+      if (report::is_text(table.columns[i].type)) {
+        *static_cast<std::string_view*>(field) = text != nullptr ? *text : std::string_view();
+      } else {
+        *static_cast<int64_t*>(field) = number != nullptr ? *number : report::kNull;
+      }
+    }
+    builder.add(storage.data());
+  }
+  return builder.take(first_id);
+}
+
+inline Field field_at(const report::Frame& frame, size_t position, size_t row) {
+  const int64_t value = frame.column(position)[row];
+  if (value == report::kNull) return {};
+  if (report::is_text(frame.table->columns[position].type)) return std::string(frame.text(value));
+  return value;
+}
+
+// The rows of every intact frame, in the order of the frames.
+inline Rows read_rows(const report::Report& report, const report::Table& table) {
+  Rows rows;
+  for (const report::FrameInfo& info : report.frames(table)) {
+    const auto frame = report.read(info);
+    for (size_t row = 0; frame && row < frame->rows; ++row) {
+      Fields& fields = rows.emplace_back();
+      for (size_t i = 0; i < table.columns.size(); ++i) fields.push_back(field_at(*frame, i, row));
+    }
+  }
+  return rows;
+}
+
+// The bytes of a finished file that holds these encoded frames.
+inline std::string file_of(const std::vector<std::string>& frames) {
+  std::string bytes = report::file_header();
+  for (const std::string& frame : frames) bytes += frame;
+  return bytes + report::encode_end_frame();
+}
+
+// Valid rows in the order in which they are read back, with `value(column)` in each field that is free to choose.
+template <class Value>
+Rows valid_rows(const report::Table& table, size_t count, const Value& value, int64_t first_id = 1) {
+  const size_t start = table.find("start_ns");
+  const size_t end = table.find("end_ns");
+  const bool timed = table.key_columns == 0 && start != report::Table::kNoColumn;
+  Rows rows(count);
+  for (Fields& row : rows) {
+    for (const report::Column& column : table.columns) row.push_back(value(column));
+    if (!timed) continue;
+    while (row[start].index() == 0) row[start] = value(table.columns[start]);
+    if (end == report::Table::kNoColumn) continue;
+    if (row[end].index() == 0) row[end] = row[start];
+    if (row[end] < row[start]) std::swap(row[start], row[end]);
+  }
+  if (timed) std::ranges::stable_sort(rows, {}, [&](const Fields& row) { return row[start]; });
+  for (size_t i = 0; i < count; ++i) {
+    const int64_t id = first_id + static_cast<int64_t>(i);
+    if (table.columns[0].storage == report::Storage::kSerial) rows[i][0] = id;
+    if (table.key_columns == 0) continue;
+    rows[i][0] = report::is_text(table.columns[0].type) ? Field(std::to_string(1'000'000 + id)) : Field(id);
+  }
+  return rows;
+}
+
+// A few small values of the column's type, so that rows repeat and tables join.
+inline Field small_value(Random& random, const report::Column& column) {
+  if (random() % 8 == 0) return {};
+  if (report::is_text(column.type)) return pick<std::string>(random, {"a", "A", "a ", "b", "", "7", "2.5"});
+  const auto number = static_cast<int64_t>(random() % (column.type == report::Type::kTime ? 60 : 9));
+  return column.type == report::Type::kReal ? report::from_real(static_cast<double>(number) / 2) : number;
+}
+
+inline Rows small_rows(Random& random, const report::Table& table, size_t count, int64_t first_id = 1) {
+  const auto value = [&](const report::Column& column) { return small_value(random, column); };
+  return valid_rows(table, count, value, first_id);
+}
+
+}  // namespace warpglass::testing
