@@ -54,8 +54,8 @@ def test_workers_that_leave_by_underscore_exit(record, how):
 
 
 def test_a_worker_that_leaves_at_once_is_whole_or_says_how_far_it_is(record):
-    run = record(*scenario(f"fork=push=50,ticks=50,pop,{OVER_A_SECOND},push=100,ticks=100,pop,_exit=0 join"))
-    assert run.status == 0
+    run = record(*scenario(f"fork=push=50,ticks=50,pop,{OVER_A_SECOND},push=100,ticks=100,pop,_exit=0 join _exit=3"))
+    assert run.status == 3
     assert launches_by_range(run.report).get("50") == 50
     assert_complete_as_far_as_it_says(run.report)
     assert launches(run.report) == {"tick": 150} or "complete up to" in run.stderr
@@ -80,14 +80,10 @@ def test_exec_starts_a_new_process_row(record):
     assert_consistent(run.report)
 
 
-@pytest.mark.parametrize(
-    ("ending", "status"),
-    [*((f"raise={number:d}", -number) for number in (signal.SIGSEGV, signal.SIGABRT, signal.SIGKILL)), ("_exit=3", 3)],
-    ids=["segfault", "abort", "kill", "_exit"],
-)
-def test_an_abrupt_end_keeps_what_is_a_second_old(record, ending, status):
-    run = record(*scenario(f"push=1000 ticks=1000 pop {OVER_A_SECOND} push=10 tocks=10 pop {ending}"))
-    assert run.status == status
+@pytest.mark.parametrize("number", [signal.SIGSEGV, signal.SIGABRT, signal.SIGKILL], ids=lambda number: number.name)
+def test_a_crash_keeps_what_is_a_second_old(record, number):
+    run = record(*scenario(f"push=1000 ticks=1000 pop {OVER_A_SECOND} push=10 tocks=10 pop raise={number:d}"))
+    assert run.status == -number
     assert launches(run.report, "range_path = '1000'") == {"tick": 1000}
     process = run.report.row("select ending, complete_ns from processes")
     assert process["ending"] == "abrupt"
@@ -128,13 +124,14 @@ def test_a_program_that_handles_an_interrupt_leaves_a_whole_report(warpglass, nu
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=lambda number: number.name)
-def test_a_program_that_dies_of_an_interrupt_leaves_a_finished_report(warpglass, number):
-    process = warpglass.start_record(*scenario(f"ticks=100 {OVER_A_SECOND} await=never"))
+def test_a_program_that_dies_of_an_interrupt_leaves_a_whole_report(warpglass, number):
+    process = warpglass.start_record(*scenario("ticks=100 await=never"))
     process.expect("awaiting never")
     interrupt(process, number)
     assert process.wait().status == -number
     assert launches(warpglass.report()) == {"tick": 100}
     assert warpglass.report().value("select signal from recordings") == number
+    assert_nothing_lost(warpglass.report())
 
 
 def test_closing_every_descriptor(record):
