@@ -3,4 +3,7 @@
 
 #include "cli/command_line.h"
 
-namespace warpglass::cli {}  // namespace warpglass::cli
+namespace warpglass::cli {
+Action declare_query(Arguments& arguments);
+
+}  // namespace warpglass::cli

@@ -2,5 +2,5 @@
 
 int main(int argc, char** argv) {
   using namespace warpglass::cli;
-  return dispatch({}, argc, argv);
+  return dispatch({{"query", "Run read-only SQL over a report", declare_query}}, argc, argv);
 }

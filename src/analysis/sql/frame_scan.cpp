@@ -1,0 +1,112 @@
+#include "analysis/sql/frame_scan.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+namespace warpglass::analysis::sql {
+namespace {
+
+template <class Number>
+bool spells(std::string_view text, Number& number) {
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size();
+}
+
+Cell scalar(std::string_view text) {
+  if (int64_t integer = 0; spells(text, integer)) return integer;
+  // An integer past 63 bits stays text, since a real would lose its last digits.
+  const bool has_fraction = text.find_first_of(".eE") != std::string_view::npos;
+  if (double real = 0; has_fraction && spells(text, real) && std::isfinite(real)) return real;
+  return text;
+}
+
+}  // namespace
+
+void FrameScan::start(std::span<const Interval> intervals) {
+  intervals_.assign(intervals.begin(), intervals.end());
+  tree_.find(intervals, leaves_);
+  next_leaf_ = next_candidate_ = candidate_count_ = 0;
+}
+
+bool FrameScan::next() {
+  for (;;) {
+    while (next_candidate_ < candidate_count_) {
+      row_ = candidates_ == nullptr ? next_candidate_ : candidates_[next_candidate_];
+      ++next_candidate_;
+      if (matches()) {
+        ++effort_.rows_given;
+        return true;
+      }
+      ++effort_.rows_rejected;
+    }
+    if (next_leaf_ == leaves_.size()) return false;
+    enter(leaves_[next_leaf_++]);
+  }
+}
+
+void FrameScan::enter(size_t leaf) {
+  const report::FrameInfo& info = tree_.frame(leaf);
+  if (leaf != leaf_) {
+    const size_t decoded_before = cache_.rows_decoded();
+    frame_ = cache_.get(info, columns_);
+    leaf_ = leaf;
+    effort_.rows_decoded += cache_.rows_decoded() - decoded_before;
+  }
+  ++effort_.frames_searched;
+  candidates_ = nullptr;
+  next_candidate_ = 0;
+  candidate_count_ = frame_ ? info.rows : 0;
+  if (!frame_ || frame_->first_lookup()) return;
+  for (const Interval& interval : intervals_) {
+    const report::Bounds& bounds = info.bounds[interval.column];
+    if (interval.column == times_.end) narrow_by_time();
+    if (bounds.min < interval.low || bounds.max > interval.high) narrow_by(interval);
+  }
+}
+
+void FrameScan::narrow_by(const Interval& interval) {
+  constexpr size_t kFewRows = 2;
+  if (candidate_count_ <= kFewRows) return;
+  const std::span rows = frame_->rows_within(interval);
+  if (rows.size() >= candidate_count_) return;
+  candidates_ = rows.data();
+  candidate_count_ = rows.size();
+}
+
+// Limits on an event's end also limit its start: to no later, and to no earlier than the longest event allows.
+void FrameScan::narrow_by_time() {
+  if ((columns_ >> times_.start & 1) == 0) return;
+  const Interval ends = *std::ranges::find(intervals_, times_.end, &Interval::column);
+  const auto given = std::ranges::find(intervals_, times_.start, &Interval::column);
+  Interval starts = given == intervals_.end() ? Interval{times_.start} : *given;
+  starts.high = std::min(starts.high, ends.high);
+  if (ends.low >= -report::kMaxTime) starts.low = std::max(starts.low, ends.low - frame_->longest_event(times_));
+  narrow_by(starts);
+}
+
+bool FrameScan::matches() const {
+  return std::ranges::all_of(intervals_, [&](const Interval& interval) {
+    const int64_t value = frame_->frame().column(interval.column)[row_];
+    return value >= interval.low && value <= interval.high;
+  });
+}
+
+Cell FrameScan::cell(size_t column) const {
+  const report::Frame& frame = frame_->frame();
+  if (frame.values[column].empty()) return {};  // SQLite may copy a column that it then does not use
+  const int64_t value = frame.column(column)[row_];
+  if (value == report::kNull) return {};
+  switch (frame.table->columns[column].type) {
+    case report::Type::kText:
+      return frame.text(value);
+    case report::Type::kScalar:
+      return scalar(frame.text(value));
+    case report::Type::kReal:
+      return report::to_real(value);
+    default:
+      return value;
+  }
+}
+
+}  // namespace warpglass::analysis::sql

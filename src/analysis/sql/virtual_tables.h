@@ -1,0 +1,18 @@
+#pragma once
+
+#include <sqlite3.h>
+
+#include "analysis/sql/frame_cache.h"
+
+namespace warpglass::analysis::sql {
+
+// What the virtual tables read from. It must outlive their database.
+struct TableSource {
+  const report::Report& report;
+  FrameCache cache;
+};
+
+// Creates a table in `database` for each of the report's.
+void create_virtual_tables(sqlite3* database, TableSource& source);
+
+}  // namespace warpglass::analysis::sql

@@ -1,0 +1,49 @@
+#include "analysis/sql/query.h"
+
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "base/error.h"
+#include "cli/commands.h"
+#include "cli/render/render.h"
+
+namespace warpglass::cli {
+namespace {
+
+struct QueryOptions {
+  std::vector<std::string> words;  // the files, then the SQL
+  std::string format;
+};
+
+int run_query(const QueryOptions& options) {
+  const Format format = parse_format(options.format);
+  std::error_code too_long_for_a_path;
+  if (options.words.size() < 2 || std::filesystem::exists(options.words.back(), too_long_for_a_path)) {
+    throw Error("give a report and then the SQL, as in: warpglass query run.wgr 'SELECT count(*) FROM kernels'");
+  }
+  const report::Report report(std::span(options.words).first(options.words.size() - 1));
+  Output output(STDOUT_FILENO);
+  const auto writer = table_writer(format, Tables::kOne, output);
+  analysis::sql::run_query(report, options.words.back(), *writer);
+  writer->finish();
+  print_warnings(report.warnings());
+  return 0;
+}
+
+}  // namespace
+
+Action declare_query(Arguments& arguments) {
+  const auto options = std::make_shared<QueryOptions>();
+  arguments.positionals("FILE_AND_SQL", options->words,
+                        "Reports or folders of them, read as one run; then one SQLite SELECT, in quotes");
+  format_option(arguments, options->format);
+  arguments.footer("Tables: " + analysis::sql::table_names() +
+                   "\nTimes are nanoseconds from the run's start. median(X), percentile(X, P) and stddev(X) are added."
+                   "\n\nExamples:\n"
+                   "  warpglass query run.wgr 'PRAGMA table_info(kernels)'\n"
+                   "  warpglass query run.wgr 'SELECT name, sum(end_ns - start_ns) AS ns FROM kernels GROUP BY name'");
+  return [options] { return run_query(*options); };
+}
+
+}  // namespace warpglass::cli
