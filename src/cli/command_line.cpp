@@ -34,11 +34,12 @@ void Arguments::repeated(const std::string& names, const std::string& value_name
 }
 
 void Arguments::positionals(const std::string& name, std::vector<std::string>& target, const std::string& help) {
-  // Without extra arguments CLI11 takes each word as it is; with them it would split "[a,b]".
+  // Without extra arguments CLI11 takes each word as it is; with them it would split "[a,b]". It then fills
+  // a positional only up to its least count, which TakeAll does not enforce.
   app_.add_option(name, target, help)
       ->type_name("")
       ->allow_extra_args(false)
-      ->expected(0, CLI::detail::expected_max_vector_size)
+      ->expected(CLI::detail::expected_max_vector_size, CLI::detail::expected_max_vector_size)
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
 }
 
