@@ -29,13 +29,14 @@ enum class Unit : uint8_t {
   kBytesPerSecond,
   kFlops,
   kShare,        // 1 is the whole
+  kFlag,         // 0 or 1
   kApproximate,  // not shown itself: where it is 1, the column before is marked as approximate
 };
 
 // Whether people are shown a column. Machine-readable formats hold them all.
 enum class Shown : uint8_t {
   kAlways,
-  kIfRoom,  // the rightmost is the first to go; so does one that is all NULL
+  kIfRoom,  // the rightmost is the first to go; so does one that is all NULL, or a count or flag that is all 0
   kNever,
 };
 
@@ -50,7 +51,8 @@ struct TableHead {
   std::string name;
   std::string title;  // for people; may be empty
   std::vector<ResultColumn> columns;
-  bool sideways = false;  // few rows and many columns: people get a line for each column
+  bool sideways =
+      false;  // few rows and many columns: people get a line for each column, and shares join the line before
 };
 
 // Takes tables a row at a time, so that a result need not fit in memory.

@@ -4,6 +4,7 @@
 #include "cli/command_line.h"
 
 namespace warpglass::cli {
+Action declare_stats(Arguments& arguments);
 Action declare_query(Arguments& arguments);
 
 }  // namespace warpglass::cli

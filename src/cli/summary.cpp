@@ -1,9 +1,57 @@
 #include "cli/summary.h"
 
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "analysis/stats/stats.h"
 #include "cli/render/render.h"
 
 namespace warpglass::cli {
+namespace {
 
-void print_summary(const report::Report& report) { print_warnings(report.warnings()); }
+constexpr size_t kRows = 6;
+constexpr size_t kWidthOffATerminal = 110;
+
+// The tables below the overview show the counts, and `stats` shows the rest.
+constexpr auto kLeftOut = std::to_array<std::string_view>(
+    {"kernels", "copies", "memsets", "whole_graphs", "api_calls", "ranges", "memset_ns", "min_ns", "stddev_ns"});
+
+// Passes on fewer columns.
+class Abridged : public analysis::TableSink {
+ public:
+  explicit Abridged(TableSink& next) : next_(next) {}
+
+  void begin(const analysis::TableHead& head) override {
+    analysis::TableHead abridged = head;
+    for (analysis::ResultColumn& column : abridged.columns) {
+      if (std::ranges::count(kLeftOut, column.name) > 0) column.shown = analysis::Shown::kNever;
+    }
+    next_.begin(abridged);
+  }
+  void row(std::span<const analysis::Cell> cells) override { next_.row(cells); }
+  void end(std::span<const std::string> notes) override { next_.end(notes); }
+
+ private:
+  TableSink& next_;
+};
+
+}  // namespace
+
+void print_summary(const report::Report& report) {
+  Output output(STDERR_FILENO, Output::OnFailure::kIgnore);
+  output.set_default_width(kWidthOffATerminal);
+  output.buffer() += '\n';
+  const auto writer = text_writer(output);
+  Abridged sink(*writer);
+  const analysis::StatsOutcome outcome = analysis::write_stats(
+      report,
+      {.reports = {"overview", "kernels", "graphs", "copies", "ranges", "api_calls"}, .top = kRows, .skip_empty = true},
+      sink);
+  output.buffer() += '\n';
+  writer->finish();
+  print_warnings(outcome.warnings);
+}
 
 }  // namespace warpglass::cli

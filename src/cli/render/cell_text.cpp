@@ -39,6 +39,8 @@ std::string number_text(Number number, Unit unit) {
       return format_bytes(real) + "/s";
     case Unit::kFlops:
       return fmt::format("{:.1f} TFLOP/s", real / 1e12);
+    case Unit::kFlag:
+      return number == 0 ? "no" : "yes";
     case Unit::kShare:
       return share_text(real);
     default:

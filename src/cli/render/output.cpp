@@ -25,11 +25,12 @@ std::string_view environment(const char* name) {
 
 }  // namespace
 
-Output::Output(int fd) : fd_(fd), terminal_(isatty(fd) == 1) {}
+Output::Output(int fd, OnFailure on_failure) : fd_(fd), on_failure_(on_failure), terminal_(isatty(fd) == 1) {}
 
 void Output::flush() {
   const int error = write_all(fd_, buffer_);
   buffer_.clear();
+  if (on_failure_ == OnFailure::kIgnore) return;
   if (error == EPIPE) std::_Exit(128 + SIGPIPE);
   if (error != 0) throw Error("cannot write the output: {}", errno_text(error));
 }
@@ -46,7 +47,7 @@ size_t Output::width() const {
     winsize size{};
     columns = ioctl(fd_, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : kUnknownTerminalWidth;
   }
-  return columns == 0 ? 0 : std::max(columns, kNarrowest);
+  return columns == 0 ? default_width_ : std::max(columns, kNarrowest);
 }
 
 }  // namespace warpglass::cli

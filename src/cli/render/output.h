@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 
 namespace warpglass::cli {
@@ -8,26 +9,30 @@ namespace warpglass::cli {
 // Buffered text on its way to a file descriptor.
 class Output {
  public:
-  explicit Output(int fd);
+  enum class OnFailure : uint8_t { kStop, kIgnore };
+  explicit Output(int fd, OnFailure on_failure = OnFailure::kStop);
 
   // Append to this, and call flush_if_full() now and then.
   std::string& buffer() { return buffer_; }
   void flush_if_full() {
     if (buffer_.size() >= kFullBytes) flush();
   }
-  // Throws Error if the write fails. If the reader has gone, the program ends as SIGPIPE would end it.
+  // With kStop a failed write throws Error, or if the reader has gone ends the program quietly, as SIGPIPE would.
   void flush();
 
   bool is_terminal() const { return terminal_; }
   bool has_colour() const;
-  // The characters in a line: $COLUMNS, or the terminal's width; 0 if nothing limits it.
+  // The characters in a line: $COLUMNS, or the terminal's width, or else the default, which starts as 0 for no limit.
   size_t width() const;
+  void set_default_width(size_t width) { default_width_ = width; }
 
  private:
   static constexpr size_t kFullBytes = size_t{64} << 10;
 
   int fd_;
+  OnFailure on_failure_;
   bool terminal_;
+  size_t default_width_ = 0;
   std::string buffer_;
 };
 

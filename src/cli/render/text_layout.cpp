@@ -20,6 +20,9 @@ constexpr size_t kTightestWidth = 12;
 constexpr size_t kUnlimitedNameWidth = 72;
 
 bool is_null(const Cell& cell) { return std::holds_alternative<std::monostate>(cell); }
+bool says_nothing(const Cell& cell, Unit unit) {
+  return is_null(cell) || ((unit == Unit::kFlag || unit == Unit::kCount) && cell == Cell(int64_t{0}));
+}
 bool is_name(Unit unit) { return unit == Unit::kName || unit == Unit::kSymbol; }
 bool is_hidden(const ResultColumn& column) {
   return column.shown == Shown::kNever || column.unit == Unit::kApproximate;
@@ -33,6 +36,32 @@ std::string padding(std::string_view text, size_t width) {
 std::string end_line(std::string line) {
   line.erase(line.find_last_not_of(' ') + 1);
   return line + '\n';
+}
+
+// A heading, and then a field for each row.
+using Fields = std::vector<std::string>;
+
+std::vector<Fields> sideways_lines(const ResultTable& table) {
+  std::vector<Fields> lines;
+  for (size_t position = 0; position < table.head().columns.size(); ++position) {
+    const ResultColumn& column = table.head().columns[position];
+    Fields fields = {heading_of(column)};
+    bool all_null = true;
+    for (size_t row = 0; row < table.size(); ++row) {
+      const Cell cell = table.row(row)[position];
+      all_null &= is_null(cell);
+      fields.push_back(is_null(cell) ? "" : cell_text(cell, column.unit));
+    }
+    if (all_null || is_hidden(column)) continue;
+    if (column.unit != Unit::kShare || lines.empty()) {
+      lines.push_back(std::move(fields));
+      continue;
+    }
+    for (size_t i = 1; i < fields.size(); ++i) {
+      if (!fields[i].empty()) lines.back()[i] += " (" + fields[i] + ")";
+    }
+  }
+  return lines;
 }
 
 }  // namespace
@@ -58,7 +87,7 @@ TextLayout::Column TextLayout::measure(const ResultTable& table, size_t position
   for (size_t row = 0; row < table.size(); ++row) {
     const std::vector<Cell> cells = table.row(row);
     std::string text = column.text(cells);
-    column.is_null &= is_null(cells[position]);
+    column.is_blank &= says_nothing(cells[position], unit);
     column.is_text |= std::holds_alternative<std::string_view>(cells[position]);
     column.width = std::max(column.width, display_width(unit == Unit::kSymbol ? bare_symbol(text) : text));
     column.names.push_back(std::move(text));
@@ -73,7 +102,7 @@ TextLayout::TextLayout(const ResultTable& first_rows, size_t line_width) {
   for (size_t position = 0; position < first_rows.head().columns.size(); ++position) {
     if (is_hidden(first_rows.head().columns[position])) continue;
     Column column = measure(first_rows, position, line_width > 0);
-    if (!column.is_null || column.described.shown == Shown::kAlways) columns_.push_back(std::move(column));
+    if (!column.is_blank || column.described.shown == Shown::kAlways) columns_.push_back(std::move(column));
   }
   if (line_width > 0) fit(line_width);
   for (Column& column : columns_) {
@@ -122,21 +151,11 @@ std::string TextLayout::line(std::span<const Cell> cells) {
 }
 
 std::string sideways_text(const ResultTable& table, size_t line_width) {
-  // The first field of each line is its heading.
-  std::vector<std::vector<std::string>> lines;
+  const std::vector<Fields> lines = sideways_lines(table);
+  if (lines.empty()) return "";
   std::vector<size_t> widths(table.size() + 1);
-  for (size_t position = 0; position < table.head().columns.size(); ++position) {
-    const ResultColumn& column = table.head().columns[position];
-    std::vector<std::string> fields = {heading_of(column)};
-    bool all_null = true;
-    for (size_t row = 0; row < table.size(); ++row) {
-      const Cell cell = table.row(row)[position];
-      all_null &= is_null(cell);
-      fields.push_back(cell_text(cell, column.unit));
-    }
-    if (all_null || is_hidden(column)) continue;
+  for (const Fields& fields : lines) {
     for (size_t i = 0; i < fields.size(); ++i) widths[i] = std::max(widths[i], display_width(fields[i]));
-    lines.push_back(std::move(fields));
   }
 
   // Rows that do not fit side by side go in a block below.
@@ -146,7 +165,7 @@ std::string sideways_text(const ResultTable& table, size_t line_width) {
   for (size_t first = 1, last = 1; first < widths.size(); first = ++last) {
     for (size_t used = widths[first]; last + 1 < widths.size() && (used += kGap + widths[last + 1]) <= room;) ++last;
     if (first > 1) text += '\n';
-    for (const std::vector<std::string>& fields : lines) {
+    for (const Fields& fields : lines) {
       std::string line;
       const auto append = [&](size_t i) { line += cut_end(fields[i], room) + padding(fields[i], widths[i] + kGap); };
       append(0);

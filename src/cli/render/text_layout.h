@@ -25,7 +25,7 @@ class TextLayout {
     analysis::ResultColumn described;
     bool marks_approximate = false;  // the next cell says if this one is
     bool is_text = false;
-    bool is_null = true;
+    bool is_blank = true;
     size_t width = 0;
     size_t least_width = 0;
     std::vector<std::string> names;

@@ -1,0 +1,155 @@
+#include "analysis/gpu_activity.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace warpglass::analysis {
+namespace {
+
+using namespace report;
+using TrackId = Timeline::TrackId;
+
+constexpr size_t kMostDevices = 20'000;
+
+// A thread's track is its process and its id. No process has this number.
+constexpr int64_t kDeviceTrack = -1;
+
+size_t work_kind(const Table& table) {
+  return std::ranges::find(kGpuWorkTables, table.id, &Table::id) - kGpuWorkTables.begin();
+}
+
+// The frame's intervals by track. `track_of` gives a shape's track, or nothing to leave its rows out.
+template <class TrackOf>
+std::map<TrackId, std::vector<Span>> intervals_by_track(const Frame& frame, TrackOf track_of) {
+  std::map<TrackId, std::vector<Span>> tracks;
+  std::vector<std::vector<Span>*> by_shape(frame.shape_count);
+  for (size_t shape = 0; shape < frame.shape_count; ++shape) {
+    if (const std::optional<TrackId> id = track_of(shape)) by_shape[shape] = &tracks[*id];
+  }
+  if (tracks.size() == 1) tracks.begin()->second.reserve(frame.rows);
+  const int64_t* starts = frame.values[frame.table->find("start_ns")].data();
+  const int64_t* ends = frame.values[frame.table->find("end_ns")].data();
+  for (size_t row = 0; row < frame.rows; ++row) {
+    if (std::vector<Span>* track = by_shape[frame.shapes[row]]) track->push_back({starts[row], ends[row]});
+  }
+  return tracks;
+}
+
+}  // namespace
+
+GpuActivity::GpuActivity(const Report& report, const Filter& filter, const RecordedTime& time, size_t most_edges)
+    : wall_(time.wall()), timeline_(time, most_edges) {
+  find_devices(report, filter);
+}
+
+GpuActivity::Device& GpuActivity::device(int64_t number) {
+  if (devices_.size() > kMostDevices) throw Error("the report is past the limit of {} devices", kMostDevices);
+  return devices_[number];
+}
+
+// Most frames name their one process and device in their bounds, and need not be read.
+void GpuActivity::find_devices(const Report& report, const Filter& filter) {
+  const auto note = [&](int64_t process, int64_t number) {
+    if (!filter.keeps_process(process) || !filter.keeps_device(number)) return;
+    devices_of_process_[process].insert(number);
+    device(number);
+  };
+  for (const Table* table : kGpuWorkTables) {
+    const size_t process = table->find("process");
+    const size_t number = table->find("device");
+    for (const FrameInfo& info : report.frames(*table)) {
+      const auto is_single = [&](size_t position) { return info.bounds[position].min == info.bounds[position].max; };
+      if (is_single(process) && is_single(number)) {
+        note(info.bounds[process].min, info.bounds[number].min);
+      } else if (const auto frame = report.read(info, columns({process, number}))) {
+        for (size_t shape = 0; shape < frame->shape_count; ++shape) {
+          note(frame->values[process][shape], frame->values[number][shape]);
+        }
+      }
+    }
+  }
+}
+
+std::optional<ColumnSet> GpuActivity::wants(const FrameInfo& info) const {
+  const Table& table = *info.table;
+  const bool is_overhead = table.id == Overhead::kTable.id;
+  if (!is_overhead && work_kind(table) == kGpuWorkTables.size()) return std::nullopt;
+  if (!first_pass_ && !timeline_.needs(span_of(info))) return std::nullopt;
+  if (is_overhead) return time_columns(table) | columns({Overhead::process, Overhead::thread, Overhead::blocking});
+  return time_columns(table) | column_named(table, "device") | column_named(table, "nodes");
+}
+
+Accumulator::Commit GpuActivity::prepare(const FrameInfo& info, std::shared_ptr<const Frame> frame) {
+  const int64_t watermark = span_of(info).start;
+  return info.table->id == Overhead::kTable.id ? prepare_overhead(*frame, watermark) : prepare_work(*frame, watermark);
+}
+
+Accumulator::Commit GpuActivity::prepare_work(const Frame& frame, int64_t watermark) {
+  struct Part {
+    TrackId track;
+    Work work;
+    Span active;
+    Timeline::Edges edges;
+  };
+  const size_t kind = work_kind(*frame.table);
+  const Activity activity = kind == kKernels  ? Activity::kKernel
+                            : kind == kCopies ? Activity::kCopy
+                                              : Activity::kOtherWork;
+  const std::vector<int64_t>& devices = frame.values[frame.table->find("device")];
+  const auto track_of = [&](size_t shape) -> std::optional<TrackId> {
+    if (kind == kWholeGraphs && frame.values[GraphLaunches::nodes][shape] != kNull) return std::nullopt;
+    return TrackId(kDeviceTrack, devices[shape]);
+  };
+  std::vector<Part> parts;
+  for (const auto& [track, intervals] : intervals_by_track(frame, track_of)) {
+    Work work{std::ssize(intervals)};
+    Span active = Device().active;
+    for (const Span& interval : intervals) {
+      const int64_t start = std::clamp(interval.start, wall_.start, wall_.end);
+      const int64_t end = std::clamp(interval.end, wall_.start, wall_.end);
+      work.ns += end - start;
+      active = active.joined({start, end});
+    }
+    parts.push_back({track, work, active, timeline_.edges_of(intervals, activity)});
+  }
+  return [this, kind, watermark, parts = std::move(parts)] {
+    for (const Part& part : parts) {
+      timeline_.add(part.track, part.edges, watermark);
+      if (!first_pass_) continue;
+      Device& totals = device(part.track.second);
+      totals.work[kind].count += part.work.count;
+      totals.work[kind].ns += part.work.ns;
+      totals.active = totals.active.joined(part.active);
+    }
+  };
+}
+
+// On its thread's track an interval is work, whose union is wanted. On those of its process's GPUs it excuses idling.
+Accumulator::Commit GpuActivity::prepare_overhead(const Frame& frame, int64_t watermark) {
+  const auto track_of = [&](size_t shape) -> std::optional<TrackId> {
+    if (frame.values[Overhead::blocking][shape] != 1) return std::nullopt;
+    return TrackId(frame.values[Overhead::process][shape], frame.values[Overhead::thread][shape]);
+  };
+  return [this, watermark, threads = intervals_by_track(frame, track_of)] {
+    for (const auto& [thread, intervals] : threads) {
+      timeline_.add(thread, timeline_.edges_of(intervals, Activity::kOtherWork), watermark);
+      const Timeline::Edges edges = timeline_.edges_of(intervals, Activity::kProfiler);
+      for (const int64_t number : devices_of_process_[thread.first]) {
+        timeline_.add({kDeviceTrack, number}, edges, watermark);
+      }
+    }
+  };
+}
+
+bool GpuActivity::finish_pass() {
+  first_pass_ = false;
+  if (timeline_.finish_pass()) return true;
+  for (auto& [number, totals] : devices_) totals.times = timeline_.times({kDeviceTrack, number});
+  for (const TrackId& track : timeline_.tracks()) {
+    if (track.first != kDeviceTrack) blocked_ns_ += timeline_.times(track).busy;
+  }
+  return false;
+}
+
+}  // namespace warpglass::analysis

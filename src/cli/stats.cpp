@@ -1,0 +1,170 @@
+#include "analysis/stats/stats.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/commands.h"
+#include "cli/render/progress.h"
+#include "cli/render/render.h"
+
+namespace warpglass::cli {
+namespace {
+
+using analysis::Unit;
+
+constexpr size_t kDefaultRowsForPeople = 20;
+
+struct Options {
+  std::vector<std::string> files;
+  std::vector<std::string> reports;
+  std::vector<std::string> devices;
+  std::vector<std::string> processes;
+  std::string format;
+  std::string name;
+  std::string range;
+  std::string from;
+  std::string to;
+  std::optional<int64_t> top;
+};
+
+std::vector<std::string> split_lists(const std::vector<std::string>& lists) {
+  std::vector<std::string> items;
+  for (const std::string& list : lists) {
+    for (size_t begin = 0, end = 0; end != std::string::npos; begin = end + 1) {
+      end = list.find(',', begin);
+      items.push_back(list.substr(begin, end - begin));
+    }
+  }
+  return items;
+}
+
+std::set<int64_t> parse_numbers(const std::vector<std::string>& lists, std::string_view option) {
+  std::set<int64_t> numbers;
+  for (const std::string_view item : split_lists(lists)) {
+    int64_t number = -1;
+    if (std::from_chars(item.begin(), item.end(), number).ptr != item.end() || number < 0) {
+      throw Error("{}: '{}' is not a number; write one, or several as in 0,2", option, item);
+    }
+    numbers.insert(number);
+  }
+  return numbers;
+}
+
+analysis::Filter parse_filter(const Options& options) {
+  analysis::Filter filter{.name = {options.name, "--name"},
+                          .range = {options.range, "--range"},
+                          .devices = parse_numbers(options.devices, "--device"),
+                          .processes = parse_numbers(options.processes, "--process")};
+  if (!options.from.empty()) filter.time.start = parse_duration(options.from, "--from");
+  if (!options.to.empty()) filter.time.end = parse_duration(options.to, "--to");
+  if (filter.time.start >= filter.time.end)
+    throw Error("--to must be later than --from; both count from the run's start");
+  return filter;
+}
+
+analysis::StatsRequest parse_request(const Options& options, Format format) {
+  if (options.top.value_or(0) < 0) throw Error("--top: {} is not a number of rows; 0 gives them all", *options.top);
+  const bool at_a_glance = format == Format::kText && options.reports.empty();
+  return {.reports = analysis::resolve_reports(split_lists(options.reports)),
+          .filter = parse_filter(options),
+          .top = static_cast<size_t>(options.top.value_or(at_a_glance ? kDefaultRowsForPeople : 0)),
+          .skip_empty = at_a_glance};
+}
+
+// Ends the progress line before the first table, unless the tables go to a file and so cannot land on that line.
+class AfterProgress : public analysis::TableSink {
+ public:
+  AfterProgress(ProgressLine& progress, TableSink& next) : progress_(progress), next_(next) {}
+
+  void begin(const analysis::TableHead& head) override {
+    struct stat status {};
+    if (fstat(STDOUT_FILENO, &status) != 0 || !S_ISREG(status.st_mode)) progress_.stop();
+    next_.begin(head);
+  }
+  void row(std::span<const analysis::Cell> cells) override { next_.row(cells); }
+  void end(std::span<const std::string> notes) override { next_.end(notes); }
+
+ private:
+  ProgressLine& progress_;
+  TableSink& next_;
+};
+
+analysis::ResultTable warnings_table(std::span<const report::Warning> warnings) {
+  analysis::ResultTable table({"warnings", "", {{"code"}, {"message"}, {"incomplete", Unit::kFlag}}});
+  for (const report::Warning& warning : warnings) {
+    table.add_row({warning.code, warning.message, int64_t{warning.incomplete ? 1 : 0}});
+  }
+  return table;
+}
+
+// Text that is saved or piped parts from standard error, and must still say that it is not whole.
+void mark_missing_data(std::span<const report::Warning> warnings, Output& output) {
+  std::string codes;
+  for (const report::Warning& warning : warnings) {
+    if (warning.incomplete) codes += (codes.empty() ? "" : ", ") + printable(warning.code);
+  }
+  if (!codes.empty() && !output.is_terminal()) output.buffer() += fmt::format("\nData is missing ({}).\n", codes);
+}
+
+int run(const Options& options) {
+  const Format format = parse_format(options.format);
+  analysis::StatsRequest request = parse_request(options, format);
+  if (options.files.empty()) throw Error("no report was given; write `warpglass stats FILE.wgr`");
+  const report::Report report(options.files);
+
+  Output output(STDOUT_FILENO);
+  const Tables tables = format == Format::kCsv && request.reports.size() == 1 ? Tables::kOne : Tables::kSeveral;
+  const auto writer = table_writer(format, tables, output);
+  ProgressLine progress;
+  request.progress = [&](uint64_t done, uint64_t total) { progress.update(done, total); };
+  AfterProgress sink(progress, *writer);
+  auto [warnings, caveats] = analysis::write_stats(report, request, sink);
+  progress.stop();
+
+  if (format == Format::kText) {
+    mark_missing_data(warnings, output);
+  } else {
+    warnings.insert(warnings.end(), caveats.begin(), caveats.end());
+    if (tables == Tables::kSeveral) warnings_table(warnings).send_to(*writer);
+  }
+  writer->finish();
+  print_warnings(warnings);
+  return 0;
+}
+
+std::string report_list() {
+  constexpr size_t kNamesInALine = 7;
+  std::string text = "Reports (* by default):";
+  size_t count = 0;
+  for (const auto& [name, is_default] : analysis::stats_reports()) {
+    text += fmt::format("{}{}{}", count++ % kNamesInALine == 0 ? "\n  " : " ", name, is_default ? "*" : "");
+  }
+  return text;
+}
+
+}  // namespace
+
+Action declare_stats(Arguments& arguments) {
+  const auto options = std::make_shared<Options>();
+  arguments.positionals("FILE", options->files, "Reports, or folders of them; together they are one run");
+  arguments.repeated("-r,--report", "LIST", options->reports, "The reports to print, or all");
+  format_option(arguments, options->format);
+  arguments.option("--name", "REGEX", options->name, "Only events with a matching name");
+  arguments.option("--range", "REGEX", options->range, "Only events inside a range with a matching name");
+  arguments.option("--from", "TIME", options->from, "Only events that reach past this time, such as 1.5s");
+  arguments.option("--to", "TIME", options->to, "Only events that start before this time");
+  arguments.repeated("--device", "LIST", options->devices, "Only these GPUs");
+  arguments.repeated("--process", "LIST", options->processes,
+                     "Only these processes, as numbered by --report processes");
+  arguments.option("--top", "N", options->top, "At most N rows in a table; 0 for all");
+  arguments.footer(report_list());
+  return [options] { return run(*options); };
+}
+
+}  // namespace warpglass::cli
