@@ -2,7 +2,10 @@
 
 int main(int argc, char** argv) {
   using namespace warpglass::cli;
-  return dispatch({{"stats", "Summarise a report in tables", declare_stats},
+  return dispatch({{"record", "Run a program, record it into a report and summarise that", declare_record},
+                   {"start", "Open a recording window of a running `record`", declare_start},
+                   {"stop", "Close that window and finish its report", declare_stop},
+                   {"stats", "Summarise a report in tables", declare_stats},
                    {"query", "Run read-only SQL over a report", declare_query}},
                   argc, argv);
 }

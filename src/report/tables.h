@@ -19,7 +19,7 @@ namespace warpglass::report {
   C(command, Text, Row, "The program and its arguments") \
   C(origin_unix_ns, Int, Row, "Wall-clock time at which the program was started") \
   C(start_ns, Time, Row, "Start of the time that the file covers") \
-  C(end_ns, Time, Row, "End of that time, or the last write if the file was never finished") \
+  C(end_ns, Time, Row, "End of that time; NULL if the file was never finished") \
   C(exit_code, Int, Row, "The program's exit status, if it had exited") \
   C(signal, Int, Row, "The signal that ended the program, if one did") \
   C(sources, Text, Row, "What was traced, as given to `--trace`") \
@@ -260,7 +260,7 @@ WARPGLASS_TABLE(EventRecords, 25, "event_records", 0, WARPGLASS_EVENT_RECORDS, "
 
 #define WARPGLASS_ALLOCATIONS(C) \
   C(start_ns, Time, Row, "Its time") \
-  C(operation, Text, Shape, "`allocate`, `free`, or `held`: what was already allocated when a window opened") \
+  C(operation, Text, Shape, "`allocate`; `free`; `held` when a window opened; or still held at the process's `exit`") \
   C(memory, Text, Shape, "`device`, `array`, `managed`, `pinned` or `pageable`") \
   C(bytes, Int, Shape, "Size") \
   C(address, Int, Row, "Virtual address") \
@@ -321,14 +321,18 @@ WARPGLASS_TABLE(ModuleLoads, 31, "module_loads", 0, WARPGLASS_MODULE_LOADS,
                 "Time that the driver spent compiling and loading GPU code");
 
 #define WARPGLASS_WINDOWS(C) \
-  WARPGLASS_SPAN(C)
+  WARPGLASS_SPAN(C) \
+  C(process, Process, Shape, "The process that opened it for itself; NULL if it was for all") \
+  C(gpu_start_ns, Time, Row, "Later than `start_ns` if the GPU was still busy with unrecorded, earlier launches") \
+  C(gpu_end_ns, Time, Row, "Later than `end_ns` if work launched inside ran on after it")
 WARPGLASS_TABLE(Windows, 32, "windows", 0, WARPGLASS_WINDOWS,
                 "When recording was on. Empty if it was on from `recordings.start_ns` to `end_ns`");
 
 #define WARPGLASS_CLOCKS(C) \
   C(start_ns, Time, Row, "Run time, which is monotonic") \
-  C(unix_ns, Int, Row, "The host's wall clock at that time")
-WARPGLASS_TABLE(Clocks, 33, "clocks", 0, WARPGLASS_CLOCKS, "Snapshots of the wall clock");
+  C(unix_ns, Int, Row, "The host's wall clock at that time") \
+  C(complete_ns, Time, Row, "Work launched before this time had been written")
+WARPGLASS_TABLE(Clocks, 33, "clocks", 0, WARPGLASS_CLOCKS, "A row for each time that the file was brought up to date");
 
 // ---- Tables with fixed names and columns that `record` does not fill ----
 

@@ -30,6 +30,9 @@ class Writer {
     add(kTable, key, &row);
   }
 
+  // `row` points to the definition table's Row.
+  void add_definition(const Table& table, const void* row) { add(table, {table.id, kNull, false}, row); }
+
   // Hands over every unfinished frame.
   void flush();
 

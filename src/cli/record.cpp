@@ -1,0 +1,166 @@
+#include "record/record.h"
+
+#include <sys/prctl.h>
+
+#include <charconv>
+#include <csignal>
+#include <filesystem>
+#include <sstream>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/summary.h"
+
+namespace warpglass::cli {
+namespace {
+
+struct Given {
+  record::Options options;
+  std::vector<std::string> trace;
+  std::vector<std::string> tags;
+  std::string graphs = "nodes";
+  std::vector<std::string> delay, duration, sample_interval, duty_percent, capture_range;
+  std::optional<int64_t> max_windows;
+  bool duty = false;
+  bool quiet = false;
+};
+
+record::Sources parse_sources(const std::vector<std::string>& lists) {
+  record::Sources named{false, false, false};
+  for (const std::string& list : lists) {
+    std::istringstream items(list + ',');
+    for (std::string item; std::getline(items, item, ',');) {
+      if (item != "cuda" && item != "nvtx" && item != "api" && item != "all") {
+        throw Error("--trace: '{}' is not a source; choose from cuda, nvtx, api and all", item);
+      }
+      named.cuda |= item == "cuda" || item == "all";
+      named.nvtx |= item == "nvtx" || item == "all";
+      named.every_call |= item == "api" || item == "all";
+    }
+  }
+  if (!named.cuda && !named.nvtx) named.cuda = named.nvtx = true;
+  named.cuda |= named.every_call;
+  return named;
+}
+
+double parse_duty(const std::string& percent) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(percent.data(), percent.data() + percent.size(), value);
+  if (error != std::errc() || (*end != '\0' && std::string_view(end) != "%") || !(value >= 0.001 && value < 100)) {
+    throw Error("--duty-percent: '{}' is not a percentage from 0.001 to below 100", percent);
+  }
+  return value / 100;
+}
+
+void read_windows(const Given& given, record::WindowOptions& windows) {
+  if (!given.delay.empty()) windows.delay_ns = parse_duration(given.delay.back(), "--delay");
+  if (!given.duration.empty()) windows.duration_ns = parse_duration(given.duration.back(), "--duration");
+  if (given.duty || !given.duty_percent.empty())
+    windows.duty = parse_duty(given.duty_percent.empty() ? "5" : given.duty_percent.back());
+  if (!given.capture_range.empty()) windows.capture_range = given.capture_range.back();
+  windows.max_captures = given.max_windows.value_or(windows.max_captures);
+
+  if (windows.duration_ns == 0) throw Error("--duration must be more than 0");
+  if (windows.max_captures < 1) throw Error("--max-windows must be at least 1");
+  if (!given.capture_range.empty() && windows.capture_range.empty())
+    throw Error("--capture-range needs a range's name");
+  if (windows.paused && windows.delay_ns > 0) throw Error("--paused and --delay both say when to begin: give one");
+  if (given.max_windows && !windows.opened_by_program())
+    throw Error("--max-windows goes with --capture-api or --capture-range");
+  if (windows.opened_by_program() && (windows.paused || windows.delay_ns > 0 || windows.duration_ns || windows.duty)) {
+    throw Error(
+        "with --capture-api or --capture-range the program opens the windows: leave out --delay, --duration, --paused "
+        "and --duty");
+  }
+}
+
+record::Options read_options(const Given& given) {
+  record::Options options = given.options;
+  if (options.command.empty()) throw Error("no program was given; write `warpglass record -- ./app ARGUMENTS`");
+  options.sources = parse_sources(given.trace);
+  if (given.graphs != "nodes" && given.graphs != "whole")
+    throw Error("--graphs: '{}' is neither nodes nor whole", given.graphs);
+  options.whole_graphs = given.graphs == "whole";
+  if (!given.sample_interval.empty())
+    options.sample_interval_ns = parse_duration(given.sample_interval.back(), "--sample-interval");
+  if (options.sample_interval_ns != 0 && options.sample_interval_ns < kMillisecond)
+    throw Error("--sample-interval must be 1ms or more, or 0 for no samples");
+  for (const std::string& tag : given.tags) {
+    const size_t equals = tag.find('=');
+    if (equals == 0 || equals == std::string::npos) throw Error("--tag: write '{}' as KEY=VALUE", tag);
+    options.tags[tag.substr(0, equals)] = tag.substr(equals + 1);
+  }
+  read_windows(given, options.windows);
+  if (options.windows.capture_api && !options.sources.cuda) throw Error("--capture-api needs cuda in --trace");
+  if (!options.windows.capture_range.empty() && !options.sources.nvtx)
+    throw Error("--capture-range needs nvtx in --trace");
+  return options;
+}
+
+// Nothing here may change the exit status, which is the program's.
+void show(const record::Outcome& outcome, bool quiet) try {
+  if (outcome.reports.empty() || !std::filesystem::is_regular_file(outcome.reports.back())) return;
+  const std::string& path = outcome.reports.back();
+  const report::Report report({&path, 1});
+  if (quiet) {
+    for (const report::Warning& warning : report.warnings()) tell("warning: " + warning.message);
+    return;
+  }
+  print_summary(report);
+  const std::string size = format_bytes(static_cast<double>(std::filesystem::file_size(path)));
+  const std::string which =
+      outcome.reports.size() > 1 ? fmt::format(", the last of {} reports", outcome.reports.size()) : "";
+  tell(fmt::format("the report is {} ({}{}); see more with `warpglass stats {}`", path, size, which,
+                   shell_join({&path, 1})));
+} catch (const std::exception& error) {
+  tell(error.what());
+}
+
+// So that whoever started us sees what they would have seen of the program.
+int die_of(int number) {
+  prctl(PR_SET_DUMPABLE, 0);  // the program has left any core dump
+  signal(number, SIG_DFL);
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, number);
+  sigprocmask(SIG_UNBLOCK, &only, nullptr);
+  raise(number);
+  return 128 + number;
+}
+
+}  // namespace
+
+Action declare_record(Arguments& arguments) {
+  auto given = std::make_shared<Given>();
+  record::Options& options = given->options;
+  arguments.option("-o,--output", "NAME", options.output,
+                   "Report name (default report%i); takes %h host, %p pid, %i first free number, %q{VAR}");
+  arguments.flag("-f,--force", options.force, "Replace an existing report");
+  arguments.flag("-q,--quiet", given->quiet, "Print no summary, only warnings");
+  arguments.repeated("--tag", "KEY=VALUE", given->tags, "Label the run; may be repeated");
+  arguments.repeated("--trace", "LIST", given->trace, "cuda, nvtx (both by default); api adds every CUDA call; all");
+  arguments.option("--graphs", "nodes|whole", given->graphs,
+                   "Time each node of a CUDA graph (default), or each launch as one event");
+  arguments.repeated("--sample-interval", "TIME", given->sample_interval,
+                     "Between samples of clocks, power and temperature (default 100ms; 0 for none)");
+  arguments.repeated("--delay", "TIME", given->delay, "Begin recording this long after the start, as in 30s or 500ms");
+  arguments.repeated("--duration", "TIME", given->duration, "Record for this long; the program runs on");
+  arguments.flag("--paused", options.windows.paused, "Record only between `warpglass start` and `warpglass stop`");
+  arguments.option("--session", "NAME", options.session_name, "A name for `start` and `stop` to use");
+  arguments.flag("--capture-api", options.windows.capture_api,
+                 "Record only between cudaProfilerStart and cudaProfilerStop");
+  arguments.repeated("--capture-range", "NAME", given->capture_range, "Record only inside NVTX ranges of this name");
+  arguments.option("--max-windows", "N", given->max_windows, "Stop capturing after this many reports (default 100)");
+  arguments.flag("--duty", given->duty, "Record short windows, 5% of the time, into one report");
+  arguments.repeated("--duty-percent", "P", given->duty_percent, "As --duty, with another share of the time");
+  arguments.program(options.command);
+  arguments.footer("Example: warpglass record -o run -- python train.py\nThe exit status is the program's own.");
+  return [given] {
+    const record::Outcome outcome = record::record(read_options(*given));
+    show(outcome, given->quiet);
+    return outcome.signal != 0 ? die_of(outcome.signal) : outcome.exit_code;
+  };
+}
+
+}  // namespace warpglass::cli

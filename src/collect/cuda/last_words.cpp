@@ -1,0 +1,97 @@
+#include "collect/cuda/last_words.h"
+
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <csignal>
+
+#include "collect/attachment.h"
+#include "collect/cuda/flusher.h"
+#include "collect/guard.h"
+#include "collect/redirect.h"
+
+namespace warpglass::collect::cuda {
+namespace {
+
+// Children made by fork or vfork inherit the replacements, but not the thread that flushes.
+pid_t traced_pid = 0;
+std::atomic<bool> dying = false;
+
+void flush(bool ending) {
+  if (getpid() != traced_pid) return;
+  const Unobserved unobserved;
+  flush_and_wait(ending);
+}
+
+void on_fatal_signal(int number) {
+  struct sigaction current {};
+  // A handler installed over ours may pass the signal on, which it would not have done to the default action.
+  if (sigaction(number, nullptr, &current) != 0 || current.sa_handler != on_fatal_signal) return;
+  if (getpid() == traced_pid) dying = true;
+  flush(true);
+  announce_exit();
+  signal(number, SIG_DFL);
+  raise(number);  // delivered as this handler returns
+}
+
+[[noreturn]] void replace_exit(int status) {
+  wait_if_dying();
+  flush(true);
+  announce_exit();
+  _exit(status);
+}
+
+// The program goes on if exec fails, so tracing must too.
+template <auto kExec, class... Arguments>
+int replace_exec(Arguments... arguments) {
+  flush(false);
+  return kExec(arguments...);
+}
+
+// To the program our handler is the default action that it stands for.
+int replace_sigaction(int number, const struct sigaction* action, struct sigaction* previous) {
+  const int result = sigaction(number, action, previous);
+  if (result == 0 && previous != nullptr && previous->sa_handler == on_fatal_signal) *previous = {};
+  return result;
+}
+
+sighandler_t replace_signal(int number, sighandler_t handler) {
+  const sighandler_t previous = signal(number, handler);
+  return previous == on_fatal_signal ? SIG_DFL : previous;
+}
+
+template <class Function>
+void* address_of(Function* function) {
+  return reinterpret_cast<void*>(function);
+}
+
+}  // namespace
+
+void wait_if_dying() {
+  while (dying && getpid() == traced_pid) pause();
+}
+
+void flush_before_sudden_ends() {
+  using Words = char* const*;
+  traced_pid = getpid();
+  redirect_imports(std::to_array<Redirection>({
+      {"_exit", address_of(replace_exit)},
+      {"_Exit", address_of(replace_exit)},
+      {"execv", address_of(replace_exec<execv, const char*, Words>)},
+      {"execvp", address_of(replace_exec<execvp, const char*, Words>)},
+      {"execve", address_of(replace_exec<execve, const char*, Words, Words>)},
+      {"sigaction", address_of(replace_sigaction)},
+      {"signal", address_of(replace_signal)},
+  }));
+  if (traced_pid == 1) return;  // the default action does nothing to a namespace's first process
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    struct sigaction action {};
+    if (sigaction(number, nullptr, &action) != 0 || action.sa_handler != SIG_DFL) continue;
+    action.sa_handler = on_fatal_signal;
+    sigfillset(&action.sa_mask);
+    sigaction(number, &action, nullptr);
+  }
+}
+
+}  // namespace warpglass::collect::cuda

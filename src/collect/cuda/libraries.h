@@ -1,0 +1,52 @@
+// The CUPTI and driver functions that we call, bound at run time.
+#pragma once
+
+#include <cupti.h>
+
+#include <optional>
+#include <string>
+
+namespace warpglass::collect::cuda {
+
+#define WARPGLASS_REQUIRED_CUPTI(F)                                                                                  \
+  F(cuptiGetVersion)                                                                                                 \
+  F(cuptiGetResultString) F(cuptiGetLastError) F(cuptiSubscribe) F(cuptiUnsubscribe) F(cuptiEnableCallback)          \
+      F(cuptiGetCallbackName) F(cuptiSetThreadIdType) F(cuptiGetContextId) F(cuptiGetDeviceId) F(cuptiGetStreamIdEx) \
+          F(cuptiGetGraphNodeId) F(cuptiActivityEnable) F(cuptiActivityDisable) F(cuptiActivityRegisterCallbacks)    \
+              F(cuptiActivityRegisterTimestampCallback) F(cuptiActivitySetAttribute) F(cuptiActivityFlushAll)        \
+                  F(cuptiActivityGetNextRecord) F(cuptiActivityGetNumDroppedRecords)                                 \
+                      F(cuptiActivityConfigureUnifiedMemoryCounter)
+
+// Null in older versions.
+#define WARPGLASS_OPTIONAL_CUPTI(F) \
+  F(cuptiSubscribe_v2)              \
+  F(cuptiActivityEnableRuntimeApi) F(cuptiActivityEnableDriverApi) F(cuptiActivityEnableAllSyncRecords)
+
+#define WARPGLASS_DRIVER(F) \
+  F(cuDriverGetVersion)     \
+  F(cuDeviceGetCount) F(cuDeviceGetName) F(cuDeviceGetUuid_v2) F(cuDeviceTotalMem_v2) F(cuDeviceGetAttribute)
+
+#define WARPGLASS_POINTER(name) decltype(::name)* name = nullptr;  // NOLINT(bugprone-macro-parentheses)
+
+struct Driver {
+  WARPGLASS_DRIVER(WARPGLASS_POINTER)
+  int version = 0;
+};
+
+struct Cupti {
+  WARPGLASS_REQUIRED_CUPTI(WARPGLASS_POINTER)
+  WARPGLASS_OPTIONAL_CUPTI(WARPGLASS_POINTER)
+  uint32_t version = 0;
+
+  // As in "cuptiSubscribe gave CUPTI_ERROR_NOT_INITIALIZED".
+  std::string describe(const char* call, CUptiResult result) const;
+};
+
+constexpr uint32_t kCupti12_8 = 26;  // NOLINT(readability-identifier-naming)
+
+std::optional<Driver> load_driver();
+
+// A copy that is in the process already comes first: two would collide. On failure `error` says why.
+std::optional<Cupti> load_cupti(const Driver& driver, std::string& error);
+
+}  // namespace warpglass::collect::cuda

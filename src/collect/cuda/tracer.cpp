@@ -1,0 +1,158 @@
+#include "collect/cuda/tracer.h"
+
+#include <array>
+#include <thread>
+
+#include "collect/capture.h"
+#include "collect/guard.h"
+#include "collect/settings.h"
+
+namespace warpglass::collect::cuda {
+namespace {
+
+using spool::Problem;
+
+// CUPTI's buffer callbacks carry no pointer of ours.
+Tracer* tracer = nullptr;
+
+}  // namespace
+
+Tracer::Tracer(const Cupti& cupti) : cupti_(cupti) { tracer = this; }
+
+bool Tracer::check(const char* call, CUptiResult result) const {
+  if (result != CUPTI_SUCCESS) report_trouble(Problem::kCuptiFailed, 0, cupti_.describe(call, result));
+  return result == CUPTI_SUCCESS;
+}
+
+bool Tracer::subscribe(CUpti_CallbackFunc callback) {
+  std::array<char, 256> holder{};
+  CUpti_SubscriberParams names{CUpti_SubscriberParams_STRUCT_SIZE, "Warpglass", holder.data(), holder.size() - 1};
+  const CUptiResult result = cupti_.cuptiSubscribe_v2 != nullptr
+                                 ? cupti_.cuptiSubscribe_v2(&subscriber_, callback, this, &names)
+                                 : cupti_.cuptiSubscribe(&subscriber_, callback, this);
+  if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
+    report_trouble(Problem::kCuptiHeldByOther, 0, holder.data());
+    return false;
+  }
+  if (!check("cuptiSubscribe", result)) return false;
+  if (start_tracing()) return true;
+  cupti_.cuptiUnsubscribe(subscriber_);
+  return false;
+}
+
+bool Tracer::start_tracing() {
+  const auto lend = [](uint8_t** buffer, size_t* size, size_t* max_records) {
+    std::span<uint8_t> lent;
+    guarded([&] { lent = tracer->buffers_.lend(); });
+    *buffer = lent.data();
+    *size = lent.size();
+    *max_records = 0;
+  };
+  const auto deliver = [](CUcontext context, uint32_t stream, uint8_t* buffer, size_t, size_t used_bytes) {
+    guarded([&] { tracer->deliver(context, stream, buffer, used_bytes); });
+  };
+  const auto turn_on = [&](CUpti_ActivityAttribute attribute) {
+    uint8_t on = 1;
+    size_t size = sizeof on;
+    cupti_.cuptiActivitySetAttribute(attribute, &size, &on);
+  };
+  turn_on(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER);
+  turn_on(CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER);
+  if (!check("cuptiSetThreadIdType", cupti_.cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM)) ||
+      !check("cuptiActivityRegisterTimestampCallback", cupti_.cuptiActivityRegisterTimestampCallback(cupti_clock)) ||
+      !check("cuptiActivityRegisterCallbacks", cupti_.cuptiActivityRegisterCallbacks(lend, deliver))) {
+    return false;
+  }
+  // Polling an unfinished event or stream is no synchronisation.
+  if (cupti_.cuptiActivityEnableAllSyncRecords != nullptr) cupti_.cuptiActivityEnableAllSyncRecords(0);
+  runtime_calls_ = find_calls(cupti_.cuptiGetCallbackName, CUPTI_CB_DOMAIN_RUNTIME_API, is_default_call);
+  driver_calls_ = find_calls(cupti_.cuptiGetCallbackName, CUPTI_CB_DOMAIN_DRIVER_API, is_default_call);
+  for (const CUpti_ActivityKind kind : kStandingKinds) set_kind(kind, true);
+  // This must be on when a graph is instantiated, which may be long before a window.
+  if (settings().has(spool::kWholeGraphs)) set_kind(CUPTI_ACTIVITY_KIND_GRAPH_TRACE, true);
+  return true;
+}
+
+void Tracer::enable_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id) const {
+  cupti_.cuptiEnableCallback(1, subscriber_, domain, id);
+}
+
+void Tracer::set_kind(CUpti_ActivityKind kind, bool on) const {
+  if (on) {
+    check("cuptiActivityEnable", cupti_.cuptiActivityEnable(kind));
+  } else {
+    cupti_.cuptiActivityDisable(kind);
+  }
+}
+
+void Tracer::set_calls(bool on) const {
+  if (settings().has(spool::kTraceEveryCall) || cupti_.cuptiActivityEnableRuntimeApi == nullptr ||
+      cupti_.cuptiActivityEnableDriverApi == nullptr) {
+    set_kind(CUPTI_ACTIVITY_KIND_RUNTIME, on);
+    set_kind(CUPTI_ACTIVITY_KIND_DRIVER, on);
+    return;
+  }
+  for (const CUpti_CallbackId id : runtime_calls_) cupti_.cuptiActivityEnableRuntimeApi(id, on ? 1 : 0);
+  for (const CUpti_CallbackId id : driver_calls_) cupti_.cuptiActivityEnableDriverApi(id, on ? 1 : 0);
+}
+
+bool Tracer::follow_window() {
+  const std::lock_guard lock(window_mutex_);
+  const bool open = window_is_open();
+  if (open == tracing_ || finished_) return false;
+  tracing_ = open;
+  const SignalsBlocked blocked;
+  // Calls are on for longer at both ends, so that no work is recorded without its call.
+  if (open) set_calls(true);
+  for (const CUpti_ActivityKind kind : kWindowKinds) set_kind(kind, open);
+  if (!open) set_calls(false);
+  return true;
+}
+
+void Tracer::trace_unified_memory() {
+  if (unified_memory_tried_.exchange(true)) return;
+  const SignalsBlocked blocked;
+  std::vector<CUpti_ActivityUnifiedMemoryCounterConfig> counters;
+  for (const auto kind : {CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD,
+                          CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH,
+                          CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOD,
+                          CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_CPU_PAGE_FAULT_COUNT,
+                          CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT}) {
+    counters.push_back({CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_ALL_DEVICES, kind, 0, 1});
+  }
+  CUptiResult result =
+      cupti_.cuptiActivityConfigureUnifiedMemoryCounter(counters.data(), static_cast<uint32_t>(counters.size()));
+  if (result == CUPTI_SUCCESS) result = cupti_.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+  if (result != CUPTI_SUCCESS) report_trouble(Problem::kNoUnifiedMemory, 0, cupti_.describe("CUPTI", result));
+}
+
+void Tracer::deliver(CUcontext context, uint32_t stream, uint8_t* buffer, size_t used_bytes) {
+  if (!buffers_.is_lent(buffer)) return;  // an earlier client's
+  translator_.translate({buffer, used_bytes});
+  size_t dropped = 0;
+  cupti_.cuptiActivityGetNumDroppedRecords(context, stream, &dropped);
+  if (dropped > 0) report_trouble(Problem::kDroppedByCupti, dropped);
+  buffers_.take_back(buffer, used_bytes);
+}
+
+bool Tracer::flush(bool before_exec) {
+  const int64_t start = spool::now();
+  if (finished_ || cupti_.cuptiActivityFlushAll(0) != CUPTI_SUCCESS) return finished_;
+  const int64_t complete = std::min(start, buffers_.oldest_loan().value_or(start));
+  translator_.send_watermark({complete, before_exec && complete == start});
+  return complete == start;
+}
+
+void Tracer::finish(int64_t patience_ns) {
+  const int64_t start = spool::now();
+  while (!flush() && spool::now() - start < patience_ns) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  if (finished_.exchange(true)) return;
+  const int64_t forced = spool::now();
+  cupti_.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  // A forced flush returns every buffer, unless it goes to another client's callback.
+  const int64_t complete = std::min(forced, buffers_.oldest_loan().value_or(forced));
+  if (complete < forced) report_trouble(Problem::kCuptiTakenOver, 0);
+  translator_.send_watermark({complete, complete == forced});
+}
+
+}  // namespace warpglass::collect::cuda

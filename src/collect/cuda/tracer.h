@@ -1,0 +1,57 @@
+#pragma once
+
+#include <mutex>
+#include <vector>
+
+#include "collect/cuda/buffer_pool.h"
+#include "collect/cuda/libraries.h"
+#include "collect/cuda/translator.h"
+
+namespace warpglass::collect::cuda {
+
+// CUPTI's activity tracing in this process. There is one, and it is never destroyed: detaching CUPTI crashes.
+class Tracer {
+ public:
+  explicit Tracer(const Cupti& cupti);
+
+  // Becomes CUPTI's subscriber. If that fails it reports why and returns false, and CUPTI must be left alone.
+  bool subscribe(CUpti_CallbackFunc callback);
+  void enable_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id) const;
+
+  // Turns tracing on or off, as window_is_open() says. Returns whether that changed anything.
+  bool follow_window();
+
+  // Costs start-up time, so it waits until the program uses managed memory.
+  void trace_unified_memory();
+
+  // Collects all finished work. Returns whether nothing is left waiting for the GPU.
+  bool flush(bool before_exec = false);
+
+  // At the end of the process: waits up to `patience_ns` for the GPU, then counts what is unfinished as lost.
+  void finish(int64_t patience_ns);
+
+  const Cupti& cupti() const { return cupti_; }
+  BufferPool& buffers() { return buffers_; }
+  Translator& translator() { return translator_; }
+
+ private:
+  bool start_tracing();
+  void set_kind(CUpti_ActivityKind kind, bool on) const;
+  void set_calls(bool on) const;
+  bool check(const char* call, CUptiResult result) const;
+  void deliver(CUcontext context, uint32_t stream, uint8_t* buffer, size_t used_bytes);
+
+  const Cupti cupti_;
+  BufferPool buffers_;
+  Translator translator_{cupti_};
+  CUpti_SubscriberHandle subscriber_ = nullptr;
+  std::vector<CUpti_CallbackId> runtime_calls_;
+  std::vector<CUpti_CallbackId> driver_calls_;
+
+  std::mutex window_mutex_;
+  bool tracing_ = false;
+  std::atomic<bool> unified_memory_tried_ = false;
+  std::atomic<bool> finished_ = false;
+};
+
+}  // namespace warpglass::collect::cuda

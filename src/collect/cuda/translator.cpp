@@ -1,0 +1,290 @@
+// Later versions of a record only add fields at its end, so each is read as its newest version, and fields that
+// CUPTI 12.0 lacked are read only where the loaded version has them.
+#include "collect/cuda/translator.h"
+
+#include <utility>
+
+#include "collect/proc_files.h"
+
+namespace warpglass::collect::cuda {
+namespace {
+
+using spool::Cause;
+using spool::Direction;
+using spool::kNoId;
+using spool::Memory;
+
+constexpr size_t kMaxNamedKernelBytes = size_t{16} << 20;  // of names that `record` holds for us
+constexpr size_t kMaxNamedThreads = 65536;
+
+const int64_t load_time = spool::now();
+const int64_t clock_shift = spool::clock_ns(CLOCK_REALTIME) - load_time;
+
+int64_t time_of(uint64_t timestamp) { return static_cast<int64_t>(timestamp - clock_shift); }
+
+template <class Record>
+const Record& as(const CUpti_Activity& record) {
+  return reinterpret_cast<const Record&>(record);
+}
+
+// For enumerations of ours that number their values as CUPTI's do.
+template <class Enum>
+Enum up_to(Enum last, uint32_t value) {
+  return value <= static_cast<uint32_t>(last) ? static_cast<Enum>(value) : Enum::kUnknown;
+}
+
+Memory memory_of(uint32_t kind) {
+  if (kind == CUPTI_ACTIVITY_MEMORY_KIND_DEVICE_STATIC) return Memory::kDevice;
+  if (kind == CUPTI_ACTIVITY_MEMORY_KIND_MANAGED_STATIC) return Memory::kManaged;
+  return up_to(Memory::kManaged, kind);
+}
+
+Direction direction_of(uint8_t kind) {
+  switch (kind) {
+    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOD:
+    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOA:
+      return Direction::kHtoD;
+    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOH:
+    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOH:
+      return Direction::kDtoH;
+    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOA:
+    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOD:
+    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOA:
+    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOD:
+      return Direction::kDtoD;
+    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOH:
+      return Direction::kHtoH;
+    case CUPTI_ACTIVITY_MEMCPY_KIND_PTOP:
+      return Direction::kPtoP;
+    default:
+      return Direction::kUnknown;
+  }
+}
+
+std::optional<Cause> cause_of(CUpti_ActivityOverheadKind kind) {
+  switch (kind) {
+    case CUPTI_ACTIVITY_OVERHEAD_CUPTI_BUFFER_FLUSH:
+      return Cause::kFlush;
+    case CUPTI_ACTIVITY_OVERHEAD_CUPTI_INSTRUMENTATION:
+      return Cause::kInstrumentation;
+    case CUPTI_ACTIVITY_OVERHEAD_CUPTI_RESOURCE:
+    case CUPTI_ACTIVITY_OVERHEAD_UVM_ACTIVITY_INIT:
+      return Cause::kSetup;
+    case CUPTI_ACTIVITY_OVERHEAD_ACTIVITY_BUFFER_REQUEST:
+      return Cause::kBuffer;
+    case CUPTI_ACTIVITY_OVERHEAD_DRIVER_COMPILER:
+      return Cause::kCompile;
+    case CUPTI_ACTIVITY_OVERHEAD_RUNTIME_TRIGGERED_MODULE_LOADING:
+      return Cause::kModule;
+    case CUPTI_ACTIVITY_OVERHEAD_LAZY_FUNCTION_LOADING:
+      return Cause::kFunction;
+    default:
+      return std::nullopt;
+  }
+}
+
+template <class Record>
+spool::GpuWork work_of(const Record& record) {
+  spool::GpuWork work{time_of(record.start), time_of(record.end), 0, record.graphId, record.deviceId, record.contextId,
+                      record.streamId,       record.correlationId};
+  if constexpr (requires { record.graphNodeId; }) work.node = record.graphNodeId;
+  return work;
+}
+
+template <class Record>
+spool::Copy copy_of(const Record& record, uint32_t source_device, uint32_t destination_device) {
+  return {work_of(record),
+          record.bytes,
+          source_device,
+          destination_device,
+          direction_of(record.copyKind),
+          memory_of(record.srcKind),
+          memory_of(record.dstKind)};
+}
+
+}  // namespace
+
+uint64_t cupti_clock() { return spool::now() + clock_shift; }
+
+void Translator::translate(std::span<uint8_t> buffer) {
+  const std::lock_guard lock(mutex_);
+  time_ = spool::now();
+  CUpti_Activity* record = nullptr;
+  while (cupti_.cuptiActivityGetNextRecord(buffer.data(), buffer.size(), &record) == CUPTI_SUCCESS) translate(*record);
+  if (untimed_ > 0) send(spool::Trouble{spool::Problem::kUntimed, std::exchange(untimed_, 0)});
+}
+
+void Translator::send_watermark(spool::Watermark watermark) {
+  const std::lock_guard lock(mutex_);
+  time_ = spool::now();
+  send(watermark);
+}
+
+template <class Event>
+void Translator::send_timed(const Event& event, int64_t start, int64_t end) {
+  constexpr int64_t kClockError = 1'000'000'000;
+  if (start >= load_time && start <= end && end <= time_ + kClockError) {
+    send(event);
+  } else {
+    ++untimed_;
+  }
+}
+
+void Translator::translate(const CUpti_Activity& record) {
+  const auto send_work = [&](const auto& event) { send_timed(event, event.work.start, event.work.end); };
+  switch (record.kind) {
+    case CUPTI_ACTIVITY_KIND_KERNEL:
+    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
+      return kernel(as<CUpti_ActivityKernel10>(record));
+    case CUPTI_ACTIVITY_KIND_MEMCPY:
+      return send_work(copy_of(as<CUpti_ActivityMemcpy6>(record), kNoId, kNoId));
+    case CUPTI_ACTIVITY_KIND_MEMCPY2: {
+      const auto& copy = as<CUpti_ActivityMemcpyPtoP4>(record);
+      return send_work(copy_of(copy, copy.srcDeviceId, copy.dstDeviceId));
+    }
+    case CUPTI_ACTIVITY_KIND_MEMSET: {
+      const auto& fill = as<CUpti_ActivityMemset4>(record);
+      return send_work(spool::Memset{work_of(fill), fill.bytes, fill.value, memory_of(fill.memoryKind)});
+    }
+    case CUPTI_ACTIVITY_KIND_GRAPH_TRACE:
+      return send_work(spool::WholeGraph{work_of(as<CUpti_ActivityGraphTrace2>(record))});
+    case CUPTI_ACTIVITY_KIND_RUNTIME:
+    case CUPTI_ACTIVITY_KIND_DRIVER:
+      return call(as<CUpti_ActivityAPI>(record));
+    case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION:
+      return sync(as<CUpti_ActivitySynchronization2>(record));
+    case CUPTI_ACTIVITY_KIND_CUDA_EVENT:
+      return event_record(as<CUpti_ActivityCudaEvent2>(record));
+    case CUPTI_ACTIVITY_KIND_MEMORY2:
+      return allocation(as<CUpti_ActivityMemory4>(record));
+    case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER:
+      return unified_memory(as<CUpti_ActivityUnifiedMemoryCounter3>(record));
+    case CUPTI_ACTIVITY_KIND_OVERHEAD:
+      return overhead(as<CUpti_ActivityOverhead3>(record));
+    default:
+      return;
+  }
+}
+
+// By content: the name's address can be reused after its module is unloaded.
+uint64_t Translator::kernel_name(const char* name) {
+  const std::string_view text = name == nullptr ? "" : name;
+  const uint64_t id = std::hash<std::string_view>()(text);
+  if (named_kernels_.contains(id)) return id;
+  if (named_kernel_bytes_ > kMaxNamedKernelBytes && send(spool::ForgetKernelNames{})) {
+    named_kernels_.clear();
+    named_kernel_bytes_ = 0;
+  }
+  if (send(spool::Name{spool::Named::kKernel, id}, text)) {
+    constexpr size_t kBytesPerEntry = 128;
+    named_kernels_.insert(id);
+    named_kernel_bytes_ += text.size() + kBytesPerEntry;
+  }
+  return id;
+}
+
+void Translator::kernel(const CUpti_ActivityKernel10& record) {
+  const spool::Kernel event{work_of(record),
+                            kernel_name(record.name),
+                            {record.gridX, record.gridY, record.gridZ},
+                            {record.blockX, record.blockY, record.blockZ},
+                            {record.clusterX, record.clusterY, record.clusterZ},
+                            record.staticSharedMemory,
+                            record.dynamicSharedMemory,
+                            record.sharedMemoryExecuted,
+                            record.localMemoryPerThread,
+                            record.registersPerThread,
+                            record.launchType == CUPTI_ACTIVITY_LAUNCH_TYPE_COOPERATIVE_SINGLE_DEVICE ||
+                                record.launchType == CUPTI_ACTIVITY_LAUNCH_TYPE_COOPERATIVE_MULTI_DEVICE};
+  send_timed(event, event.work.start, event.work.end);
+}
+
+void Translator::name_thread(int32_t thread) {
+  if (named_threads_.size() >= kMaxNamedThreads || !named_threads_.insert(thread).second) return;
+  const std::string name = system_thread_name(thread);
+  if (!name.empty()) send(spool::Name{spool::Named::kSystemThread, static_cast<uint64_t>(thread)}, name);
+}
+
+void Translator::call(const CUpti_ActivityAPI& record) {
+  const auto thread = static_cast<int32_t>(record.threadId);
+  if (thread == own_thread_ || record.cbid >= kCallIdLimit) return;
+  name_thread(thread);
+  const bool driver = record.kind == CUPTI_ACTIVITY_KIND_DRIVER;
+  const uint32_t name = record.cbid + (driver ? kCallIdLimit : 0);
+  if (!named_calls_[name]) {
+    const char* text = nullptr;
+    cupti_.cuptiGetCallbackName(driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API, record.cbid, &text);
+    named_calls_[name] = send(spool::Name{spool::Named::kCall, name}, text == nullptr ? "" : text);
+  }
+  const spool::Call event{time_of(record.start), time_of(record.end), name,  thread,
+                          record.correlationId,  record.returnValue,  driver};
+  send_timed(event, event.start, event.end);
+}
+
+void Translator::sync(const CUpti_ActivitySynchronization2& record) {
+  const spool::Sync event{time_of(record.start),
+                          time_of(record.end),
+                          cupti_.version >= kCupti12_8 ? record.cudaEventSyncId : 0,
+                          record.contextId,
+                          record.streamId,
+                          record.cudaEventId,
+                          record.correlationId,
+                          up_to(spool::SyncKind::kContext, record.type)};
+  send_timed(event, event.start, event.end);
+}
+
+void Translator::event_record(const CUpti_ActivityCudaEvent2& record) {
+  send(spool::EventRecord{cupti_.version >= kCupti12_8 ? record.cudaEventSyncId : 0, record.contextId, record.streamId,
+                          record.eventId, record.correlationId});
+}
+
+void Translator::allocation(const CUpti_ActivityMemory4& record) {
+  const spool::Allocation event{time_of(record.timestamp),
+                                record.address,
+                                record.bytes,
+                                record.deviceId,
+                                record.isAsync != 0 ? record.streamId : kNoId,
+                                record.correlationId,
+                                memory_of(record.memoryKind),
+                                record.memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE};
+  if (event.memory == Memory::kManaged) saw_managed_memory_ = true;
+  send_timed(event, event.time, event.time);
+}
+
+void Translator::unified_memory(const CUpti_ActivityUnifiedMemoryCounter3& record) {
+  const int64_t start = time_of(record.start);
+  const int64_t end = time_of(record.end);
+  const auto migration = [&](Direction direction, uint32_t device) {
+    const auto cause = up_to(spool::MigrationCause::kAccessCounters, record.flags);
+    send_timed(spool::Migration{start, end, record.address, record.value, device, direction, cause}, start, end);
+  };
+  const auto access = up_to(spool::Access::kPrefetch, record.flags);
+  switch (record.counterKind) {
+    case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD:
+      return migration(Direction::kHtoD, record.dstId);
+    case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH:
+      return migration(Direction::kDtoH, record.srcId);
+    case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOD:
+      return migration(Direction::kDtoD, record.dstId);
+    case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_CPU_PAGE_FAULT_COUNT:
+      return send_timed(spool::PageFault{start, start, record.address, 1, kNoId, access}, start, start);
+    case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT:
+      return send_timed(spool::PageFault{start, end, record.address, record.value, record.srcId, access}, start, end);
+    default:
+      return;
+  }
+}
+
+void Translator::overhead(const CUpti_ActivityOverhead3& record) {
+  constexpr uint32_t kFirstWithCorrelation = 20;  // CUPTI 12.2
+  const std::optional<Cause> cause = cause_of(record.overheadKind);
+  const int64_t start = time_of(record.start);
+  const int64_t end = time_of(record.end);
+  if (!cause || start < load_time || end < start) return;
+  const auto thread =
+      static_cast<int32_t>(record.objectKind == CUPTI_ACTIVITY_OBJECT_THREAD ? record.objectId.pt.threadId : 0);
+  send(spool::Delay{start, end, *cause, thread, cupti_.version >= kFirstWithCorrelation ? record.correlationId : 0,
+                    thread != own_thread_ && cause != Cause::kFlush});
+}
+
+}  // namespace warpglass::collect::cuda

@@ -1,0 +1,124 @@
+#include "collect/lane.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "collect/attachment.h"
+#include "collect/guard.h"
+
+namespace warpglass::collect {
+namespace {
+
+using spool::ChunkState;
+using spool::Spool;
+
+// `record` never waits for a disk, so this long without progress means that it is stopped or gone.
+constexpr int64_t kPatienceNs = 1'000'000'000;
+constexpr int64_t kRetryNs = 200'000;
+
+// Until `record` frees a chunk beyond this count, events are dropped without waiting.
+std::atomic<int64_t> gave_up_at_freed = -1;
+
+// The lowest free chunk, so that few pages are ever touched.
+spool::Chunk* claim_chunk(Spool& spool) {
+  for (uint32_t index = 0; index < spool::kChunkCount; ++index) {
+    std::atomic<ChunkState>& state = spool.chunks[index].state;
+    ChunkState expected = ChunkState::kFree;
+    if (state.load(std::memory_order_relaxed) != expected ||
+        !state.compare_exchange_strong(expected, ChunkState::kClaimed)) {
+      continue;
+    }
+    uint32_t touched = spool.chunks_touched;
+    while (touched <= index && !spool.chunks_touched.compare_exchange_weak(touched, index + 1)) {
+    }
+    return &spool.chunks[index];
+  }
+  return nullptr;
+}
+
+spool::Chunk* wait_for_chunk(Spool& spool) {
+  uint32_t freed = spool.chunks_freed;
+  for (int64_t waited = 0; waited < kPatienceNs; waited += kRetryNs) {
+    const int64_t before = spool::now();
+    spool::wait_for_change(spool.chunks_freed, freed, kRetryNs);
+    if (spool::Chunk* chunk = claim_chunk(spool)) return chunk;
+    // A long gap means that we were stopped too, as by Ctrl-Z.
+    waited += std::min(spool::now() - before, 10 * kRetryNs) - kRetryNs;
+    if (const uint32_t latest = spool.chunks_freed; std::exchange(freed, latest) != latest) waited = 0;
+  }
+  gave_up_at_freed = freed;
+  return nullptr;
+}
+
+void seal_at_thread_exit() {
+  static const pthread_key_t key = [] {
+    pthread_key_t created{};
+    pthread_key_create(&created, [](void*) { thread_lane.seal(); });
+    return created;
+  }();
+  pthread_setspecific(key, &thread_lane);
+}
+
+}  // namespace
+
+constinit thread_local Lane thread_lane;
+
+int32_t this_thread() { return static_cast<int32_t>(syscall(SYS_gettid)); }
+
+void forget_thread_lane() {
+  thread_lane = {};
+  gave_up_at_freed = -1;
+}
+
+void Lane::seal() {
+  if (chunk_ != nullptr) chunk_->state.store(ChunkState::kSealed, std::memory_order_release);
+  chunk_ = nullptr;
+  room_ = 0;
+}
+
+bool Lane::take_chunk() {
+  const Unobserved unobserved;
+  Spool* spool = attached_spool();
+  if (spool == nullptr) return false;
+  seal();
+  const bool gave_up = gave_up_at_freed == spool->chunks_freed;
+  chunk_ = gave_up ? nullptr : claim_chunk(*spool);
+  const int64_t wait_start = chunk_ == nullptr && !gave_up ? spool::now() : 0;
+  if (wait_start != 0) chunk_ = wait_for_chunk(*spool);
+  if (chunk_ == nullptr) {
+    ++spool->lost_events;
+    return false;
+  }
+
+  chunk_->published_bytes.store(0, std::memory_order_relaxed);
+  chunk_->sequence = ++spool->next_sequence;
+  if (id_ == 0) id_ = chunk_->sequence;
+  chunk_->lane = id_;
+  chunk_->thread = this_thread();
+  chunk_->state.store(ChunkState::kOpen, std::memory_order_release);
+  cursor_ = spool->data[chunk_ - spool->chunks.data()].data();
+  room_ = spool::kChunkBytes;
+
+  const bool own_thread = this == &thread_lane;
+  if (own_thread) seal_at_thread_exit();
+  if (wait_start != 0) {
+    emit(spool::Delay{wait_start, spool::now(), spool::Cause::kBacklog, chunk_->thread, 0, own_thread}, {}, wait_start);
+  }
+  return true;
+}
+
+bool Lane::emit_front_of(std::string_view& text, int64_t time) {
+  if (text.size() > spool::kMaxText) {
+    text = text.substr(0, spool::kMaxText);
+    emit(spool::Trouble{spool::Problem::kNameTruncated, 1}, {}, time);
+  }
+  for (bool first = true; text.size() > spool::kMaxEventText; first = false) {
+    if (!emit(spool::TextPart{first}, text.substr(0, spool::kMaxEventText), time)) return false;
+    text.remove_prefix(spool::kMaxEventText);
+  }
+  return true;
+}
+
+}  // namespace warpglass::collect

@@ -1,0 +1,66 @@
+// Writing events. The usual path is a bounds check, two copies and one store: no lock, allocation or system call.
+#pragma once
+
+#include <cstring>
+#include <string_view>
+
+#include "spool/events.h"
+#include "spool/layout.h"
+
+namespace warpglass::collect {
+
+int32_t this_thread();
+
+// One ordered stream of events, used by one thread at a time.
+class Lane {
+ public:
+  // False, with the loss counted, if there is no room.
+  template <class Event>
+  bool emit(const Event& event, std::string_view text, int64_t time) {
+    if (text.size() > spool::kMaxEventText && !emit_front_of(text, time)) return false;
+    constexpr size_t kFixedSize = sizeof(spool::EventHeader) + spool::padded(sizeof event);
+    const size_t size = kFixedSize + spool::padded(text.size());
+    if (size > room_ && !take_chunk()) return false;
+    const spool::EventHeader header{spool::kTypeOf<Event>, sizeof event, static_cast<uint32_t>(text.size()), time};
+    std::memcpy(cursor_, &header, sizeof header);
+    std::memcpy(cursor_ + sizeof header, &event, sizeof event);
+    text.copy(cursor_ + kFixedSize, text.size());
+    cursor_ += size;
+    room_ -= size;
+    chunk_->published_bytes.store(static_cast<uint32_t>(spool::kChunkBytes - room_), std::memory_order_release);
+    return true;
+  }
+
+  // Lets `record` reuse the chunk once it has read it.
+  void seal();
+
+ private:
+  bool emit_front_of(std::string_view& text, int64_t time);
+  bool take_chunk();
+
+  char* cursor_ = nullptr;
+  size_t room_ = 0;
+  spool::Chunk* chunk_ = nullptr;
+  uint64_t id_ = 0;
+};
+
+extern constinit thread_local Lane thread_lane;
+
+// In a forked child, whose lane points into its parent's spool.
+void forget_thread_lane();
+
+template <class Event>
+bool emit(const Event& event, std::string_view text = {}) {
+  return thread_lane.emit(event, text, spool::now());
+}
+
+inline void report_trouble(spool::Problem problem, uint64_t count, std::string_view detail = {}) {
+  emit(spool::Trouble{problem, count}, detail);
+}
+
+// Records that we kept the calling thread from `start` until now.
+inline void report_delay(spool::Cause cause, int64_t start, bool blocking = true) {
+  emit(spool::Delay{start, spool::now(), cause, this_thread(), 0, blocking});
+}
+
+}  // namespace warpglass::collect

@@ -1,0 +1,5 @@
+// NVTX's types, without the client code that its header would otherwise define.
+#pragma once
+
+#define NVTX_NO_IMPL
+#include <nvtx3/nvToolsExt.h>

@@ -1,0 +1,129 @@
+#include "collect/nvtx/ranges.h"
+
+#include <array>
+#include <bit>
+
+#include "collect/capture.h"
+#include "collect/lane.h"
+#include "collect/settings.h"
+
+namespace warpglass::collect::nvtx {
+namespace {
+
+using spool::PayloadType;
+
+constexpr nvtxRangeId_t kHoldsWindow = nvtxRangeId_t{1} << 62;
+constexpr nvtxEventAttributes_t kNoAttributes{};
+
+// The calling thread's push/pop stack in one domain.
+struct Stack {
+  uint32_t domain;
+  uint32_t depth;
+  uint32_t window_depth;  // `depth` inside the range that holds the window open, or 0
+};
+
+// Room for as many domains as may have a range open on one thread at once.
+constinit thread_local std::array<Stack, 32> stacks{};
+
+const std::string* const capture_range = settings().has(spool::kCaptureRange) ? &settings().capture_range : nullptr;
+
+Stack* stack_of(uint32_t domain) {
+  for (Stack& stack : stacks) {
+    if (stack.domain == domain) return &stack;
+  }
+  for (Stack& stack : stacks) {
+    if (stack.depth == 0) return &(stack = {domain, 0, 0});
+  }
+  return nullptr;
+}
+
+bool opens_window(const Described& range) { return capture_range != nullptr && range.message.text() == *capture_range; }
+
+void set_payload(const nvtxEventAttributes_t& attributes, spool::Annotation& annotation) {
+  const auto set = [&](PayloadType type, uint64_t bits) {
+    annotation.payload_type = type;
+    annotation.payload = bits;
+  };
+  const auto& payload = attributes.payload;
+  switch (attributes.payloadType) {
+    case NVTX_PAYLOAD_TYPE_UNSIGNED_INT64:
+      return set(PayloadType::kUnsigned, payload.ullValue);
+    case NVTX_PAYLOAD_TYPE_UNSIGNED_INT32:
+      return set(PayloadType::kUnsigned, payload.uiValue);
+    case NVTX_PAYLOAD_TYPE_INT64:
+      return set(PayloadType::kSigned, payload.llValue);
+    case NVTX_PAYLOAD_TYPE_INT32:
+      return set(PayloadType::kSigned, int64_t{payload.iValue});
+    case NVTX_PAYLOAD_TYPE_DOUBLE:
+      return set(PayloadType::kDouble, std::bit_cast<uint64_t>(payload.dValue));
+    case NVTX_PAYLOAD_TYPE_FLOAT:
+      return set(PayloadType::kFloat, std::bit_cast<uint32_t>(payload.fValue));
+    default:
+      return;
+  }
+}
+
+}  // namespace
+
+Described::Described(const nvtxEventAttributes_t* attributes, nvtxDomainHandle_t domain)
+    : message((attributes == nullptr ? kNoAttributes : *attributes).messageType,
+              (attributes == nullptr ? kNoAttributes : *attributes).message) {
+  annotation.domain = domain_id(domain);
+  annotation.registered_string = message.number();
+  if (attributes == nullptr) return;
+  annotation.category = attributes->category;
+  annotation.has_color = attributes->colorType == NVTX_COLOR_ARGB;
+  annotation.color = attributes->color;
+  set_payload(*attributes, annotation);
+}
+
+int push(const Described& range) {
+  Stack* stack = stack_of(range.annotation.domain);
+  if (stack == nullptr) {
+    report_trouble(spool::Problem::kTooDeep, 1);
+    return NVTX_NO_PUSH_POP_TRACKING;
+  }
+  const uint32_t depth = stack->depth++;
+  if (stack->window_depth == 0 && opens_window(range)) {
+    stack->window_depth = stack->depth;
+    hold_window();
+  }
+  if (depth < spool::kMaxRangeDepth) {
+    emit(spool::Push{range.annotation, depth}, range.message.text());
+  } else {
+    report_trouble(spool::Problem::kTooDeep, 1);
+  }
+  return static_cast<int>(depth);
+}
+
+int pop(nvtxDomainHandle_t domain) {
+  Stack* stack = stack_of(domain_id(domain));
+  if (stack == nullptr || stack->depth == 0) return -1;
+  const uint32_t depth = --stack->depth;
+  if (depth < spool::kMaxRangeDepth) emit(spool::Pop{stack->domain, depth});
+  if (stack->window_depth > depth) {
+    stack->window_depth = 0;
+    release_window();
+  }
+  return static_cast<int>(depth);
+}
+
+nvtxRangeId_t start(const Described& range) {
+  static std::atomic<nvtxRangeId_t> last_id = 0;
+  nvtxRangeId_t id = last_id.fetch_add(1, std::memory_order_relaxed) + 1;
+  if (opens_window(range)) {
+    id |= kHoldsWindow;
+    hold_window();
+  }
+  emit(spool::RangeStart{range.annotation, id}, range.message.text());
+  return id;
+}
+
+void end(nvtxRangeId_t id) {
+  emit(spool::RangeEnd{id});
+  if ((id & kHoldsWindow) != 0) release_window();
+}
+
+void mark(const Described& event) { emit(spool::Mark{event.annotation}, event.message.text()); }
+
+}  // namespace warpglass::collect::nvtx

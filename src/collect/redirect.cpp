@@ -1,0 +1,110 @@
+#include "collect/redirect.h"
+
+#include <link.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+
+namespace warpglass::collect {
+namespace {
+
+#if defined(__x86_64__)
+constexpr uint32_t kCallSlot = R_X86_64_JUMP_SLOT;
+constexpr uint32_t kAddressSlot = R_X86_64_GLOB_DAT;  // what -fno-plt calls through
+#elif defined(__aarch64__)
+constexpr uint32_t kCallSlot = R_AARCH64_JUMP_SLOT;
+constexpr uint32_t kAddressSlot = R_AARCH64_GLOB_DAT;
+#endif
+
+template <class T>
+T* at(uintptr_t address) {
+  return reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr): ELF gives addresses as integers
+}
+
+class Module {
+ public:
+  explicit Module(const dl_phdr_info& info) : info_(info) {}
+
+  void redirect(std::span<const Redirection> redirections) const {
+    if (segment_holding(PT_LOAD, reinterpret_cast<uintptr_t>(&redirect_imports)) != nullptr) return;
+    const auto* symbols = at<const Elf64_Sym>(address(DT_SYMTAB));
+    const auto* names = at<const char>(address(DT_STRTAB));
+    if (symbols == nullptr || names == nullptr) return;
+    // Relative relocations come first and are most of them; skipping them leaves their pages unread.
+    for (const auto table :
+         {relocations(DT_JMPREL, DT_PLTRELSZ, 0), relocations(DT_RELA, DT_RELASZ, value(DT_RELACOUNT))}) {
+      for (const Elf64_Rela& relocation : table) {
+        const auto type = ELF64_R_TYPE(relocation.r_info);
+        if (type != kCallSlot && type != kAddressSlot) continue;
+        const Elf64_Sym& symbol = symbols[ELF64_R_SYM(relocation.r_info)];
+        // An import with a value is the function's address in the whole process, also for our own calls.
+        if (symbol.st_shndx != SHN_UNDEF || symbol.st_value != 0) continue;
+        for (const Redirection& redirection : redirections) {
+          if (redirection.symbol == names + symbol.st_name)
+            store(info_.dlpi_addr + relocation.r_offset, redirection.replacement);
+        }
+      }
+    }
+  }
+
+ private:
+  std::span<const Elf64_Phdr> segments() const { return {info_.dlpi_phdr, info_.dlpi_phnum}; }
+
+  const Elf64_Phdr* segment_holding(uint32_t type, uintptr_t target) const {
+    for (const Elf64_Phdr& segment : segments()) {
+      if (segment.p_type == type && target - (info_.dlpi_addr + segment.p_vaddr) < segment.p_memsz) return &segment;
+    }
+    return nullptr;
+  }
+
+  uintptr_t value(int64_t tag) const {
+    for (const Elf64_Phdr& segment : segments()) {
+      if (segment.p_type != PT_DYNAMIC) continue;
+      for (auto* entry = at<const Elf64_Dyn>(info_.dlpi_addr + segment.p_vaddr); entry->d_tag != DT_NULL; ++entry) {
+        if (entry->d_tag == tag) return entry->d_un.d_val;
+      }
+    }
+    return 0;
+  }
+
+  // The loader has made these absolute, except where the dynamic section is read-only.
+  uintptr_t address(int64_t tag) const {
+    const uintptr_t found = value(tag);
+    return found == 0 || found >= info_.dlpi_addr ? found : found + info_.dlpi_addr;
+  }
+
+  std::span<const Elf64_Rela> relocations(int64_t table, int64_t size, size_t skipped) const {
+    if (address(table) == 0) return {};
+    const std::span all(at<const Elf64_Rela>(address(table)), value(size) / sizeof(Elf64_Rela));
+    return all.subspan(std::min(skipped, all.size()));
+  }
+
+  void store(uintptr_t slot, void* replacement) const {
+    const Elf64_Phdr* loaded = segment_holding(PT_LOAD, slot);
+    if (loaded == nullptr || (loaded->p_flags & PF_W) == 0) return;
+    const auto page_size = static_cast<uintptr_t>(sysconf(_SC_PAGESIZE));
+    const uintptr_t page = slot & ~(page_size - 1);
+    // The loader protects only the pages that end inside this segment.
+    const bool read_only = segment_holding(PT_GNU_RELRO, page + page_size - 1) != nullptr;
+    if (read_only && mprotect(at<void>(page), page_size, PROT_READ | PROT_WRITE) != 0) return;
+    __atomic_store_n(at<void*>(slot), replacement, __ATOMIC_RELEASE);
+    if (read_only) mprotect(at<void>(page), page_size, PROT_READ);
+  }
+
+  const dl_phdr_info& info_;
+};
+
+}  // namespace
+
+void redirect_imports(std::span<const Redirection> redirections) {
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, size_t, void* argument) {
+        Module(*info).redirect(*static_cast<std::span<const Redirection>*>(argument));
+        return 0;
+      },
+      &redirections);
+}
+
+}  // namespace warpglass::collect

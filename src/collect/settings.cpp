@@ -1,0 +1,24 @@
+#include "collect/settings.h"
+
+#include <cstdlib>
+
+#include "collect/guard.h"
+
+namespace warpglass::collect {
+namespace {
+
+const char* variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+}  // namespace
+
+Settings::Settings()
+    : socket(variable(spool::kSocketVariable)),
+      capture_range(variable(spool::kCaptureRangeVariable)),
+      flags(static_cast<uint32_t>(std::strtoul(variable(spool::kFlagsVariable), nullptr, 10))) {}
+
+const Settings& settings() { return immortal<Settings>(); }
+
+}  // namespace warpglass::collect

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "spool/handshake.h"
+
+namespace warpglass::collect {
+
+// What `record` asked for, read from the environment once.
+struct Settings {
+  Settings();
+  bool has(spool::Flag flag) const { return (flags & flag) != 0; }
+
+  std::string socket;
+  std::string capture_range;
+  uint32_t flags;
+};
+
+const Settings& settings();
+
+}  // namespace warpglass::collect

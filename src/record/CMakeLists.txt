@@ -1,0 +1,2 @@
+warpglass_library(warpglass_record)
+target_link_libraries(warpglass_record PUBLIC warpglass_report warpglass_spool)

@@ -1,0 +1,220 @@
+#include "record/drain/event_sorter.h"
+
+#include <cstring>
+
+#include "base/text.h"
+#include "record/drain/troubles.h"
+#include "report/format.h"
+
+namespace warpglass::record {
+namespace {
+
+using spool::Named;
+
+constexpr size_t kMaxNamesDefined = 100'000;
+// A thread's ranges are remembered a little longer than its calls can be outstanding.
+constexpr int64_t kHistoryNs = 250 * kMillisecond;
+
+template <class Event, class... Options>
+constexpr bool kIsOneOf = (std::is_same_v<Event, Options> || ...);
+
+// The report's writer relies on this, and a stray write in the program could break it.
+template <class Event>
+bool has_sane_times(const Event& event) {
+  if constexpr (requires { event.work; }) return has_sane_times(event.work);
+  if constexpr (requires { event.end; })
+    return event.start >= 0 && event.start <= event.end && event.end <= report::kMaxTime;
+  if constexpr (requires { event.time; }) return event.time >= 0 && event.time <= report::kMaxTime;
+  if constexpr (requires { event.complete; }) return event.complete >= 0 && event.complete <= report::kMaxTime;
+  return true;
+}
+
+}  // namespace
+
+template <class Event>
+void EventSorter::on(const Event& body, const SpoolEvent& event) {
+  using namespace spool;  // NOLINT(google-build-using-namespace)
+  if constexpr (kIsOneOf<Event, Kernel, Copy, Memset, WholeGraph, Sync, EventRecord>) {
+    work_.add(body, event.time);
+  } else if constexpr (kIsOneOf<Event, Call>) {
+    calls_.add(body);
+  } else if constexpr (kIsOneOf<Event, Push>) {
+    ranges_.push(names_.resolve(body.annotation, event), body.annotation.domain, body.depth, event.time);
+  } else if constexpr (kIsOneOf<Event, Pop>) {
+    ranges_.pop(event.thread, body.domain, body.depth, event.time);
+  } else if constexpr (kIsOneOf<Event, RangeStart>) {
+    ranges_.start(names_.resolve(body.annotation, event), body.id, event.time);
+  } else if constexpr (kIsOneOf<Event, RangeEnd>) {
+    ranges_.end(event.thread, body.id, event.time);
+  } else if constexpr (kIsOneOf<Event, Mark>) {
+    ranges_.mark(names_.resolve(body.annotation, event), event.time);
+  } else if constexpr (kIsOneOf<Event, StructuredPayload>) {
+    names_.set_structured_payload(event.thread, event.text);
+  } else if constexpr (kIsOneOf<Event, Allocation>) {
+    memory_.add(body);
+  } else if constexpr (kIsOneOf<Event, NodeCreated>) {
+    work_.node_created(body.node, ranges_.scope_of_call(event.thread, event.time));
+  } else if constexpr (kIsOneOf<Event, NodeCloned>) {
+    work_.node_cloned(body.node, body.original);
+  } else if constexpr (kIsOneOf<Event, NodeDestroyed>) {
+    work_.node_destroyed(body.node, event.time);
+  } else if constexpr (kIsOneOf<Event, ForgetKernelNames>) {
+    work_.forget_kernel_names();
+  } else if constexpr (kIsOneOf<Event, Device>) {
+    context_.add_device(body, event.text);
+  } else if constexpr (kIsOneOf<Event, ContextCreated>) {
+    context_.add_context(body);
+  } else if constexpr (kIsOneOf<Event, Trouble>) {
+    note_trouble(context_, body, event.text);
+  } else {
+    static_assert(kIsOneOf<Event, TextPart>, "only the spool's reader handles an event that is missing here");
+  }
+}
+
+template <class Event>
+void EventSorter::decode(const SpoolEvent& event) {
+  Event body{};
+  if (event.body.size() == sizeof body) std::memcpy(&body, event.body.data(), sizeof body);
+  if (event.body.size() == sizeof body && has_sane_times(body)) return on(body, event);
+  note_corruption(context_, 1);
+}
+
+void EventSorter::handle(const SpoolEvent& event) {
+  static constexpr auto kDecoders = []<class... Events>(const std::variant<Events...>*) {
+    return std::array{&EventSorter::decode<Events>...};
+  }(static_cast<const spool::AnyEvent*>(nullptr));
+  if (event.type >= kDecoders.size() || event.time > report::kMaxTime) return note_corruption(context_, 1);
+  facts_.first_event = std::min(facts_.first_event, event.time);
+  (this->*kDecoders[event.type])(event);
+}
+
+void EventSorter::on(const spool::Started& started, const SpoolEvent& event) {
+  std::vector<std::string> words;
+  for (std::string_view rest = event.text; !rest.empty();) {
+    words.emplace_back(rest.substr(0, rest.find('\0')));
+    rest.remove_prefix(std::min(rest.size(), words.back().size() + 1));
+  }
+  facts_.command = shell_join(words);
+  facts_.started = started;
+  ++facts_.version;
+}
+
+void EventSorter::on(const spool::CudaStarted& started, const SpoolEvent& event) {
+  facts_.cuda = started;
+  facts_.watermark.complete = event.time;
+  ++facts_.version;
+  if (facts_.traces_cuda()) ranges_.start_remembering();
+}
+
+void EventSorter::name_thread(int64_t thread, std::string_view name, bool through_nvtx) {
+  if (++names_defined_ > kMaxNamesDefined) return;
+  if (through_nvtx) threads_named_by_nvtx_.insert(thread);
+  if (through_nvtx || !threads_named_by_nvtx_.contains(thread)) {
+    context_.router.define(report::Threads::Row{context_.process, thread, name});
+  }
+}
+
+void EventSorter::on(const spool::Name& name, const SpoolEvent& event) {
+  const auto id = static_cast<int64_t>(name.id);
+  const auto name_resource = [&](std::string_view kind) {
+    if (++names_defined_ > kMaxNamesDefined) return;
+    context_.router.define(report::ResourceNames::Row{context_.process, kind, id, event.text});
+  };
+  switch (name.kind) {
+    case Named::kThread:
+      return name_thread(id, event.text, true);
+    case Named::kSystemThread:
+      ranges_.set_system_name(static_cast<int32_t>(id), event.text);
+      return name_thread(id, event.text, false);
+    case Named::kDomain:
+      return names_.name_domain(name.id, event.text);
+    case Named::kCategory:
+      return names_.name_category(name.id, event.text);
+    case Named::kRegisteredString:
+      return names_.register_string(name.id, event.text);
+    case Named::kStream:
+      return name_resource("stream");
+    case Named::kContext:
+      return name_resource("context");
+    case Named::kDevice:
+      return name_resource("device");
+    case Named::kKernel:
+      return work_.name_kernel(name.id, event.text);
+    case Named::kCall:
+      return calls_.name_call(name.id, event.text);
+  }
+}
+
+void EventSorter::close_own_window(int64_t time) {
+  for (Window& window : context_.router.windows()) {
+    if (window.process == context_.process && window.end == kNever) window.end = std::max(time, window.start);
+  }
+}
+
+void EventSorter::on(const spool::WindowEdge& edge, const SpoolEvent& event) {
+  close_own_window(event.time);
+  if (edge.open) context_.router.open_window(context_.process, event.time);
+}
+
+void EventSorter::on(const spool::Watermark& watermark, const SpoolEvent& /*event*/) {
+  facts_.watermark = watermark;
+  work_.advance(watermark.complete);
+  calls_.advance(watermark.complete);
+  memory_.advance(watermark.complete);
+  ranges_.forget_before(watermark.complete - kHistoryNs);
+}
+
+void EventSorter::on(const spool::Delay& delay, const SpoolEvent& /*event*/) {
+  constexpr auto kCauses = std::to_array<std::string_view>(
+      {"setup", "instrumentation", "buffer", "flush", "window", "backlog", "exit", "compile", "module", "function"});
+  const auto index = static_cast<size_t>(delay.cause);
+  if (index >= kCauses.size()) return;
+  const int64_t thread = delay.thread == 0 ? report::kNull : delay.thread;
+  if (delay.cause >= spool::Cause::kCompile) {
+    context_.router.add(context_.process,
+                        report::ModuleLoads::Row{delay.start, delay.end, kCauses[index], context_.process, thread,
+                                                 context_.widen_or_null(delay.correlation)});
+  } else {
+    context_.router.add_span(report::Overhead::Row{delay.start, delay.end, kCauses[index], context_.process, thread,
+                                                   delay.blocking ? 1 : 0});
+  }
+}
+
+void EventSorter::on(const spool::Migration& migration, const SpoolEvent& /*event*/) {
+  context_.router.add(context_.process,
+                      report::Migrations::Row{
+                          migration.start, migration.end, word_for(migration.direction),
+                          static_cast<int64_t>(migration.bytes), static_cast<int64_t>(migration.address),
+                          word_for(migration.cause, {"user", "coherence", "prefetch", "eviction", "access_counters"}),
+                          context_.process, context_.device(migration.device)});
+}
+
+void EventSorter::on(const spool::PageFault& fault, const SpoolEvent& /*event*/) {
+  context_.router.add(context_.process,
+                      report::PageFaults::Row{fault.start, fault.end, fault.device == spool::kNoId ? "cpu" : "gpu",
+                                              static_cast<int64_t>(fault.faults), static_cast<int64_t>(fault.address),
+                                              word_for(fault.access, {"read", "write", "atomic", "prefetch"}),
+                                              context_.process, context_.device(fault.device)});
+}
+
+void EventSorter::settle(const Window& window) {
+  calls_.release_driver_calls(window.end);
+  work_.give_up_waiting(facts_.watermark.complete);
+  memory_.advance(window.end);
+}
+
+void EventSorter::finish(Recording& recording, int64_t time) {
+  work_.projector().write_all(&recording);
+  ranges_.write_open_ranges(recording, time);
+}
+
+void EventSorter::close(int64_t time) {
+  work_.write_new();
+  work_.give_up_waiting(kNever);
+  calls_.release_driver_calls(kNever);
+  memory_.close(time);
+  for (Recording* recording : context_.router.open_reports()) finish(*recording, time);
+  close_own_window(time + 1);
+}
+
+}  // namespace warpglass::record

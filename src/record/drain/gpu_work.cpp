@@ -1,0 +1,183 @@
+#include "record/drain/gpu_work.h"
+
+#include <cxxabi.h>
+
+#include <algorithm>
+
+#include "report/derived.h"
+
+namespace warpglass::record {
+namespace {
+
+using report::kNull;
+
+constexpr size_t kMaxWaiting = 250'000;
+// A call that blocks is reported only when it returns, which can be long after some of its work.
+constexpr int64_t kWaitForCallNs = 2 * kSecond;
+
+std::string demangle(const std::string& name) {
+  if (!name.starts_with("_Z")) return name;  // or a kernel called `f` would become `float`
+  const std::unique_ptr<char, decltype(&std::free)> plain(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr),
+                                                          std::free);
+  return plain ? plain.get() : name;
+}
+
+int64_t nonzero_or_null(uint64_t id) { return id == 0 ? kNull : static_cast<int64_t>(id); }
+
+}  // namespace
+
+void GpuWorkLog::name_kernel(uint64_t id, std::string_view mangled) {
+  const std::string symbol(mangled);
+  kernel_names_[id] = std::make_shared<const KernelName>(KernelName{demangle(symbol), symbol});
+}
+
+void GpuWorkLog::node_created(uint64_t node, ScopeRef scope) {
+  if (scope) {
+    node_scopes_[node] = std::move(scope);
+  } else {
+    node_scopes_.erase(node);
+  }
+}
+
+void GpuWorkLog::node_cloned(uint64_t node, uint64_t original) {
+  const auto found = node_scopes_.find(original);
+  node_created(node, found == node_scopes_.end() ? nullptr : found->second);
+}
+
+void GpuWorkLog::node_destroyed(uint64_t node, int64_t time) {
+  if (node_scopes_.contains(node)) destroyed_nodes_.emplace_back(time, node);
+}
+
+void GpuWorkLog::add(const Record& record, int64_t arrival) {
+  const uint32_t correlation = std::visit(
+      [](const auto& event) {
+        if constexpr (requires { event.work; }) {
+          return event.work.correlation;
+        } else {
+          return event.correlation;
+        }
+      },
+      record);
+  Pending& pending = new_.emplace_back(Pending{record, context_.widen(correlation), arrival});
+  if (const auto* kernel = std::get_if<spool::Kernel>(&record)) pending.name = kernel_names_[kernel->name];
+}
+
+bool GpuWorkLog::try_write(const Pending& pending, bool without_call) {
+  const Launch* launch = calls_.find(pending.correlation);
+  if (launch == nullptr && !without_call) return false;
+  std::visit([&](const auto& event) { write(event, pending, launch); }, pending.record);
+  return true;
+}
+
+void GpuWorkLog::write_new() {
+  for (Pending& pending : new_) {
+    if (!try_write(pending, false)) waiting_.push_back(std::move(pending));
+  }
+  new_.clear();
+  if (waiting_.size() > kMaxWaiting) give_up_waiting(waiting_[waiting_.size() / 2].arrival + 1);
+}
+
+void GpuWorkLog::give_up_waiting(int64_t time) {
+  std::erase_if(waiting_, [&](const Pending& pending) { return try_write(pending, pending.arrival < time); });
+}
+
+void GpuWorkLog::advance(int64_t complete) {
+  write_new();
+  give_up_waiting(complete - kWaitForCallNs);
+  projector_.advance(complete - kWaitForCallNs / 4);
+  for (; !destroyed_nodes_.empty() && destroyed_nodes_.front().first < complete - 2 * kWaitForCallNs;
+       destroyed_nodes_.pop_front()) {
+    node_scopes_.erase(destroyed_nodes_.front().second);
+  }
+}
+
+template <class Row>
+void GpuWorkLog::write_work(Row row, const spool::GpuWork& work, int64_t correlation, const Launch* launch) {
+  saw_work_ = true;
+  Window* window = context_.router.window_at(context_.process, launch != nullptr ? launch->start : work.start);
+  if (window == nullptr) return;
+  window->saw_gpu_work(launch != nullptr ? launch->end : work.start, work.start, work.end);
+
+  constexpr bool kCanBeNode = requires { row.graph_node; };
+  const bool is_node = kCanBeNode && work.graph != 0;
+  const ScopeRef launch_scope = launch != nullptr ? launch->scope : nullptr;
+  const auto node = is_node ? node_scopes_.find(work.node) : node_scopes_.end();
+  const ScopeRef capture_scope = node == node_scopes_.end() ? nullptr : node->second;
+  const ScopeRef full_scope = stack_on(launch_scope, capture_scope);
+  const PlacedWork placed{work,         correlation, context_.device(work.device), *window->recording,
+                          launch_scope, full_scope};
+  fill_gpu_work(row, placed, context_.process);
+  if constexpr (kCanBeNode) {
+    if (is_node) row.graph_node = static_cast<int64_t>(work.node & 0xffffffff);  // the rest is the graph
+    row.capture_range = innermost_id(capture_scope);
+  }
+  window->recording->add(row);
+  is_node ? projector_.add_graph_node(placed) : projector_.add(placed);
+}
+
+void GpuWorkLog::write(const spool::Kernel& kernel, const Pending& pending, const Launch* launch) {
+  report::Kernels::Row row{.name = pending.name ? std::string_view(pending.name->demangled) : "(name lost)",
+                           .grid_x = kernel.grid[0],
+                           .grid_y = kernel.grid[1],
+                           .grid_z = kernel.grid[2],
+                           .block_x = kernel.block[0],
+                           .block_y = kernel.block[1],
+                           .block_z = kernel.block[2],
+                           .registers = kernel.registers,
+                           .shared_bytes = int64_t{kernel.static_shared_bytes} + kernel.dynamic_shared_bytes,
+                           .dynamic_shared_bytes = kernel.dynamic_shared_bytes,
+                           .shared_config_bytes = kernel.shared_config_bytes,
+                           .local_bytes = kernel.local_bytes,
+                           .cluster_x = kernel.cluster[0],
+                           .cluster_y = kernel.cluster[1],
+                           .cluster_z = kernel.cluster[2],
+                           .cooperative = kernel.cooperative ? 1 : 0};
+  row.class_ = report::launch_class(row);
+  if (pending.name && pending.name->mangled != row.name) row.mangled_name = pending.name->mangled;
+  write_work(row, kernel.work, pending.correlation, launch);
+  if (kernel.work.graph == 0) calls_.forget(pending.correlation);
+}
+
+void GpuWorkLog::write(const spool::Copy& copy, const Pending& pending, const Launch* launch) {
+  write_work(report::Copies::Row{.direction = word_for(copy.direction),
+                                 .bytes = static_cast<int64_t>(copy.bytes),
+                                 .source_memory = word_for(copy.source),
+                                 .destination_memory = word_for(copy.destination),
+                                 .source_device = context_.device(copy.source_device),
+                                 .destination_device = context_.device(copy.destination_device)},
+             copy.work, pending.correlation, launch);
+}
+
+void GpuWorkLog::write(const spool::Memset& fill, const Pending& pending, const Launch* launch) {
+  write_work(
+      report::Memsets::Row{
+          .bytes = static_cast<int64_t>(fill.bytes), .value = fill.value, .memory = word_for(fill.memory)},
+      fill.work, pending.correlation, launch);
+}
+
+void GpuWorkLog::write(const spool::WholeGraph& graph, const Pending& pending, const Launch* launch) {
+  write_work(report::GraphLaunches::Row{}, graph.work, pending.correlation, launch);
+}
+
+// CUPTI also reports a query that finds its work finished, and by default that is not a traced call.
+void GpuWorkLog::write(const spool::Sync& sync, const Pending& pending, const Launch* launch) {
+  if (launch == nullptr || launch->polls) return;
+  context_.router.add(
+      context_.process,
+      report::Syncs::Row{sync.start, sync.end, word_for(sync.kind, {"event", "stream_wait", "stream", "context"}),
+                         context_.process, context_.device_of_context(sync.context), id_or_null(sync.context),
+                         id_or_null(sync.stream), id_or_null(sync.event),
+                         sync.event == spool::kNoId ? kNull : nonzero_or_null(sync.event_record), pending.correlation});
+}
+
+// It has no time but its call's.
+void GpuWorkLog::write(const spool::EventRecord& event, const Pending& pending, const Launch* launch) {
+  if (launch == nullptr) return;
+  context_.router.add(
+      context_.process,
+      report::EventRecords::Row{launch->start, context_.process, context_.device_of_context(event.context),
+                                id_or_null(event.context), id_or_null(event.stream), id_or_null(event.event),
+                                nonzero_or_null(event.event_record), pending.correlation});
+}
+
+}  // namespace warpglass::record

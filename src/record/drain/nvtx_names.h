@@ -1,0 +1,38 @@
+#pragma once
+
+#include <deque>
+#include <string>
+#include <unordered_map>
+
+#include "record/drain/context.h"
+#include "record/drain/scope.h"
+#include "record/drain/spool_reader.h"
+
+namespace warpglass::record {
+
+// Turns the numbers in NVTX events into the names that the process gave them.
+class NvtxNames {
+ public:
+  explicit NvtxNames(ProcessContext& context) : context_(context) {}
+
+  void name_domain(uint64_t id, std::string_view name) { domains_.emplace(id, name); }
+  void name_category(uint64_t id, std::string_view name) { categories_[id] = name; }
+  void register_string(uint64_t id, std::string_view text);
+  void set_structured_payload(int32_t thread, std::string_view json) { structured_payloads_[thread] = json; }
+
+  Annotation resolve(const spool::Annotation& raw, const SpoolEvent& event);
+
+ private:
+  std::string_view registered_string(uint32_t id);
+  std::optional<std::string> payload_text(const spool::Annotation& raw, int32_t thread);
+
+  ProcessContext& context_;
+  std::unordered_map<uint64_t, std::string> domains_;  // never changed: annotations point into it
+  std::unordered_map<uint64_t, std::string> categories_;
+  std::unordered_map<int32_t, std::string> structured_payloads_;
+  // Only the latest are kept: programs that register so many use each string at once.
+  std::deque<std::pair<uint64_t, std::string>> registered_;
+  size_t registered_bytes_ = 0;
+};
+
+}  // namespace warpglass::record

@@ -1,0 +1,168 @@
+#include "record/drain/range_tracker.h"
+
+#include <algorithm>
+
+namespace warpglass::record {
+namespace {
+
+constexpr size_t kMaxHistory = 500'000;
+constexpr size_t kMaxStarted = 250'000;
+// Ending a started range rebuilds the scope above it, so a thread that has started very many gets no more of them.
+constexpr size_t kMaxScopeForStarted = 64;
+constexpr size_t kIdleThreadsKept = 1024;
+
+}  // namespace
+
+RangeRef RangeTracker::begin(Annotation annotation, const Thread& thread, int64_t time) {
+  auto range = std::make_shared<Range>(
+      Range{.annotation = std::move(annotation), .id = ++context_.run.last_range_id, .start = time});
+  if (!thread.scope) return range;
+  range->outer_path = thread.scope->path();
+  if (const Range* parent = thread.scope->innermost_pushed()) {
+    range->parent = parent->id;
+    range->depth = parent->depth + 1;
+  }
+  return range;
+}
+
+void RangeTracker::set_scope(Thread& thread, ScopeRef scope, int64_t time) const {
+  ScopeRef before = std::exchange(thread.scope, std::move(scope));
+  if (!remembering_) return;
+  thread.history.push_back(
+      {thread.history.empty() ? time : std::max(time, thread.history.back().time), std::move(before)});
+  if (thread.history.size() <= kMaxHistory) return;
+  thread.forgotten_before = thread.history.front().time;
+  thread.history.pop_front();
+}
+
+// Ends the domain's ranges at `depth` and deeper. Only a popped one at `depth` is known to have ended now: the others
+// lost their pops, or belonged to an earlier thread with this id.
+void RangeTracker::close_stack(Thread& thread, uint32_t domain, uint32_t depth, int64_t time, bool popped) {
+  for (const Scope* link = thread.scope.get(); link != nullptr;) {
+    if (!link->range()->pushed || link->range()->stack_domain != domain) {
+      link = link->outer().get();
+      continue;
+    }
+    Range& range = *link->range();
+    if (range.stack_depth < depth) return;
+    const bool last = range.stack_depth == depth;
+    if (last && popped) range.end = std::max(time, range.start);
+    context_.router.add_span(range.row(time));
+    range.end = std::max(time, range.start);
+    set_scope(thread, without(thread.scope, range), time);
+    link = last ? nullptr : thread.scope.get();
+  }
+}
+
+void RangeTracker::push(Annotation annotation, uint32_t domain, uint32_t depth, int64_t time) {
+  // A program may run through millions of threads.
+  if (threads_.size() > kIdleThreadsKept && !remembering_ && !threads_.contains(annotation.thread)) forget_before(time);
+  Thread& thread = threads_[annotation.thread];
+  close_stack(thread, domain, depth, time, false);
+  const RangeRef range = begin(std::move(annotation), thread, time);
+  range->pushed = true;
+  range->stack_domain = domain;
+  range->stack_depth = depth;
+  set_scope(thread, std::make_shared<const Scope>(range, thread.scope), time);
+}
+
+void RangeTracker::pop(int32_t thread, uint32_t domain, uint32_t depth, int64_t time) {
+  if (const auto found = threads_.find(thread); found != threads_.end())
+    close_stack(found->second, domain, depth, time, true);
+}
+
+void RangeTracker::start(Annotation annotation, uint64_t id, int64_t time) {
+  if (started_.size() >= kMaxStarted) {
+    return context_.router.count_loss(
+        context_.process, {"too_many_open_ranges", "more than 250,000 start/end ranges were open at once"}, 1);
+  }
+  Thread& thread = threads_[annotation.thread];
+  const RangeRef& range = started_[id] = begin(std::move(annotation), thread, time);
+  if (!thread.scope || thread.scope->size() < kMaxScopeForStarted) {
+    set_scope(thread, std::make_shared<const Scope>(range, thread.scope), time);
+  }
+}
+
+void RangeTracker::end(int32_t thread, uint64_t id, int64_t time) {
+  const auto entry = started_.extract(id);
+  if (entry.empty()) return;
+  Range& range = *entry.mapped();
+  range.end = std::max(time, range.start);
+  if (thread != range.annotation.thread) range.end_thread = thread;
+  context_.router.add_span(range.row());
+  Thread& starter = threads_[range.annotation.thread];
+  set_scope(starter, without(starter.scope, range), time);
+}
+
+void RangeTracker::mark(const Annotation& annotation, int64_t time) {
+  report::Marks::Row row{time};
+  annotation.fill(row);
+  if (const auto found = threads_.find(annotation.thread); found != threads_.end()) {
+    row.range = innermost_id(found->second.scope);
+    row.range_path = path_of(found->second.scope);
+  }
+  context_.router.add(context_.process, row);
+}
+
+void RangeTracker::forget_before(int64_t time) {
+  for (auto& [id, thread] : threads_) {
+    while (!thread.history.empty() && thread.history.front().time < time) thread.history.pop_front();
+  }
+  if (threads_.size() <= kIdleThreadsKept) return;
+  std::erase_if(threads_, [](const auto& entry) {
+    return !entry.second.scope && entry.second.history.empty() && !entry.second.runs_backward;
+  });
+}
+
+ScopeRef RangeTracker::scope_at(const Thread& thread, int64_t time) {
+  if (time < thread.forgotten_before) {
+    context_.router.count_loss(
+        context_.process,
+        {"ranges_not_attributed",
+         "some launches are shown outside their ranges: over 250,000 ranges passed before CUPTI reported them"},
+        0);
+    return nullptr;
+  }
+  const auto next = std::partition_point(thread.history.begin(), thread.history.end(),
+                                         [&](const Change& change) { return change.time <= time; });
+  return next == thread.history.end() ? thread.scope : next->before;
+}
+
+// Nothing says which thread called backward(), so it is taken to be the one that makes the most CUDA calls. Calls are
+// reported out of order, and until any is the first thread stands in.
+ScopeRef RangeTracker::callers_scope(int64_t time) {
+  const Thread* caller = nullptr;
+  std::pair<int64_t, int32_t> best;
+  for (const auto& [id, thread] : threads_) {
+    const std::pair rank(thread.calls, -id);
+    if (thread.runs_backward || (caller != nullptr && rank < best)) continue;
+    caller = &thread;
+    best = rank;
+  }
+  return caller == nullptr ? nullptr : scope_at(*caller, time);
+}
+
+ScopeRef RangeTracker::scope_of_call(int32_t thread, int64_t time) {
+  Thread& calling = threads_[thread];
+  ++calling.calls;
+  const ScopeRef own = scope_at(calling, time);
+  return calling.runs_backward ? stack_on(callers_scope(time), own) : own;
+}
+
+void RangeTracker::set_system_name(int32_t thread, std::string_view name) {
+  if (name.starts_with("pt_autograd")) threads_[thread].runs_backward = true;
+}
+
+void RangeTracker::write_open_ranges(Recording& recording, int64_t time) const {
+  const auto write = [&](const Range& range) {
+    if (context_.router.touches(recording, context_.process, range.start, time)) recording.add(range.row(time));
+  };
+  for (const auto& [id, thread] : threads_) {
+    for (const Scope* link = thread.scope.get(); link != nullptr; link = link->outer().get()) {
+      if (link->range()->pushed) write(*link->range());
+    }
+  }
+  for (const auto& [id, range] : started_) write(*range);
+}
+
+}  // namespace warpglass::record

@@ -1,0 +1,78 @@
+#include "record/drain/scope.h"
+
+#include <algorithm>
+
+#include "report/derived.h"
+#include "report/format.h"
+
+namespace warpglass::record {
+namespace {
+
+// `ranges` are innermost first.
+ScopeRef rebuild(ScopeRef scope, const std::vector<RangeRef>& ranges) {
+  for (auto range = ranges.rbegin(); range != ranges.rend(); ++range)
+    scope = std::make_shared<const Scope>(*range, scope);
+  return scope;
+}
+
+}  // namespace
+
+report::Ranges::Row Range::row(int64_t now) const {
+  report::Ranges::Row row{id, parent, start, end == kNever ? std::max(now, start) : end};
+  annotation.fill(row);
+  row.kind = "nvtx";
+  row.style = pushed ? "push_pop" : "start_end";
+  row.depth = depth;
+  row.end_thread = end_thread;
+  row.unfinished = end == kNever ? 1 : 0;
+  row.range_path = view_of(outer_path);
+  return row;
+}
+
+Scope::Scope(RangeRef range, ScopeRef outer)
+    : range_(std::move(range)),
+      outer_(std::move(outer)),
+      size_(outer_ ? outer_->size_ + 1 : 1),
+      innermost_pushed_(outer_ ? outer_->innermost_pushed_ : nullptr) {
+  if (range_->pushed) innermost_pushed_ = range_.get();
+}
+
+const Path& Scope::path() const {
+  if (path_) return path_;
+  if (path_of(outer_).size() >= report::kMaxTextBytes) return path_ = outer_->path();
+  std::string path(path_of(outer_));
+  report::append_to_range_path(path, range_->annotation.name);
+  return path_ = std::make_shared<const std::string>(std::move(path));
+}
+
+int64_t innermost_id(const ScopeRef& scope) {
+  if (!scope) return report::kNull;
+  return scope->innermost_pushed() != nullptr ? scope->innermost_pushed()->id : scope->range()->id;
+}
+
+bool contains(const ScopeRef& scope, const Range& range) {
+  for (const Scope* link = scope.get(); link != nullptr; link = link->outer().get()) {
+    if (link->range().get() == &range) return true;
+  }
+  return false;
+}
+
+ScopeRef without(const ScopeRef& scope, const Range& range) {
+  std::vector<RangeRef> above;
+  for (const Scope* link = scope.get(); link != nullptr; link = link->outer().get()) {
+    if (link->range().get() == &range) return rebuild(link->outer(), above);
+    above.push_back(link->range());
+  }
+  return scope;
+}
+
+ScopeRef stack_on(const ScopeRef& outer, const ScopeRef& inner) {
+  if (!outer) return inner;
+  std::vector<RangeRef> added;
+  for (const Scope* link = inner.get(); link != nullptr; link = link->outer().get()) {
+    if (!contains(outer, *link->range())) added.push_back(link->range());
+  }
+  return rebuild(outer, added);
+}
+
+}  // namespace warpglass::record

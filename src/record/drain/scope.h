@@ -1,0 +1,91 @@
+// Ranges, and the set of them that is open on a thread at one moment.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "record/output/router.h"
+
+namespace warpglass::record {
+
+// What ranges and marks share. Optional text that is absent is NULL in the report.
+struct Annotation {
+  std::string name;
+  std::string_view domain;
+  std::optional<std::string> category;
+  std::optional<std::string> payload;
+  int64_t color = report::kNull;
+  int64_t process = 0;
+  int32_t thread = 0;
+
+  template <class Row>
+  void fill(Row& row) const {
+    row.name = name;
+    row.domain = domain;
+    if (category) row.category = *category;
+    if (payload) row.payload = *payload;
+    row.color = color;
+    row.process = process;
+    row.thread = thread;
+  }
+};
+
+// A range_path; null where there is no range.
+using Path = std::shared_ptr<const std::string>;
+inline std::string_view view_of(const Path& path) { return path ? std::string_view(*path) : std::string_view(); }
+
+struct Range {
+  Annotation annotation;
+  int64_t id = 0;
+  int64_t parent = report::kNull;
+  int64_t start = 0;
+  int64_t end = kNever;
+  int64_t end_thread = report::kNull;
+  int64_t depth = 0;
+  Path outer_path;
+  bool pushed = false;
+  // Its place in its NVTX domain's stack, if it was pushed.
+  uint32_t stack_domain = 0;
+  uint32_t stack_depth = 0;
+
+  // One that has not ended is shown as unfinished, up to `now`.
+  report::Ranges::Row row(int64_t now = 0) const;
+};
+using RangeRef = std::shared_ptr<Range>;
+
+// An immutable list from the latest range outwards; null is the empty scope. Keeping one costs a reference, so a
+// call or a graph node can hold on to the ranges of its moment for as long as it needs them.
+class Scope;
+using ScopeRef = std::shared_ptr<const Scope>;
+
+class Scope {
+ public:
+  Scope(RangeRef range, ScopeRef outer);
+
+  const RangeRef& range() const { return range_; }
+  const ScopeRef& outer() const { return outer_; }
+  size_t size() const { return size_; }
+  // The latest range that was pushed, or null.
+  const Range* innermost_pushed() const { return innermost_pushed_; }
+  const Path& path() const;
+
+ private:
+  RangeRef range_;
+  ScopeRef outer_;
+  size_t size_;
+  const Range* innermost_pushed_;
+  mutable Path path_;
+};
+
+// The id of the latest pushed range, or else of the latest started one, or kNull.
+int64_t innermost_id(const ScopeRef& scope);
+inline std::string_view path_of(const ScopeRef& scope) { return scope ? view_of(scope->path()) : std::string_view(); }
+
+bool contains(const ScopeRef& scope, const Range& range);
+ScopeRef without(const ScopeRef& scope, const Range& range);
+// `outer` with those ranges of `inner` on top that it lacks.
+ScopeRef stack_on(const ScopeRef& outer, const ScopeRef& inner);
+
+}  // namespace warpglass::record

@@ -1,0 +1,53 @@
+#include "record/launch/injection.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "base/text.h"
+#include "spool/clock.h"
+#include "spool/handshake.h"
+
+namespace warpglass::record {
+namespace {
+
+uint32_t flags_of(const Options& options) {
+  uint32_t flags = 0;
+  if (options.sources.cuda) flags |= spool::kTraceCuda;
+  if (options.sources.every_call) flags |= spool::kTraceEveryCall;
+  if (options.whole_graphs) flags |= spool::kWholeGraphs;
+  if (options.windows.open_at_start()) flags |= spool::kOpenAtStart;
+  if (options.windows.capture_api) flags |= spool::kCaptureApi;
+  if (!options.windows.capture_range.empty()) flags |= spool::kCaptureRange;
+  return flags;
+}
+
+}  // namespace
+
+std::string collector_path() {
+  std::error_code ignored;
+  const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe", ignored);
+  return program.parent_path().parent_path() / "lib" / "libwarpglass_collect.so";
+}
+
+std::map<std::string, std::string> injection_variables(const Options& options, const std::string& socket) {
+  std::map<std::string, std::string> variables = {{spool::kSocketVariable, socket},
+                                                  {spool::kFlagsVariable, std::to_string(flags_of(options))},
+                                                  {spool::kOriginVariable, std::to_string(spool::clock_origin)}};
+  if (!options.windows.capture_range.empty()) variables[spool::kCaptureRangeVariable] = options.windows.capture_range;
+  const std::string collector = collector_path();
+  const auto inject = [&](const char* name) {
+    const char* other = std::getenv(name);
+    if (other != nullptr && *other != '\0' && other != collector) {
+      tell(fmt::format(
+          "{} was {}: that tool is not loaded in this run and loses its data; `--trace` can leave cuda or nvtx to it",
+          name, other));
+    }
+    variables[name] = collector;
+  };
+  if (options.sources.cuda) inject("CUDA_INJECTION64_PATH");
+  if (options.sources.nvtx) inject("NVTX_INJECTION64_PATH");
+  return variables;
+}
+
+}  // namespace warpglass::record

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <csignal>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/file.h"
+#include "spool/layout.h"
+
+namespace warpglass::record {
+
+// The profiled program. It is forked at once, so that its pid is known, but runs only when released.
+class Program {
+ public:
+  // It gets `variables` added to our environment, and our descriptors and signal state as they are now.
+  Program(const std::vector<std::string>& command, const std::map<std::string, std::string>& variables);
+  Program(const Program&) = delete;
+  Program& operator=(const Program&) = delete;
+  // One that was never released exits without running.
+  ~Program();
+
+  int32_t pid() const { return pid_; }
+
+  // Returns 0, or the errno with which it could not be run.
+  int release();
+
+  struct Exit {
+    int status;          // as from wait()
+    spool::Usage usage;  // with that of the children that it waited for
+  };
+  // Whether it has ended. It stays a zombie, and its pid taken, until it is collected.
+  bool has_ended() const;
+  Exit collect();
+
+ private:
+  int32_t pid_ = -1;
+  Descriptor link_;
+  bool released_ = false;
+};
+
+}  // namespace warpglass::record

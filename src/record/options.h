@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/units.h"
+
+namespace warpglass::record {
+
+struct Sources {
+  bool cuda = true;
+  bool nvtx = true;
+  bool every_call = false;
+};
+
+// When to record. With nothing set, from start to end.
+struct WindowOptions {
+  int64_t delay_ns = 0;
+  std::optional<int64_t> duration_ns;
+  bool paused = false;
+  std::optional<double> duty;  // the fraction of the time to record
+  bool capture_api = false;
+  std::string capture_range;
+  int64_t max_captures = 100;
+
+  bool opened_by_program() const { return capture_api || !capture_range.empty(); }
+  bool open_at_start() const { return delay_ns == 0 && !paused && !duty && !opened_by_program(); }
+};
+
+struct Options {
+  std::vector<std::string> command;
+  std::string output = "report%i";
+  bool force = false;
+  std::map<std::string, std::string> tags;
+  Sources sources;
+  bool whole_graphs = false;
+  WindowOptions windows;
+  std::string session_name;
+  int64_t sample_interval_ns = 100 * kMillisecond;  // 0 for no NVML samples
+};
+
+}  // namespace warpglass::record

@@ -1,0 +1,164 @@
+#include "record/output/output_file.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <condition_variable>
+#include <deque>
+#include <filesystem>
+#include <mutex>
+#include <thread>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/units.h"
+#include "spool/clock.h"
+
+namespace warpglass::record {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t kMaxWaitingBytes = size_t{64} << 20;
+constexpr int64_t kStallPatienceNs = 10 * kSecond;
+
+// A `record` holds a lock on its partial file. Where locks do not work, only -f removes one.
+bool is_being_written(const std::string& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  return file && flock(file.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
+[[noreturn]] void refuse(const std::string& path, int error) {
+  throw Error("cannot write {}: {}; choose another place with -o", path, errno_text(error));
+}
+
+}  // namespace
+
+struct OutputFile::Shared {
+  std::string path;
+  std::string target;   // `path`, or what it links to
+  std::string partial;  // empty when writing straight to a device or a pipe
+  bool replace = false;
+  Descriptor file;
+
+  std::mutex mutex;
+  std::condition_variable changed;
+  std::deque<std::string> waiting;
+  size_t waiting_bytes = 0;
+  bool started = false;
+  bool finishing = false;
+  int64_t last_progress = 0;
+  std::optional<Result> result;
+
+  // With the mutex held. The thread starts late because `record` must fork its children first.
+  static void wake(const std::shared_ptr<Shared>& self) {
+    if (!std::exchange(self->started, true)) std::thread([self] { self->run(); }).detach();
+    self->changed.notify_one();
+  }
+
+  void run() {
+    int error = 0;
+    std::unique_lock lock(mutex);
+    for (;;) {
+      changed.wait(lock, [&] { return finishing || !waiting.empty(); });
+      if (waiting.empty()) break;
+      const std::string bytes = std::move(waiting.front());
+      waiting.pop_front();
+      lock.unlock();
+      if (error == 0) error = write_all(file.get(), bytes);
+      lock.lock();
+      waiting_bytes -= bytes.size();
+      last_progress = spool::now();
+    }
+    lock.unlock();
+    // Network file systems report a full disk only on close, of any copy of the descriptor.
+    if (error == 0 && close(dup(file.get())) != 0) error = errno;
+    Result outcome = put_in_place(error);
+    file = {};
+    lock.lock();
+    result = std::move(outcome);
+  }
+
+  Result put_in_place(int write_error) const {
+    Result outcome{path, ""};
+    std::error_code error;
+    // A report that is cut short replaces nothing.
+    const bool blocked = fs::exists(target, error) && (!replace || write_error != 0);
+    if (!partial.empty() && !blocked) fs::rename(partial, target, error);
+    if (!partial.empty() && (blocked || error)) {
+      outcome = {partial, fmt::format("could not move the report from {} to {}: {}", partial, path,
+                                      blocked ? "another file has appeared there" : error.message())};
+    }
+    if (write_error != 0) {
+      outcome.problem = fmt::format(
+          "could not write {}: {}. The program ran on, and the report is cut short; make room, or choose another "
+          "place with -o",
+          outcome.path, errno_text(write_error));
+    }
+    return outcome;
+  }
+};
+
+std::optional<OutputFile> OutputFile::create(const std::string& path, bool replace) {
+  auto shared = std::make_shared<Shared>();
+  shared->path = shared->target = path;
+  shared->replace = replace;
+  std::error_code error;
+  const fs::file_status existing = fs::status(path, error);
+  if (fs::is_other(existing)) {
+    // Without O_NONBLOCK a pipe with no reader would hang here.
+    shared->file = Descriptor(open(path.c_str(), O_WRONLY | O_CLOEXEC | O_NONBLOCK));
+    if (!shared->file) refuse(path, errno);
+    fcntl(shared->file.get(), F_SETFL, 0);
+    return OutputFile(shared);
+  }
+  if (fs::exists(fs::symlink_status(path, error)) && !replace) return std::nullopt;
+  if (fs::is_directory(existing)) refuse(path, EISDIR);
+  if (fs::exists(existing) && access(path.c_str(), W_OK) != 0) refuse(path, errno);
+  if (fs::exists(existing) && fs::is_symlink(path, error)) shared->target = fs::canonical(path);
+
+  shared->partial = shared->target + ".partial";
+  if (replace && !is_being_written(shared->partial)) unlink(shared->partial.c_str());
+  shared->file = Descriptor(open(shared->partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  if (!shared->file && errno == EEXIST) return std::nullopt;
+  if (!shared->file) refuse(path, errno);
+  flock(shared->file.get(), LOCK_EX | LOCK_NB);
+  OutputFile output(shared);
+  // Another `record` may have finished under this name since we looked.
+  if (replace || !fs::exists(path, error)) return output;
+  output.discard();
+  return std::nullopt;
+}
+
+bool OutputFile::append(std::string bytes, bool essential) {
+  const std::lock_guard lock(shared_->mutex);
+  if (!essential && shared_->waiting_bytes > kMaxWaitingBytes) return false;
+  shared_->waiting_bytes += bytes.size();
+  shared_->waiting.push_back(std::move(bytes));
+  Shared::wake(shared_);
+  return true;
+}
+
+void OutputFile::finish() {
+  const std::lock_guard lock(shared_->mutex);
+  shared_->finishing = true;
+  shared_->last_progress = spool::now();
+  Shared::wake(shared_);
+}
+
+void OutputFile::discard() {
+  if (!shared_->partial.empty()) unlink(shared_->partial.c_str());
+}
+
+std::optional<OutputFile::Result> OutputFile::result() const {
+  const std::lock_guard lock(shared_->mutex);
+  if (shared_->result || spool::now() - shared_->last_progress < kStallPatienceNs) return shared_->result;
+  const std::string& path = shared_->partial.empty() ? shared_->path : shared_->partial;
+  return Result{"", fmt::format("the disk has stalled: {} took no data for {}. The program ran on, and the report is "
+                                "cut short; choose another place with -o",
+                                path, format_duration(kStallPatienceNs))};
+}
+
+}  // namespace warpglass::record

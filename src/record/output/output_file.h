@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+namespace warpglass::record {
+
+// A report on its way to disk. A thread of its own does the writing, so a stalled disk holds up nobody. The file is
+// PATH.partial until it is finished: that name claims PATH, and keeps an older report there intact meanwhile.
+class OutputFile {
+ public:
+  // Nothing if the name is taken and may not be replaced. Throws Error if the file cannot be created.
+  static std::optional<OutputFile> create(const std::string& path, bool replace);
+
+  // False if too much is waiting for the disk already; `essential` bytes are always taken.
+  bool append(std::string bytes, bool essential);
+
+  void finish();
+  // Removes a file to which nothing was appended.
+  void discard();
+
+  struct Result {
+    std::string path;     // where the file is
+    std::string problem;  // empty if it is whole and in place
+  };
+  // After finish(): nothing yet while the disk is still making progress.
+  std::optional<Result> result() const;
+
+ private:
+  struct Shared;
+  explicit OutputFile(std::shared_ptr<Shared> shared) : shared_(std::move(shared)) {}
+
+  std::shared_ptr<Shared> shared_;  // with the thread, which may never return
+};
+
+}  // namespace warpglass::record

@@ -1,0 +1,58 @@
+#include "record/output/recording.h"
+
+#include <fmt/core.h>
+
+#include <random>
+
+#include "report/frame_codec.h"
+#include "spool/clock.h"
+
+namespace warpglass::record {
+
+std::string random_id() {
+  std::random_device source;
+  return fmt::format("{:08x}{:08x}", source(), source());
+}
+
+Recording::Recording(OutputFile file, Definitions definitions, const report::Recordings::Row& facts)
+    : file_(std::move(file)),
+      definitions_(std::move(definitions)),
+      facts_(facts),
+      writer_([this](const report::Frame& frame) { store(frame); }) {
+  facts_.recording = id_;
+  definitions_.set(facts_);
+  file_.append(report::file_header(), true);
+  definitions_.write_all(writer_);
+  writer_.flush();
+}
+
+void Recording::store(const report::Frame& frame) {
+  if (file_.append(report::encode_frame(frame), frame.table->key_columns > 0)) return;
+  count_loss(report::kNull, {"disk_stalled", "the disk stalled or was too slow; choose a faster place with -o"},
+             static_cast<int64_t>(frame.rows));
+}
+
+void Recording::count_loss(int64_t process, const Note& note, int64_t lost) {
+  const int64_t total = losses_[{process, note.code}] += lost;
+  definitions_.set(
+      report::Notes::Row{process, note.code, note.message, note.incomplete ? 1 : 0, total > 0 ? total : report::kNull});
+}
+
+void Recording::checkpoint(int64_t complete) {
+  definitions_.write_changes(writer_);
+  // Frames are written in the order of their tables, which puts this after the events that it vouches for.
+  writer_.add(report::Clocks::Row{spool::now(), spool::clock_ns(CLOCK_REALTIME), complete});
+  writer_.flush();
+}
+
+OutputFile Recording::finish() {
+  writer_.flush();  // first, since it can add to the losses
+  definitions_.set(facts_);
+  definitions_.write_all(writer_);
+  writer_.flush();
+  file_.append(report::encode_end_frame(), true);
+  file_.finish();
+  return file_;
+}
+
+}  // namespace warpglass::record

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <unordered_set>
+
+#include "record/output/definitions.h"
+#include "record/output/note.h"
+#include "record/output/output_file.h"
+
+namespace warpglass::record {
+
+std::string random_id();
+
+// One report while it is being recorded.
+class Recording {
+ public:
+  Recording(OutputFile file, Definitions definitions, const report::Recordings::Row& facts);
+  Recording(const Recording&) = delete;
+  Recording& operator=(const Recording&) = delete;
+
+  template <class Row>
+  void add(const Row& row) {
+    writer_.add(row);
+  }
+  Definitions& definitions() { return definitions_; }
+  report::Recordings::Row& facts() { return facts_; }
+
+  // Adds to the count under the note's code.
+  void count_loss(int64_t process, const Note& note, int64_t lost);
+
+  // True the first time only, for ranges from before the window that are written on demand.
+  bool first_use_of_range(int64_t id) { return ranges_used_.insert(id).second; }
+
+  // Writes all that has been added, so that it survives our own death.
+  void checkpoint(int64_t complete);
+  OutputFile finish();
+
+ private:
+  void store(const report::Frame& frame);
+
+  OutputFile file_;
+  Definitions definitions_;
+  std::string id_ = random_id();
+  report::Recordings::Row facts_;
+  report::Writer writer_;
+  std::map<std::pair<int64_t, std::string_view>, int64_t> losses_;
+  std::unordered_set<int64_t> ranges_used_;
+};
+
+}  // namespace warpglass::record

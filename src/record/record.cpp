@@ -1,0 +1,207 @@
+#include "record/record.h"
+
+#include <sys/wait.h>
+
+#include <cmath>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "record/control/session_folder.h"
+#include "record/gpu_sampler.h"
+#include "record/launch/injection.h"
+#include "record/launch/signal_relay.h"
+#include "record/window_keeper.h"
+
+namespace warpglass::record {
+namespace {
+
+constexpr int kIdleWaitMs = 10;
+constexpr int kBusyWaitMs = 1;
+constexpr int64_t kCheckPeriodNs = 100 * kMillisecond;
+// With the collector's own period, under a second is lost if the whole job is killed, `record` included.
+constexpr int64_t kCheckpointPeriodNs = 700 * kMillisecond;
+// Processes that outlive the program get this long to hand over what CUPTI holds.
+constexpr int64_t kOrphanPatienceNs = 200 * kMillisecond;
+
+std::string sources_text(const Sources& sources) {
+  std::string text =
+      fmt::format("{}{}{}", sources.cuda ? ",cuda" : "", sources.nvtx ? ",nvtx" : "", sources.every_call ? ",api" : "");
+  return text.substr(1);
+}
+
+// Watches a running program: one thread polls its processes' spools and its socket.
+class Session {
+ public:
+  Session(const Options& options, Program& program, SignalRelay& signals, Listener& listener, Router& router)
+      : program_(program),
+        signals_(signals),
+        listener_(listener),
+        router_(router),
+        run_{options, router},
+        processes_(run_, program.pid(), std::string(router.facts().command)),
+        windows_(options.windows, router, processes_),
+        sampler_(options.sample_interval_ns) {}
+
+  Outcome run() {
+    while (!program_.has_ended()) {
+      const bool caught_up = collect();
+      windows_.step();
+      announce_reports(true);
+      wait(caught_up);
+      signals_.relay();
+    }
+    end_run();
+    while (windows_.writing()) {
+      poll(nullptr, 0, kBusyWaitMs);
+      announce_reports(false);
+    }
+    return outcome_;
+  }
+
+ private:
+  // Returns whether there was nothing more to read.
+  bool collect() {
+    for (bool more = true; more;) {
+      std::vector<Arrival> arrivals = listener_.take_arrivals();
+      more = arrivals.size() > 1;
+      for (Arrival& arrival : arrivals) {
+        const bool attaches = arrival.request.kind == spool::Request::kAttachFile ||
+                              arrival.request.kind == spool::Request::kAttachSegment;
+        attaches ? processes_.attach(arrival) : windows_.command(std::move(arrival));
+      }
+    }
+    const bool caught_up = processes_.drain();
+    for (const DeviceRegistry::Used& device : run_.devices.take_newly_used()) sampler_.add_device(device);
+    sampler_.write_to(router_);
+    const int64_t now = spool::now();
+    if (now >= next_check_) {
+      next_check_ = now + kCheckPeriodNs;
+      processes_.check();
+      watch_wall_clock();
+    }
+    if (now >= next_checkpoint_) {
+      next_checkpoint_ = now + kCheckpointPeriodNs;
+      router_.checkpoint(processes_.complete());
+    }
+    return caught_up;
+  }
+
+  void wait(bool caught_up) {
+    std::vector<pollfd> watched = {{signals_.descriptor(), POLLIN, 0}};
+    listener_.add_descriptors(watched);
+    const int idle_ms = windows_.busy() ? kBusyWaitMs : kIdleWaitMs;
+    poll(watched.data(), watched.size(), caught_up ? idle_ms : 0);
+  }
+
+  void watch_wall_clock() {
+    constexpr int64_t kSmallestStepNs = 50 * kMillisecond;
+    const int64_t before = spool::now();
+    const int64_t origin = spool::clock_ns(CLOCK_REALTIME) - before;
+    if (spool::now() - before > kMillisecond) return;  // interrupted between the two readings
+    const int64_t step = origin - std::exchange(wall_origin_, origin);
+    if (std::abs(step) < kSmallestStepNs) return;
+    router_.count_loss(
+        report::kNull,
+        {"clock_step",
+         fmt::format("the wall clock stepped {} by {} at {:.1f} s. Times here are monotonic and unaffected, but do not "
+                     "line up with logs across the step",
+                     step > 0 ? "forward" : "back", format_duration(static_cast<double>(std::abs(step))),
+                     static_cast<double>(before) / kSecond),
+         false},
+        0);
+  }
+
+  void end_run() {
+    const int64_t end = spool::now();
+    collect();
+    watch_wall_clock();
+    processes_.check();
+    const Program::Exit exit = program_.collect();
+    report::Recordings::Row& facts = router_.facts();
+    facts.end_ns = end;
+    if (WIFSIGNALED(exit.status)) {
+      facts.signal = outcome_.signal = WTERMSIG(exit.status);
+    } else {
+      facts.exit_code = outcome_.exit_code = WEXITSTATUS(exit.status);
+    }
+    processes_.close_program(exit, end - 1);
+
+    processes_.order(false);
+    while (processes_.complete() < end && spool::now() - end < kOrphanPatienceNs) {
+      poll(nullptr, 0, kBusyWaitMs);
+      processes_.drain();
+      processes_.check();
+    }
+    processes_.close_rest(end - 1);
+    windows_.close_all(end);
+    if (router_.any_window_opened()) {
+      if (const auto note = explain_missing_data(run_.options.sources, processes_.sightings()))
+        router_.note(report::kNull, *note);
+    }
+    windows_.finish_all();
+  }
+
+  void announce_reports(bool program_running) {
+    for (const OutputFile::Result& result : windows_.take_finished()) {
+      if (!result.problem.empty()) {
+        tell(result.problem);
+        continue;
+      }
+      outcome_.reports.push_back(result.path);
+      if (program_running) tell(fmt::format("wrote {}", result.path));
+    }
+  }
+
+  Program& program_;
+  SignalRelay& signals_;
+  Listener& listener_;
+  Router& router_;
+  RunContext run_;
+  ProcessSet processes_;
+  WindowKeeper windows_;
+  GpuSampler sampler_;
+  Outcome outcome_;
+  int64_t next_check_ = 0;
+  int64_t next_checkpoint_ = kCheckpointPeriodNs;
+  int64_t wall_origin_ = router_.facts().origin_unix_ns;
+};
+
+}  // namespace
+
+Outcome record(const Options& options) {
+  const std::string socket = new_session_socket(options.session_name);
+  spool::clock_origin = spool::clock_ns(CLOCK_MONOTONIC);
+  const int64_t origin_unix_ns = spool::clock_ns(CLOCK_REALTIME);
+  Program program(options.command, injection_variables(options, socket));
+  SignalRelay signals(program.pid());
+  Listener listener(socket);
+
+  Router router(options, program.pid());
+  const std::string run = random_id();
+  const std::string host = host_name();
+  const std::string command = shell_join(options.command);
+  const std::string sources = sources_text(options.sources);
+  router.facts() = {.run = run,
+                    .host = host,
+                    .command = command,
+                    .origin_unix_ns = origin_unix_ns,
+                    .sources = sources,
+                    .version = version()};
+  for (const auto& [key, value] : options.tags) router.define(report::Tags::Row{key, value});
+
+  if (const int error = program.release()) {
+    const std::string& name = options.command.front();
+    const bool here = error == ENOENT && name.find('/') == std::string::npos && access(name.c_str(), X_OK) == 0;
+    tell(fmt::format("cannot run {}: {}{}", name, errno_text(error),
+                     here ? "; for the file in this folder, write ./" + name : ""));
+    return {error == ENOENT ? 127 : 126};
+  }
+  if (options.windows.paused) {
+    tell(fmt::format("paused; record with `warpglass start {0}` and `warpglass stop {0}`",
+                     options.session_name.empty() ? std::to_string(getpid()) : options.session_name));
+  }
+  return Session(options, program, signals, listener, router).run();
+}
+
+}  // namespace warpglass::record

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "record/options.h"
+
+namespace warpglass::record {
+
+struct Outcome {
+  int exit_code = 0;  // the program's; 126 or 127 if it could not be run
+  int signal = 0;     // that ended it, if one did
+  std::vector<std::string> reports;
+};
+
+// Runs the program to its end and writes its reports. Throws Error, before the program starts, if they could not be
+// written. Once it runs, problems go into the reports or to standard error.
+Outcome record(const Options& options);
+
+}  // namespace warpglass::record
