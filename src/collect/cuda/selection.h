@@ -59,6 +59,7 @@ inline bool is_default_call(std::string_view name) {
                                                                      "CtxRecordEvent",
                                                                      "CtxWaitEvent",
                                                                      "WaitExternalSemaphores"});
+  if (name.starts_with("__")) name.remove_prefix(2);  // what <<<>>> compiles to
   name.remove_prefix(std::min<size_t>(name.size(), name.starts_with("cuda") ? 4 : 2));
   return std::any_of(kPrefixes.begin(), kPrefixes.end(),
                      [&](std::string_view prefix) { return name.starts_with(prefix); });

@@ -13,6 +13,7 @@ constexpr int64_t kRememberNs = 5 * kSecond;
 }  // namespace
 
 std::string_view plain_call_name(std::string_view cupti_name) {
+  if (cupti_name.starts_with("__cudaLaunch")) cupti_name.remove_prefix(2);  // what <<<>>> compiles to
   return cupti_name.substr(0, std::min(cupti_name.find("_v"), cupti_name.find("_pt")));
 }
 
