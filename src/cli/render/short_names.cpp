@@ -26,20 +26,31 @@ std::string_view without_parameters(std::string_view name) {
   return name;
 }
 
-std::string_view function_of(std::string_view symbol) { return symbol.substr(0, symbol.find('<')); }
-
-// The distinct words in a symbol's template arguments, in order.
-std::vector<std::string_view> argument_words(std::string_view symbol) {
-  std::vector<std::string_view> words;
-  std::set<std::string_view> seen = {"const", "lambda", "operator"};
-  for (size_t at = function_of(symbol).size(); at < symbol.size(); ++at) {
-    const size_t begin = at;
-    while (at < symbol.size() && is_word_character(symbol[at])) ++at;
-    const std::string_view word = symbol.substr(begin, at - begin);
-    if (!word.empty() && seen.insert(word).second) words.push_back(word);
+// A name as its stem, which it shares with its family, and the distinct words after that. The stem is the function
+// of a template, or else the first words of a name such as "sm90_xmma_gemm_tn_tilesize128x64_kernel".
+struct NameParts {
+  explicit NameParts(std::string_view symbol) {
+    constexpr int kWordsInAStem = 3;
+    size_t at = symbol.find('<');
+    is_template = at != std::string_view::npos;
+    if (!is_template) {
+      at = 0;
+      for (int word = 0; word < kWordsInAStem && at != std::string_view::npos; ++word) at = symbol.find('_', at + 1);
+    }
+    stem = symbol.substr(0, at);
+    std::set<std::string_view> seen = {"const", "lambda", "operator"};
+    for (at = stem.size(); at < symbol.size(); ++at) {
+      const size_t begin = at;
+      while (at < symbol.size() && is_word_character(symbol[at]) && (is_template || symbol[at] != '_')) ++at;
+      const std::string_view word = symbol.substr(begin, at - begin);
+      if (!word.empty() && seen.insert(word).second) words.push_back(word);
+    }
   }
-  return words;
-}
+
+  bool is_template;
+  std::string_view stem;
+  std::vector<std::string_view> words;
+};
 
 }  // namespace
 
@@ -67,32 +78,49 @@ ShortNames::ShortNames(std::span<const std::string> names, size_t width, bool sy
   if (!symbols) return;
   for (const std::string_view name : std::set<std::string_view>(names.begin(), names.end())) {
     const std::string bare = bare_symbol(name);
-    Family& family = families_[std::string(function_of(bare))];
+    const NameParts parts(bare);
+    Family& family = families_[std::string(parts.stem)];
     ++family.instances;
-    for (const std::string_view word : argument_words(bare)) ++family.words[std::string(word)];
+    for (const std::string_view word : parts.words) ++family.words[std::string(word)];
   }
 }
 
-// What tells instances of a template apart is often deep in its arguments, so the words that all share go first.
+// As many words as fit `width`, the rarest in the family first, but in their own order.
+std::string ShortNames::Family::telling_words(std::span<const std::string_view> all, size_t width) const {
+  std::vector<std::pair<size_t, size_t>> ranked;  // how many have it, and its place
+  for (size_t place = 0; place < all.size(); ++place) {
+    const auto found = words.find(all[place]);
+    const size_t count = found == words.end() ? 0 : found->second;
+    const bool is_number = std::isdigit(static_cast<unsigned char>(all[place][0])) != 0;  // says least, so comes last
+    if (count < instances) ranked.emplace_back(count + (is_number ? instances : 0), place);
+  }
+  std::ranges::sort(ranked);
+  std::set<size_t> chosen;
+  size_t used = 0;
+  for (const auto& [count, place] : ranked) {
+    if (!chosen.empty() && used + all[place].size() > width) continue;
+    chosen.insert(place);
+    used += all[place].size() + 1;
+  }
+  std::string text;
+  for (const size_t place : chosen) (text += text.empty() ? "" : " ") += all[place];
+  return text;
+}
+
+// What tells the kernels of a family apart is often deep in their names, so the words that they share go first.
 std::string ShortNames::fit_symbol(const std::string& name) const {
   const std::string bare = bare_symbol(name);
-  const std::string_view function = function_of(bare);
-  if (display_width(bare) <= width_ || function.size() == bare.size()) return cut_middle(bare, width_);
-
-  std::string telling;
-  if (const auto found = families_.find(function); found != families_.end()) {
-    const Family& family = found->second;
-    for (const std::string_view word : argument_words(bare)) {
-      const auto count = family.words.find(word);
-      const bool shared = count != family.words.end() && count->second == family.instances;
-      if (!shared && std::isdigit(static_cast<unsigned char>(word[0])) == 0) {
-        telling += fmt::format("{}{}", telling.empty() ? "" : " ", word);
-      }
-    }
-  }
-  if (telling.empty()) return cut_end(bare, width_);
-  const size_t function_width = std::max(width_ / 3, width_ - std::min(width_, display_width(telling) + 3));
-  return cut_end(fmt::format("{}<…{}>", cut_end(function, function_width), telling), width_);
+  if (display_width(bare) <= width_) return bare.empty() ? cut_end(name, width_) : bare;
+  const NameParts parts(bare);
+  const auto room_beside = [&](size_t taken) { return width_ - std::min(width_, taken + (parts.is_template ? 3 : 1)); };
+  const auto family = families_.find(parts.stem);
+  const size_t least_stem = std::min(display_width(parts.stem), width_ / 3);
+  const size_t room = room_beside(std::min(display_width(parts.stem), width_ / 2));
+  const std::string telling = family == families_.end() ? "" : family->second.telling_words(parts.words, room);
+  if (telling.empty()) return parts.is_template ? cut_end(bare, width_) : cut_middle(bare, width_);
+  const std::string stem = cut_end(parts.stem, std::max(least_stem, room_beside(telling.size())));
+  return cut_end(parts.is_template ? fmt::format("{}<…{}>", stem, telling) : fmt::format("{}…{}", stem, telling),
+                 width_);
 }
 
 std::string ShortNames::shorten(const std::string& name) {

@@ -19,15 +19,18 @@ class ShortNames {
   std::string shorten(const std::string& name);
 
  private:
+  // Names that begin alike, and how many of them have each later word.
+  struct Family {
+    size_t instances = 0;
+    std::map<std::string, size_t, std::less<>> words;
+
+    std::string telling_words(std::span<const std::string_view> all, size_t width) const;
+  };
+
   std::string fit_symbol(const std::string& name) const;
 
   size_t width_;
   bool symbols_;
-  // For each function template, how many of its instances have each word in their arguments.
-  struct Family {
-    size_t instances = 0;
-    std::map<std::string, size_t, std::less<>> words;
-  };
   std::map<std::string, Family, std::less<>> families_;
   std::unordered_map<uint64_t, std::string> shortened_;  // by the hash of the whole name
   std::set<std::string> taken_;

@@ -15,7 +15,9 @@ using analysis::Shown;
 using analysis::Unit;
 
 constexpr size_t kGap = 2;
-constexpr size_t kLeastNameWidth = 36;  // other columns go before a name is cut shorter
+// Other columns go before text is cut shorter than these.
+constexpr size_t kLeastSymbolWidth = 48;
+constexpr size_t kLeastTextWidth = 32;
 constexpr size_t kTightestWidth = 12;
 constexpr size_t kUnlimitedNameWidth = 72;
 
@@ -94,7 +96,8 @@ TextLayout::Column TextLayout::measure(const ResultTable& table, size_t position
   }
   if (is_name(unit) && !may_cut_text) column.width = std::min(column.width, kUnlimitedNameWidth);
   const bool may_cut = column.is_text && (is_name(unit) || may_cut_text);
-  column.least_width = may_cut ? std::min(column.width, kLeastNameWidth) : column.width;
+  const size_t least = unit == Unit::kSymbol ? kLeastSymbolWidth : kLeastTextWidth;
+  column.least_width = may_cut ? std::min(column.width, least) : column.width;
   return column;
 }
 
