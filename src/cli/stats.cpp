@@ -1,5 +1,6 @@
 #include "analysis/stats/stats.h"
 
+#include <malloc.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -112,7 +113,16 @@ void mark_missing_data(std::span<const report::Warning> warnings, Output& output
   if (!codes.empty() && !output.is_terminal()) output.buffer() += fmt::format("\nData is missing ({}).\n", codes);
 }
 
+// Otherwise glibc gives each frame's columns back to the kernel, and faulting them in again takes a third of the time.
+void keep_freed_memory() {
+#ifdef __GLIBC__
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);   // NOLINT(concurrency-mt-unsafe): no thread has been started
+  mallopt(M_TRIM_THRESHOLD, 32 << 20);  // NOLINT(concurrency-mt-unsafe)
+#endif
+}
+
 int run(const Options& options) {
+  keep_freed_memory();
   const Format format = parse_format(options.format);
   analysis::StatsRequest request = parse_request(options, format);
   if (options.files.empty()) throw Error("no report was given; write `warpglass stats FILE.wgr`");
