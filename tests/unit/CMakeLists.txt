@@ -12,3 +12,5 @@ foreach(layer IN LISTS entries)
   set_target_properties(${layer}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   add_test(NAME unit.${layer} COMMAND ${layer}_test)
 endforeach()
+
+target_link_libraries(analysis_test PRIVATE deps::cuda_headers)  # for cuda_occupancy.h, if there is one
