@@ -47,7 +47,8 @@ class Warpglass(Profiler):
             return
         whole = f"select exists (select 1 from {self.fills}) and not exists (select 1 from notes where incomplete)"
         if not query_number(self.report(folder), whole):
-            raise BenchError(f"{self.name}: the report has no {self.fills}, or has lost records: {stderr[-1000:]}")
+            warnings = [line for line in stderr.splitlines() if "warning" in line]
+            raise BenchError(f"{self.name}: the report has no {self.fills}, or has lost records: {warnings}")
 
 
 UNPROFILED = Profiler("unprofiled")

@@ -1,6 +1,5 @@
 """Benchmarks on examples/workloads/workloads.cu. Each timing is of a fresh process that has the machine to itself."""
 
-import os
 import re
 import subprocess
 import time
@@ -76,35 +75,34 @@ def _start_figures(rounds: Sequence[Round]) -> list[Figure]:
     ]
 
 
-def _peak_memory_mb(profiler: Profiler, program: Command, folder: Path) -> tuple[float, float]:
-    """Peak resident memory of the first process alone, sampled, and of the largest process in its tree."""
-    own_kib = 0
+def _peak_memory_mb(profiler: Profiler, program: Command, folder: Path) -> float:
+    """Peak resident memory of the first process alone. Its rusage would count its children's, and ours."""
+    peak_kib = 0
     deadline = time.monotonic() + TIMEOUT_S
     log = folder / "stderr"
     command = profiler.command(program)
     with log.open("w") as stderr, started(command, folder, stdout=subprocess.DEVNULL, stderr=stderr) as process:
-        while (ended := os.wait4(process.pid, os.WNOHANG))[0] == 0:
-            if time.monotonic() > deadline:
-                raise subprocess.TimeoutExpired(profiler.name, TIMEOUT_S)
-            if peak := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text()):
-                own_kib = int(peak[1])
+        while process.poll() is None and time.monotonic() < deadline:
+            if found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text()):
+                peak_kib = int(found[1])
             time.sleep(0.002)
-    _, status, usage = ended
-    if status != 0:
-        raise BenchError(f"{profiler.name} ended with wait status {status}: {log.read_text()[-1000:]}")
+    if process.returncode != 0:
+        raise BenchError(f"{profiler.name} ended with status {process.returncode}: {log.read_text()[-1000:]}")
+    if peak_kib == 0:
+        raise BenchError("this system's /proc has no VmHWM")
     profiler.verify(folder, log.read_text())
-    return own_kib * 1024 / 1e6, usage.ru_maxrss * 1024 / 1e6
+    return peak_kib * 1024 / 1e6
 
 
 def _memory_round(folder: Path) -> Round:
     measured: Round = {}
     for length, launches in RUN_LENGTHS.items():
         program: Command = [WORKLOADS, "storm", launches]
-        _, floor = _peak_memory_mb(BARE_CUPTI, program, folder)
-        recorder, _ = _peak_memory_mb(RECORD, program, folder)
+        floor = _peak_memory_mb(BARE_CUPTI, program, folder)
+        recorder = _peak_memory_mb(RECORD, program, folder)
         traced = query_number(RECORD.report(folder), "select max(max_rss_bytes) / 1e6 from processes")
         measured[f"collector_{length}"] = [traced - floor]
-        measured[f"record_{length}"] = [recorder] if recorder else []  # some sandboxes have no VmHWM
+        measured[f"record_{length}"] = [recorder]
     measured["growth"] = [measured["collector_long"][0] - measured["collector_short"][0]]
     return measured
 
