@@ -12,7 +12,7 @@ import signal
 import sys
 from pathlib import Path
 
-from bench import training_rows, workload_rows
+from bench import query_rows, training_rows, workload_rows
 from bench.figures import markdown_table
 from bench.row import BUILD, Row
 from bench.runner import Runner, Samples, why_skipped
@@ -26,6 +26,7 @@ ROWS = [
     workload_rows.STORM,
     training_rows.LARGE,
     training_rows.SMALL,
+    query_rows.JOIN_ROW,
 ]
 SELECTIONS = {row.name: [row] for row in ROWS} | {
     "gpu": [row for row in ROWS if row.needs_gpu],
