@@ -1,6 +1,9 @@
 find_package(GTest REQUIRED)
 
 add_subdirectory(unit)
+if(WARPGLASS_FUZZ)
+  add_subdirectory(fuzz)
+endif()
 
 if(WARPGLASS_HAVE_CUPTI)
   add_subdirectory(standin)

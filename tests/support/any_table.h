@@ -2,7 +2,7 @@
 #pragma once
 
 #include <algorithm>
-#include <cstring>
+#include <limits>
 #include <random>
 #include <string>
 #include <variant>
@@ -101,6 +101,30 @@ inline Field small_value(Random& random, const report::Column& column) {
   if (report::is_text(column.type)) return pick<std::string>(random, {"a", "A", "a ", "b", "", "7", "2.5"});
   const auto number = static_cast<int64_t>(random() % (column.type == report::Type::kTime ? 60 : 9));
   return column.type == report::Type::kReal ? report::from_real(static_cast<double>(number) / 2) : number;
+}
+
+// The values most likely to break an encoder or a sum.
+inline Field extreme_value(Random& random, const report::Column& column) {
+  using report::kMaxTime;
+  using report::Type;
+  constexpr int64_t kLargest = std::numeric_limits<int64_t>::max();
+  constexpr int64_t kEpochNs = 1'798'200'000'123'456'789;
+  if (random() % 6 == 0) return {};
+  const auto any = static_cast<int64_t>(random() | 1);
+  switch (column.type) {
+    case Type::kText:
+    case Type::kScalar:
+      if (random() % 200 == 0) return std::string(report::kMaxTextBytes, static_cast<char>(any));
+      return pick<std::string>(random, {"", "\xff\xc0", std::string("a\0b", 3), "é\"'\n", std::to_string(any)});
+    case Type::kReal:
+      return report::from_real(pick(random, {-0.0, 5e-324, -1.5, std::numeric_limits<double>::infinity(), 1e308}));
+    case Type::kTime:
+      return pick<int64_t>(random, {0, -1, kMaxTime, -kMaxTime, any % kMaxTime, kEpochNs + any % 1000});
+    case Type::kInt:
+      return pick<int64_t>(random, {0, -1, kLargest, -kLargest, any, any % 1000, kEpochNs});
+    default:
+      return pick<int64_t>(random, {0, 1, report::kMaxDevice});
+  }
 }
 
 inline Rows small_rows(Random& random, const report::Table& table, size_t count, int64_t first_id = 1) {

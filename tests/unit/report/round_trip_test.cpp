@@ -1,4 +1,3 @@
-#include <limits>
 #include <map>
 #include <set>
 
@@ -10,28 +9,6 @@ namespace warpglass::report {
 namespace {
 
 using RoundTrip = ReportTest;
-
-constexpr int64_t kLargest = std::numeric_limits<int64_t>::max();
-constexpr int64_t kEpochNs = 1'798'200'000'123'456'789;
-
-testing::Field extreme_value(Random& random, const Column& column) {
-  if (random() % 6 == 0) return {};
-  const auto any = static_cast<int64_t>(random() | 1);
-  switch (column.type) {
-    case Type::kText:
-    case Type::kScalar:
-      if (random() % 200 == 0) return std::string(kMaxTextBytes, static_cast<char>(any));
-      return pick<std::string>(random, {"", "\xff\xc0", std::string("a\0b", 3), "é\"'\n", std::to_string(any)});
-    case Type::kReal:
-      return from_real(pick(random, {-0.0, 5e-324, -1.5, std::numeric_limits<double>::infinity(), 1e308}));
-    case Type::kTime:
-      return pick<int64_t>(random, {0, -1, kMaxTime, -kMaxTime, any % kMaxTime, kEpochNs + any % 1000});
-    case Type::kInt:
-      return pick<int64_t>(random, {0, -1, kLargest, -kLargest, any, any % 1000, kEpochNs});
-    default:
-      return pick<int64_t>(random, {0, 1, kMaxDevice});
-  }
-}
 
 // Columns that are constant, nearly so, small or wild each take another path through the encoder.
 Rows random_rows(Random& random, const Table& table) {
