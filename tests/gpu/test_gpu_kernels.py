@@ -40,9 +40,9 @@ def test_launch_configuration_and_names(record):
 
 
 def test_cooperative_and_cluster_launches(record):
-    run = record(*scenario("cooperative_launch cluster_launch"))
+    run = record(*scenario("cluster_launch cooperative_launch"))
     rows = run.report.rows("select cooperative, grid_x, cluster_x, cluster_y, cluster_z from kernels order by start_ns")
-    assert rows == [(1, 4, 0, 0, 0)] + [(0, 8, 4, 2, 1)] * int(printed(run.stdout)["clusters"])
+    assert rows == [(0, 8, 4, 2, 1)] * int(printed(run.stdout)["clusters"]) + [(1, 4, 0, 0, 0)]
     assert_whole(run)
 
 

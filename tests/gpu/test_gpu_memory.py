@@ -46,6 +46,7 @@ def test_allocations_give_live_memory_over_time(record):
         ("cudaFreeHost", "free", "pinned", 4, None, 0),
         ("cudaFree", "free", "device", 32, 0, 0),
     ]
+    assert run.report.stats("overview")["overview"][0]["peak_memory_bytes"] // MIB == 48
     assert_whole(run)
 
 

@@ -87,7 +87,9 @@ def test_windows_that_follow_at_once_stay_apart_and_stop_at_the_limit(warpglass,
 
 def test_memory_held_before_the_window_counts_as_live(record):
     run = record(*scenario("hold=32 profiler_start hold=8 ticks=1 profiler_stop"), options=["--capture-api"])
-    rows = run.report.rows(f"select operation, bytes / {MIB} from allocations where bytes >= {MIB} order by start_ns")
+    rows = run.report.rows(f"""
+        select operation, bytes / {MIB} from allocations where bytes >= {MIB} and operation != 'exit'
+        order by start_ns""")
     assert rows == [("held", 32), ("allocate", 8)]
     assert run.report.value(f"select max(live_bytes) / {MIB} from allocations") == 40
 

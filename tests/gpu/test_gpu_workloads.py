@@ -60,4 +60,5 @@ def test_copies_overlap_kernels_only_with_several_streams(record, streams):
         select total(max(0, min(kernels.end_ns, copies.end_ns) - max(kernels.start_ns, copies.start_ns)))
         from kernels, copies""")
     assert overlap_ns > 100_000 if streams > 1 else overlap_ns == 0
+    assert (run.report.stats("overview")["overview"][0]["copy_overlap_ns"] > 0) == (streams > 1)
     assert run.report.value("select count(distinct stream) from copies") == streams

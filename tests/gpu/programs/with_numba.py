@@ -3,6 +3,11 @@
 import numpy as np
 from numba import cuda
 
+# numba-cuda's compiler looks up names that recent versions of NumPy have removed.
+for removed, successor in {"row_stack": "vstack", "trapz": "trapezoid", "in1d": "isin"}.items():
+    if not hasattr(np, removed):
+        setattr(np, removed, getattr(np, successor))
+
 
 @cuda.jit
 def add_one(x):
