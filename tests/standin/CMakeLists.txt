@@ -1,4 +1,35 @@
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/standin)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/standin)
+
+# The names that cuptiGetCallbackName gives are those of the ids in CUPTI's headers.
+get_target_property(header_folders deps::cuda_headers INTERFACE_INCLUDE_DIRECTORIES)
+list(GET header_folders 0 cupti_folder)
+set(call_names "")
+foreach(api runtime driver)
+  file(STRINGS ${cupti_folder}/cupti_${api}_cbid.h lines REGEX "_TRACE_CBID_(cu|__cu)")
+  list(TRANSFORM lines REPLACE "^ *CUPTI_([A-Z]+)_TRACE_CBID_([A-Za-z0-9_]+) *= *([0-9]+).*"
+       "{CUPTI_CB_DOMAIN_\\1_API, \\3, \"\\2\"},\n")
+  string(JOIN "" call_names "${call_names}" ${lines})
+endforeach()
+file(GENERATE OUTPUT call_names.inc CONTENT "${call_names}")
+
+function(standin_library target name major)
+  add_library(${target} SHARED ${ARGN})
+  target_link_libraries(${target} PRIVATE deps::cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SUFFIX .so.${major})
+endfunction()
+
+standin_library(standin_driver cuda 1 fake_driver.cpp)
+standin_library(standin_nvml nvidia-ml 1 fake_nvml.cpp)
+standin_library(standin_cupti13 cupti 13 fake_cupti_activity.cpp fake_cupti_callbacks.cpp)
+standin_library(standin_cupti12 cupti 12 fake_cupti_activity.cpp fake_cupti_callbacks.cpp)
+target_compile_definitions(standin_cupti13 PRIVATE STANDIN_VERSION=130001)
+target_compile_definitions(standin_cupti12 PRIVATE STANDIN_VERSION=24)  # 12.6
+
+add_executable(replay replay.cpp player.cpp script.cpp)
+target_link_libraries(replay PRIVATE standin_driver deps::cuda_headers deps::nvtx_headers)
+add_dependencies(replay standin_nvml standin_cupti13 standin_cupti12)
 
 if(WARPGLASS_HAVE_NVCC)
   find_package(CUDAToolkit REQUIRED)

@@ -7,10 +7,10 @@
 #include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
-#include <ctime>
 #include <string>
 #include <vector>
 
+#include "controls.h"
 #include "records.h"
 
 #define REPORT_FAILURE(call) \
@@ -18,13 +18,9 @@
 
 namespace {
 
-constexpr size_t kBufferBytes = size_t{1} << 20;
+using standin::now;
 
-uint64_t now() {
-  timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * 1'000'000'000ULL + time.tv_nsec;
-}
+constexpr size_t kBufferBytes = size_t{1} << 20;
 
 // Each line is one call of fprintf, which takes the stream's lock.
 std::FILE* output() {

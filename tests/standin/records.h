@@ -3,6 +3,8 @@
 
 #include <cupti.h>
 
+#include <cstdint>
+
 namespace standin {
 
 // Calls `function` with the record as its own type. Does nothing for a kind that captures leave out.
@@ -30,6 +32,17 @@ void visit_record(CUpti_Activity* record, Function function) {
       // clang-format on
     default:
       return;
+  }
+}
+
+// Replaces each of the record's times that is known by `function` of it.
+template <class Record, class Function>
+void change_times(Record& record, Function function) {
+  const auto updated = [&](uint64_t time) { return time == 0 ? 0 : function(time); };
+  if constexpr (requires { record.timestamp; }) record.timestamp = updated(record.timestamp);
+  if constexpr (requires { record.start; }) {
+    record.start = updated(record.start);
+    record.end = updated(record.end);
   }
 }
 

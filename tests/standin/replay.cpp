@@ -1,0 +1,52 @@
+// Stands in for a CUDA program. `replay STEP=VALUE...` takes the steps in order; README.md lists them.
+#include <dlfcn.h>
+
+#include <chrono>
+#include <csignal>
+#include <cstdio>
+#include <functional>
+#include <span>
+#include <thread>
+
+#include "player.h"
+
+namespace {
+
+void subscribe_as_rival(const std::string& library) {
+  const auto subscribe =
+      reinterpret_cast<decltype(&cuptiSubscribe_v2)>(dlsym(dlopen(library.c_str(), RTLD_NOW), "cuptiSubscribe_v2"));
+  const CUpti_CallbackFunc ignore = [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {};
+  CUpti_SubscriberParams names{CUpti_SubscriberParams_STRUCT_SIZE, "Rival", nullptr, 0};
+  CUpti_SubscriberHandle handle = nullptr;
+  std::printf("subscribe_status=%d\n", subscribe(&handle, ignore, nullptr, &names));
+}
+
+void take_step(const std::string& name, const std::string& value, standin::Variation& variation) {
+  using Text = const std::string&;
+  const std::map<std::string, std::function<void(Text)>> steps = {
+      {"play", [&](Text path) { standin::Player(variation).play(path); }},
+      {"device", [&](Text number) { variation.device = std::stoul(number); }},
+      {"shift_correlations", [&](Text number) { variation.correlation_shift += std::stoul(number); }},
+      {"drop", [&](Text count) { variation.kernels_to_drop = std::stoi(count); }},
+      {"untimed", [&](Text count) { variation.kernels_without_times = std::stoi(count); }},
+      {"hang", [&](Text count) { variation.kernels_never_to_finish = std::stoi(count); }},
+      {"subscribe", subscribe_as_rival},
+      {"sleep", [](Text ms) { std::this_thread::sleep_for(std::chrono::milliseconds(std::stoi(ms))); }},
+      {"raise", [](Text number) { std::raise(std::stoi(number)); }},
+  };
+  steps.at(name)(value);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  standin::Variation variation;
+  for (const std::string step : std::span(argv + 1, argc - 1)) {
+    try {
+      take_step(step.substr(0, step.find('=')), step.substr(step.find('=') + 1), variation);
+    } catch (const std::exception& error) {
+      std::fprintf(stderr, "replay: bad step %s: %s\n", step.c_str(), error.what());
+      return 2;
+    }
+  }
+}
