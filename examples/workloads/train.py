@@ -6,6 +6,7 @@
 import contextlib
 import sys
 import time
+from typing import Any
 
 import torch
 
@@ -32,7 +33,7 @@ def step() -> torch.Tensor:
 for _ in range(5):
     step()
 torch.cuda.synchronize()
-peer = torch.profiler.profile() if "kineto" in sys.argv else contextlib.nullcontext()
+peer: Any = torch.profiler.profile() if "kineto" in sys.argv else contextlib.nullcontext()
 if "proton" in sys.argv:
     import triton.profiler as proton
 

@@ -8,6 +8,7 @@
 #include <chrono>
 #include <sstream>
 #include <thread>
+#include <utility>
 
 #include "records.h"
 
@@ -19,7 +20,7 @@ namespace {
 constexpr uint32_t kContextsOnEachDevice = 100;
 
 // Counts down to zero.
-bool take_one(int& count) { return count > 0 && count-- > 0; }
+bool take_one(int& count) { return std::exchange(count, std::max(count - 1, 0)) > 0; }
 
 void* loaded_cupti() {
   void* library = dlopen("libcupti.so.13", RTLD_NOW | RTLD_NOLOAD);

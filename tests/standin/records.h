@@ -17,7 +17,7 @@ void visit_record(CUpti_Activity* record, Function function) {
     KIND(MEMCPY, CUpti_ActivityMemcpy6)
     KIND(MEMSET, CUpti_ActivityMemset4)
     KIND(GRAPH_TRACE, CUpti_ActivityGraphTrace2)
-    KIND(RUNTIME, CUpti_ActivityAPI)
+    case CUPTI_ACTIVITY_KIND_RUNTIME:
     KIND(DRIVER, CUpti_ActivityAPI)
     KIND(SYNCHRONIZATION, CUpti_ActivitySynchronization2)
     KIND(CUDA_EVENT, CUpti_ActivityCudaEvent2)
