@@ -26,17 +26,29 @@ std::string_view without_parameters(std::string_view name) {
   return name;
 }
 
+// Only a template's name has a return type, which ends at the last space outside all brackets.
+std::string_view without_return_type(std::string_view name) {
+  if (name.starts_with("void ")) return name.substr(5);
+  if (!name.ends_with('>')) return name;
+  int parentheses = 0;
+  int angles = 0;
+  for (size_t at = name.size(); at-- > 0;) {
+    if (name[at] == ')' || name[at] == '(') parentheses += name[at] == ')' ? 1 : -1;
+    if (parentheses != 0) continue;
+    if (name[at] == '>' || name[at] == '<') angles += name[at] == '>' ? 1 : -1;
+    if (name[at] == ' ' && angles == 0) return name.substr(at + 1);
+  }
+  return name;
+}
+
 // A name as its stem, which it shares with its family, and the distinct words after that. The stem is the function
 // of a template, or else the first words of a name such as "sm90_xmma_gemm_tn_tilesize128x64_kernel".
 struct NameParts {
   explicit NameParts(std::string_view symbol) {
-    constexpr int kWordsInAStem = 3;
+    constexpr size_t kLongestPlainStem = 16;
     size_t at = symbol.find('<');
     is_template = at != std::string_view::npos;
-    if (!is_template) {
-      at = 0;
-      for (int word = 0; word < kWordsInAStem && at != std::string_view::npos; ++word) at = symbol.find('_', at + 1);
-    }
+    if (!is_template) at = std::min(symbol.rfind('_', kLongestPlainStem), symbol.find('_', kLongestPlainStem));
     stem = symbol.substr(0, at);
     std::set<std::string_view> seen = {"const", "lambda", "operator"};
     for (at = stem.size(); at < symbol.size(); ++at) {
@@ -56,8 +68,9 @@ struct NameParts {
 
 std::string bare_symbol(std::string_view name) {
   constexpr std::string_view kAnonymous = "(anonymous namespace)::";
-  name = without_parameters(name);
-  if (name.starts_with("void ")) name.remove_prefix(5);
+  const std::string_view function = without_parameters(name);
+  const bool is_declaration = function.size() < name.size() || name.starts_with("void ");
+  if (is_declaration) name = without_return_type(function);
   std::string bare;
   while (!name.empty()) {
     if (name.starts_with(kAnonymous)) {

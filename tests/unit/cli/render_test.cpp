@@ -79,6 +79,7 @@ TEST(Render, TextFitsItsWidthAlsoPastTheRowsHeldBack) {
 TEST(ShortNames, DropWhatSaysLeast) {
   EXPECT_EQ(bare_symbol("void a::(anonymous namespace)::fill<c10::Half, std::array<int, 2> >(int (*)(int))"),
             "fill<Half, array<int, 2>>");
+  EXPECT_EQ(bare_symbol("std::enable_if<((8)>(0)), void>::type norm<c10::Half, 8>(int)"), "norm<Half, 8>");
   EXPECT_THAT(shortened({"void each<128, wrapper<launch<impl<Add, float> > > >(int)",
                          "void each<128, wrapper<launch<impl<Mul, float> > > >(int)"},
                         20),
