@@ -12,7 +12,7 @@ import signal
 import sys
 from pathlib import Path
 
-from bench import query_rows, training_rows, workload_rows
+from bench import query_rows, stats_rows, training_rows, workload_rows
 from bench.figures import markdown_table
 from bench.row import BUILD, Row
 from bench.runner import Runner, Samples, why_skipped
@@ -27,6 +27,7 @@ ROWS = [
     training_rows.LARGE,
     training_rows.SMALL,
     query_rows.JOIN_ROW,
+    *stats_rows.ROWS,
 ]
 SELECTIONS = {row.name: [row] for row in ROWS} | {
     "gpu": [row for row in ROWS if row.needs_gpu],
