@@ -16,9 +16,9 @@ constexpr size_t kWidthOffATerminal = 110;
 
 // The tables below the overview show the counts, and `stats` shows the rest.
 constexpr auto kLeftOut = std::to_array<std::string_view>(
-    {"kernels", "copies", "memsets", "whole_graphs", "api_calls", "ranges", "memset_ns", "min_ns", "stddev_ns"});
+    {"scope", "kernels", "copies", "memsets", "whole_graphs", "api_calls", "ranges", "memset_ns", "min_ns", "stddev_ns"});
 
-// Passes on fewer columns.
+// Passes on fewer columns, and of the overview only the whole run.
 class Abridged : public analysis::TableSink {
  public:
   explicit Abridged(TableSink& next) : next_(next) {}
@@ -28,13 +28,18 @@ class Abridged : public analysis::TableSink {
     for (analysis::ResultColumn& column : abridged.columns) {
       if (std::ranges::count(kLeftOut, column.name) > 0) column.shown = analysis::Shown::kNever;
     }
+    rows_left_ = head.name == "overview" ? 1 : kRows;
     next_.begin(abridged);
   }
-  void row(std::span<const analysis::Cell> cells) override { next_.row(cells); }
+  void row(std::span<const analysis::Cell> cells) override {
+ if (rows_left_ == 0) return;
+ --rows_left_;
+ next_.row(cells); }
   void end(std::span<const std::string> notes) override { next_.end(notes); }
 
  private:
   TableSink& next_;
+  size_t rows_left_ = 0;
 };
 
 }  // namespace

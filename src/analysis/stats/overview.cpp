@@ -175,7 +175,7 @@ class OverviewSection : public Section {
   std::vector<std::string> notes(const GpuFigures& all) {
     const Filter& filter = run_.request.filter;
     std::vector<std::string> result;
-    if (all.devices > 1) result.emplace_back("GPU times under \"all\" are sums over the GPUs.");
+    if (all.devices > 1) result.push_back(fmt::format("The whole run's GPU times are sums over {} GPUs.", all.devices));
     if (all.devices > 0 && (!filter.name.empty() || !filter.range.empty() || !filter.processes.empty())) {
       result.emplace_back("Only work that matches the filters counts as busy.");
     }

@@ -1,17 +1,14 @@
-#include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include "base/text.h"
-#include "cli/render/numbers.h"
+#include "cli/render/plain_values.h"
 #include "cli/render/render.h"
 
 namespace warpglass::cli {
 namespace {
 
 using analysis::Cell;
-
-bool is_plain(char c) { return c >= 0x20 && c < 0x7f && c != '"' && c != ',' && c != ';'; }
 
 // Spreadsheets run such a cell as a formula, quoted or not, unless an apostrophe comes first.
 bool looks_like_formula(std::string_view text) {
@@ -61,14 +58,15 @@ class CsvWriter : public TableWriter {
   void append_text(std::string_view text) {
     std::string& out = output_.buffer();
     const bool formula = looks_like_formula(text);
-    if (!formula && !text.empty() && std::ranges::all_of(text, is_plain)) {
+    if (!formula && !text.empty() && is_plain<'"', ',', ';'>(text)) {
       out += text;
       return;
     }
     out += formula ? "\"'" : "\"";
-    for (const char c : output_.is_terminal() ? printable(text) : valid_utf8(text)) {
-      if (c == '"') out += c;
-      out += c;
+    if (is_plain<'"'>(text)) {
+      out += text;
+    } else {
+      for (const char c : output_.is_terminal() ? printable(text) : valid_utf8(text)) out.append(c == '"' ? 2 : 1, c);
     }
     out += '"';
   }

@@ -1,20 +1,17 @@
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cmath>
 #include <set>
 #include <utility>
 
 #include "base/text.h"
-#include "cli/render/numbers.h"
+#include "cli/render/plain_values.h"
 #include "cli/render/render.h"
 
 namespace warpglass::cli {
 namespace {
 
 using analysis::Cell;
-
-bool is_plain(char c) { return c >= 0x20 && c < 0x7f && c != '"' && c != '\\'; }
 
 void append_escaped(std::string& out, std::string_view text) {
   const std::string valid = valid_utf8(text);
@@ -36,7 +33,7 @@ void append_escaped(std::string& out, std::string_view text) {
 
 void append_string(std::string& out, std::string_view text) {
   out += '"';
-  if (std::ranges::all_of(text, is_plain)) {
+  if (is_plain<'"', '\\'>(text)) {
     out += text;
   } else {
     append_escaped(out, text);

@@ -169,6 +169,7 @@ std::string sideways_text(const ResultTable& table, size_t line_width) {
     for (size_t used = widths[first]; last + 1 < widths.size() && (used += kGap + widths[last + 1]) <= room;) ++last;
     if (first > 1) text += '\n';
     for (const Fields& fields : lines) {
+      if (std::ranges::all_of(std::span(fields).subspan(first, last + 1 - first), &std::string::empty)) continue;
       std::string line;
       const auto append = [&](size_t i) { line += cut_end(fields[i], room) + padding(fields[i], widths[i] + kGap); };
       append(0);
