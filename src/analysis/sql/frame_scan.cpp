@@ -23,9 +23,9 @@ Cell scalar(std::string_view text) {
 
 }  // namespace
 
-void FrameScan::start(std::span<const Interval> intervals) {
-  intervals_.assign(intervals.begin(), intervals.end());
-  tree_.find(intervals, leaves_);
+void FrameScan::start(const Lookup& lookup) {
+  lookup_ = lookup;
+  tree_.find(lookup.intervals, leaves_);
   next_leaf_ = next_candidate_ = candidate_count_ = 0;
 }
 
@@ -38,7 +38,7 @@ bool FrameScan::next() {
         ++effort_.rows_given;
         return true;
       }
-      ++effort_.rows_rejected;
+      ++effort_.values_rejected;
     }
     if (next_leaf_ == leaves_.size()) return false;
     enter(leaves_[next_leaf_++]);
@@ -56,13 +56,30 @@ void FrameScan::enter(size_t leaf) {
   ++effort_.frames_searched;
   candidates_ = nullptr;
   next_candidate_ = 0;
-  candidate_count_ = frame_ ? info.rows : 0;
-  if (!frame_ || frame_->first_lookup()) return;
+  intervals_ = lookup_.intervals;
+  const bool may_match =
+      frame_ && std::ranges::all_of(lookup_.texts, [&](const TextKey& key) { return add_text_interval(key); });
+  candidate_count_ = may_match ? info.rows : 0;
+  if (!may_match || frame_->first_lookup()) return;
   for (const Interval& interval : intervals_) {
     const report::Bounds& bounds = info.bounds[interval.column];
     if (interval.column == times_.end) narrow_by_time();
     if (bounds.min < interval.low || bounds.max > interval.high) narrow_by(interval);
   }
+}
+
+// False if the frame does not hold that text.
+bool FrameScan::add_text_interval(const TextKey& key) {
+  const report::Frame& frame = frame_->frame();
+  Interval found{key.column, std::ssize(frame.string_ends), -1};
+  for (int64_t index = 0; index < std::ssize(frame.string_ends); ++index) {
+    if (frame.text(index) != key.text) continue;
+    found.low = std::min(found.low, index);
+    found.high = index;
+  }
+  effort_.values_rejected += frame.string_ends.size();
+  intervals_.push_back(found);
+  return found.low <= found.high;
 }
 
 void FrameScan::narrow_by(const Interval& interval) {

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <span>
 #include <vector>
 
 #include "analysis/result_table.h"
@@ -11,22 +10,22 @@
 
 namespace warpglass::analysis::sql {
 
-// Goes through the rows of a table that lie within some intervals, straight from its frames.
+// Goes through the rows of a table that a lookup asks for, straight from its frames.
 class FrameScan {
  public:
   // What all lookups so far have taken.
   struct Effort {
     size_t rows_decoded = 0;
     size_t frames_searched = 0;
-    size_t rows_rejected = 0;
+    size_t values_rejected = 0;
     size_t rows_given = 0;
   };
 
   FrameScan(const FrameTree& tree, FrameCache& cache, report::ColumnSet columns)
       : tree_(tree), cache_(cache), columns_(columns), times_(tree.table()) {}
 
-  // Begins a lookup, before its first row.
-  void start(std::span<const Interval> intervals);
+  // Moves to before the first row.
+  void start(const Lookup& lookup);
   bool next();
 
   Cell cell(size_t column) const;
@@ -37,6 +36,7 @@ class FrameScan {
 
  private:
   void enter(size_t leaf);
+  bool add_text_interval(const TextKey& key);
   void narrow_by(const Interval& interval);
   void narrow_by_time();
   bool matches() const;
@@ -47,12 +47,13 @@ class FrameScan {
   TimeColumns times_;
   Effort effort_;
 
-  std::vector<Interval> intervals_;
+  Lookup lookup_;
   std::vector<size_t> leaves_;
   size_t next_leaf_ = 0;
 
   size_t leaf_ = ~size_t{0};
   std::shared_ptr<SearchableFrame> frame_;
+  std::vector<Interval> intervals_;  // the lookup's, then its texts as numbers of the frame's strings
   const SearchableFrame::RowNumber* candidates_ = nullptr;  // null for every row
   size_t candidate_count_ = 0;
   size_t next_candidate_ = 0;

@@ -110,6 +110,14 @@ Rounded rounded(sqlite3_value* value) {
   return {static_cast<int64_t>(std::floor(real)), static_cast<int64_t>(std::ceil(real))};
 }
 
+// Only where equal means the same bytes.
+void add_text_key(const Constraint& constraint, sqlite3_value* value, std::vector<TextKey>& texts) {
+  if (constraint.collation != "BINARY" || sqlite3_value_type(value) != SQLITE_TEXT) return;
+  const auto* text = reinterpret_cast<const char*>(sqlite3_value_text(value));
+  if (text == nullptr) throw std::bad_alloc();
+  texts.push_back({constraint.column, std::string(text, sqlite3_value_bytes(value))});
+}
+
 // Added without limits if the column has none yet.
 Interval& interval_of(size_t column, std::vector<Interval>& intervals) {
   const auto found = std::ranges::find(intervals, column, &Interval::column);
@@ -137,18 +145,20 @@ Plan make_plan(const Table& table, size_t rows, sqlite3_index_info& request) {
   return plan;
 }
 
-bool find_intervals(const Table& table, const Plan& plan, std::span<sqlite3_value*> values,
-                    std::vector<Interval>& intervals) {
-  intervals.clear();
+bool make_lookup(const Table& table, const Plan& plan, std::span<sqlite3_value*> values, Lookup& lookup) {
+  lookup.intervals.clear();
+  lookup.texts.clear();
   for (size_t i = 0; i < values.size(); ++i) {
     const Constraint& constraint = plan.constraints[i];
     if (sqlite3_value_type(values[i]) == SQLITE_NULL) {
       if (constraint.comparison == Comparison::kIs) continue;
       return false;
     }
-    if (is_text(table.columns[constraint.column].type)) continue;
+    const report::Type type = table.columns[constraint.column].type;
+    if (type == report::Type::kText) add_text_key(constraint, values[i], lookup.texts);
+    if (is_text(type)) continue;
     const Rounded value = rounded(values[i]);
-    Interval& interval = interval_of(constraint.column, intervals);
+    Interval& interval = interval_of(constraint.column, lookup.intervals);
     if (sets_low(constraint.comparison)) interval.low = std::max(interval.low, value.up);
     if (sets_high(constraint.comparison)) interval.high = std::min(interval.high, value.down);
     if (interval.low > interval.high) return false;

@@ -45,9 +45,19 @@ struct Interval {
   int64_t high = std::numeric_limits<int64_t>::max();
 };
 
-// Leaves one interval for each constrained integer column. False if no row can match.
-bool find_intervals(const report::Table& table, const Plan& plan, std::span<sqlite3_value*> values,
-                    std::vector<Interval>& intervals);
+struct TextKey {
+  size_t column;
+  std::string text;
+};
+
+// What the rows of one lookup must hold, as far as frames can test it.
+struct Lookup {
+  std::vector<Interval> intervals;  // one for each constrained integer column
+  std::vector<TextKey> texts;
+};
+
+// Fills `lookup` from the values of the plan's constraints. False if no row can match.
+bool make_lookup(const report::Table& table, const Plan& plan, std::span<sqlite3_value*> values, Lookup& lookup);
 
 // The positions of an event table's `start_ns` and `end_ns`, where it has them.
 struct TimeColumns {

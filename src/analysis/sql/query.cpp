@@ -113,7 +113,7 @@ void send_rows(sqlite3_stmt* statement, TableSink& sink) {
 }  // namespace
 
 void run_query(const report::Report& report, const std::string& statement, TableSink& sink, const Limits& limits) {
-  TableSource source{report, {report, limits.frame_cache_bytes}};
+  TableSource source{report, {report, limits.frame_cache_bytes}, limits.copy_at_once};
   try {
     const Database database = open_database(source, limits);
     send_rows(prepare_one(database.get(), statement).get(), sink);

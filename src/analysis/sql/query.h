@@ -14,6 +14,7 @@ struct Limits {
   size_t heap_bytes = 256'000'000;  // SQLite's; it holds for the whole process
   size_t value_bytes = 16'000'000;  // of one text, blob or row
   size_t frame_cache_bytes = 96'000'000;
+  bool copy_at_once = false;  // for tests: serve every lookup from an indexed copy
 };
 
 // Sends the rows of one statement to `sink`. Throws Error, with the cause and the names that could have been meant.

@@ -11,11 +11,11 @@ namespace warpglass::analysis::sql {
 // One use of a table in a query; on the inner side of a join it is started again for each outer row.
 //
 // It reads the frames until that has cost as much as an indexed copy would have, and then makes one. So a join costs
-// at most about twice what it would in an ordinary database, and usually far less.
+// at most a few times what it would in an ordinary database, and usually far less.
 class TableLoop {
  public:
-  TableLoop(const FrameTree& tree, FrameCache& cache, Plan plan)
-      : tree_(tree), plan_(std::move(plan)), scan_(tree, cache, plan_.columns) {}
+  TableLoop(const FrameTree& tree, FrameCache& cache, Plan plan, bool copy_at_once)
+      : tree_(tree), plan_(std::move(plan)), scan_(tree, cache, plan_.columns), copy_at_once_(copy_at_once) {}
   TableLoop(const TableLoop&) = delete;
   TableLoop& operator=(const TableLoop&) = delete;
 
@@ -33,8 +33,9 @@ class TableLoop {
   const FrameTree& tree_;
   Plan plan_;
   FrameScan scan_;
+  bool copy_at_once_;
   std::optional<IndexedCopy> copy_;
-  std::vector<Interval> intervals_;
+  Lookup lookup_;
   size_t lookups_ = 0;
   bool in_copy_ = false;
   bool has_row_ = false;

@@ -13,10 +13,10 @@ namespace warpglass::analysis::sql {
 namespace {
 
 struct VirtualTable : sqlite3_vtab {
-  VirtualTable(TableSource& source, const report::Table& table)
-      : sqlite3_vtab{}, cache(source.cache), tree(table, source.report.frames(table)) {}
+  VirtualTable(TableSource& from, const report::Table& table)
+      : sqlite3_vtab{}, source(from), tree(table, from.report.frames(table)) {}
 
-  FrameCache& cache;
+  TableSource& source;
   FrameTree tree;
   // One for each plan offered. They outlive cursors, which SQLite opens anew each time that a subquery runs.
   std::deque<TableLoop> loops;
@@ -79,7 +79,8 @@ int best_index(sqlite3_vtab* base, sqlite3_index_info* request) {
   return guarded(base->zErrMsg, [&] {
     auto& table = *static_cast<VirtualTable*>(base);
     request->idxNum = static_cast<int>(table.loops.size());
-    table.loops.emplace_back(table.tree, table.cache, make_plan(table.tree.table(), table.tree.rows(), *request));
+    Plan plan = make_plan(table.tree.table(), table.tree.rows(), *request);
+    table.loops.emplace_back(table.tree, table.source.cache, std::move(plan), table.source.copy_at_once);
   });
 }
 

@@ -10,6 +10,7 @@ namespace warpglass::analysis::sql {
 struct TableSource {
   const report::Report& report;
   FrameCache cache;
+  bool copy_at_once;
 };
 
 // Creates a table in `database` for each of the report's.

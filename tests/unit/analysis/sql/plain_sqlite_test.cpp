@@ -162,7 +162,7 @@ class PlainSqlite : public SqlTest {
 
 TEST_F(PlainSqlite, RandomQueriesAgree) {
   for (int seed = 0; seed < 600; ++seed) {
-    // Without a cache, lookups soon turn to an indexed copy.
+    limits_.copy_at_once = seed % 3 == 0;
     limits_.frame_cache_bytes = seed % 2 == 0 ? Limits().frame_cache_bytes : 0;
     const std::string query = RandomSql(seed).query();
     EXPECT_TRUE(agrees(query)) << query;
@@ -184,7 +184,10 @@ TEST_F(PlainSqlite, RarerFormsAgree) {
            "SELECT id, lag(end_ns) OVER (PARTITION BY stream ORDER BY id) FROM kernels",
            "SELECT k.id, r.id FROM kernels k JOIN ranges r ON r.name = k.name OR r.id = k.range",
        }) {
-    EXPECT_TRUE(agrees(query)) << query;
+    for (const bool copy : {false, true}) {
+      limits_.copy_at_once = copy;
+      EXPECT_TRUE(agrees(query)) << query;
+    }
   }
 }
 
