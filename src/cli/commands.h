@@ -10,5 +10,6 @@ Action declare_start(Arguments& arguments);
 Action declare_stop(Arguments& arguments);
 Action declare_stats(Arguments& arguments);
 Action declare_query(Arguments& arguments);
+Action declare_doctor(Arguments& arguments);
 
 }  // namespace warpglass::cli

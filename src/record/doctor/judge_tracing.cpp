@@ -1,0 +1,142 @@
+// The two libraries that are loaded into the recorded program: the collector and CUPTI.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "record/doctor/judges.h"
+#include "spool/cupti_search.h"
+
+namespace warpglass::doctor {
+
+namespace {
+
+// Results of CUPTI's calls.
+constexpr int kVirtualGpu = 33;
+constexpr int kInsufficientPrivileges = 35;
+constexpr int kMultipleSubscribers = 39;
+constexpr int kVirtualGpuWithoutPrivileges = 40;
+constexpr int kConfidentialComputing = 41;
+constexpr int kMiningGpu = 42;
+
+struct Release {
+  int major = 0;
+  int minor = 0;
+  auto operator<=>(const Release&) const = default;
+};
+
+// The CUDA release of a CUPTI version. Up to 12.9 these are small serial numbers, and from 13.0 as in 130001.
+Release release_of(const Cupti& cupti) {
+  constexpr int kFirstOf12 = 18;  // which 11.8 has too
+  const int version = cupti.version;
+  if (version >= 10000) return {version / 10000, version / 100 % 100};
+  if (version < kFirstOf12 || cupti.path.find(".so.11") != std::string::npos) return {11, 0};
+  return {12, std::min(version - kFirstOf12, 9)};
+}
+
+// The first release that knows a GPU. An older one may run on it without an error, and record nothing.
+Release first_release_for(const Gpu& gpu) {
+  if (gpu.capability < 100) return {12, 0};
+  if (gpu.capability == 110) return {13, 0};
+  return gpu.capability == 103 || gpu.capability == 121 ? Release{12, 9} : Release{12, 8};
+}
+
+bool dropped_in_13(const Gpu& gpu) { return gpu.capability < 75; }
+
+// The newest CUPTI that suits both the driver and the GPUs.
+int best_major(const Driver& driver) {
+  if (std::any_of(driver.gpus.begin(), driver.gpus.end(), dropped_in_13)) return 12;
+  if (driver.cuda_version == 0) return spool::kNewestCuptiMajor;
+  return std::clamp(driver.cuda_version / 1000, spool::kOldestCuptiMajor, spool::kNewestCuptiMajor);
+}
+
+std::string install_fix(const Driver& driver) {
+  const int major = best_major(driver);
+  return fmt::format(
+      "Install CUPTI {0}, which needs no root, and name it:\n"
+      "  micromamba create -y -p ~/cupti-{0} -c conda-forge cuda-cupti={0}\n"
+      "  export {1}=~/cupti-{0}/lib/{2}",
+      major, spool::kCuptiVariable, spool::cupti_soname(major));
+}
+
+Verdict judge_missing_cupti(const Facts& facts) {
+  if (!facts.cupti.chosen.empty()) {
+    return {Status::kError, fmt::format("{} names no CUPTI: {}", spool::kCuptiVariable, facts.cupti.load_error),
+            fmt::format("Set it to the full path of a libcupti.so.{}, or let Warpglass search:\n  unset {}",
+                        best_major(facts.driver), spool::kCuptiVariable)};
+  }
+  return {Status::kError, "none was found; only programs that bring their own, as PyTorch does, can be recorded",
+          install_fix(facts.driver)};
+}
+
+// Why this release cannot work here; empty if it can.
+std::string mismatch(Release release, const Driver& driver) {
+  if (release.major < spool::kOldestCuptiMajor) return "is older than Warpglass supports";
+  if (release.major > spool::kNewestCuptiMajor) return "is newer than Warpglass supports";
+  if (release.major > driver.cuda_version / 1000) {
+    return fmt::format("is too new for a CUDA {} driver", driver.cuda_version / 1000);
+  }
+  for (const Gpu& gpu : driver.gpus) {
+    if (release < first_release_for(gpu)) return "is too old for the " + gpu.name;
+    if (release.major >= 13 && dropped_in_13(gpu)) return "no longer supports the " + gpu.name;
+  }
+  return "";
+}
+
+std::string refusal_fix(const Facts& facts) {
+  switch (facts.cupti.start_status) {
+    case kInsufficientPrivileges:
+      return "Here even tracing needs privileges. Run as root, or see the fix for `counters`.";
+    case kMultipleSubscribers:
+      return "Another tool has taken CUPTI. Run outside it, and stop it from being preloaded:\n  unset LD_PRELOAD";
+    case kVirtualGpu:
+    case kVirtualGpuWithoutPrivileges:
+      return "Ask the host's administrator to set enable_profiling=1 for this virtual GPU.";
+    case kConfidentialComputing:
+      return "Ask the host's administrator to turn the GPU's confidential computing mode to devtools or off.";
+    case kMiningGpu:
+      return "CUPTI does not support CMP cards. Use another GPU.";
+    default:
+      return install_fix(facts.driver) + "\nIf that is refused too, upgrade the driver.";
+  }
+}
+
+}  // namespace
+
+Verdict judge_collector(const Facts& facts) {
+  const Collector& collector = facts.collector;
+  if (const std::string why = collector.load_error + collector.failure; !why.empty()) {
+    return {Status::kError, why,
+            "Keep bin/warpglass and lib/libwarpglass_collect.so together. To build both, in the source folder:\n"
+            "  ./dev build"};
+  }
+  if (!collector.has_cuda) {
+    return {Status::kError, collector.path + " was built without CUPTI's headers, and records NVTX only",
+            "Build again with a network, or with CUDA_HOME naming a CUDA 13 toolkit:\n  ./dev build"};
+  }
+  return {Status::kOk, collector.path};
+}
+
+Verdict judge_cupti(const Facts& facts) {
+  const Cupti& cupti = facts.cupti;
+  if (!cupti.failure.empty()) return {Status::kError, cupti.failure, install_fix(facts.driver)};
+  if (cupti.path.empty()) return judge_missing_cupti(facts);
+  if (facts.driver.gpus.empty() || !facts.driver.failure.empty()) {
+    return {Status::kSkipped, cupti.path + " was found, but cannot be tried without a GPU"};
+  }
+
+  std::string name = cupti.path;
+  if (cupti.version != 0) {
+    const Release release = release_of(cupti);
+    if (release.major >= spool::kOldestCuptiMajor) name = fmt::format("{}.{} ({})", release.major, release.minor, name);
+    if (const std::string why = mismatch(release, facts.driver); !why.empty()) {
+      return {Status::kError, name + " " + why, install_fix(facts.driver)};
+    }
+  }
+  if (cupti.start_status != 0) {
+    return {Status::kError, name + " refuses to trace: " + error_text(cupti.start_status, cupti.start_error),
+            refusal_fix(facts)};
+  }
+  return {Status::kOk, name + " starts tracing"};
+}
+
+}  // namespace warpglass::doctor
