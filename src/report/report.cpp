@@ -266,12 +266,18 @@ std::vector<std::string> Report::paths() const {
   return result;
 }
 
+int64_t Report::complete_until(size_t file) const {
+  int64_t time = kNull;
+  for (const FrameInfo& info : frames(Clocks::kTable)) {
+    if (info.file == file) time = std::max(time, info.bounds[Clocks::kTable.find("complete_ns")].max);
+  }
+  return time;
+}
+
 std::vector<Warning> Report::warnings() const {
   std::vector<Warning> result;
-  for (const File& file : files_) {
-    if (file.contents.finished) continue;
-    result.push_back(
-        {"cut_short", file.path + " is cut short, or still being written: only what is intact is shown", true});
+  for (size_t file = 0; file < files_.size(); ++file) {
+    if (!files_[file].contents.finished) result.push_back(cut_short_warning(files_[file].path, complete_until(file)));
   }
   {
     const std::lock_guard lock(damage_mutex_);

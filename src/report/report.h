@@ -42,8 +42,8 @@ class Report {
 
   // All rows of a definition table, whose text lives as long as the report.
   template <class T>
-  requires(T::kTable.key_columns > 0) std::vector<typename T::Row> rows()
-  const {
+    requires(T::kTable.key_columns > 0)
+  std::vector<typename T::Row> rows() const {
     std::vector<typename T::Row> result;
     for (const FrameInfo& info : frames(T::kTable)) {
       for (size_t i = 0; i < info.rows; ++i) result.push_back(info.merged->template row<T>(i));
@@ -72,6 +72,7 @@ class Report {
   void drop_impossible_frames(size_t file);
   void align_files();
   void index_frames();
+  int64_t complete_until(size_t file) const;
   void merge_definitions(const Table& table);
   std::vector<Frame> read_stored(size_t file, const Table& table) const;
   std::optional<Frame> read_stored(size_t file, const StoredFrame& stored, const Table& table, ColumnSet wanted) const;

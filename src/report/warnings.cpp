@@ -32,6 +32,15 @@ void add_unfinished_processes(std::span<const Processes::Row> processes, std::ve
 
 }  // namespace
 
+Warning cut_short_warning(const std::string& path, int64_t complete_ns) {
+  std::string message = path + " is cut short, or still being written: only what is intact is shown";
+  if (complete_ns != kNull) {
+    message += fmt::format(". It is complete up to {:.3f} s, but for ranges still open then",
+                           static_cast<double>(complete_ns) / kSecond);
+  }
+  return {"cut_short", std::move(message), true};
+}
+
 std::vector<Warning> recording_warnings(std::span<const Processes::Row> processes, std::span<const Notes::Row> notes) {
   struct Group {
     size_t processes = 0;

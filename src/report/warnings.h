@@ -18,4 +18,7 @@ struct Warning {
 // What went wrong while recording, once for each condition however many processes met it.
 std::vector<Warning> recording_warnings(std::span<const Processes::Row> processes, std::span<const Notes::Row> notes);
 
+// For a file without an end. `complete_ns` is kNull if it vouches for no time.
+Warning cut_short_warning(const std::string& path, int64_t complete_ns);
+
 }  // namespace warpglass::report
