@@ -35,9 +35,7 @@ std::atomic<Spool*> current_spool = nullptr;
 pid_t attached_pid = 0;
 
 // Returns 0 or an errno.
-int send_request(const spool::Request& request, int descriptor) {
-  const int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-  if (connection < 0) return errno;
+int send_request(int connection, const spool::Request& request, int descriptor) {
   const timeval patience{2, 0};
   setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
 
@@ -58,13 +56,11 @@ int send_request(const spool::Request& request, int descriptor) {
   const sockaddr_un address = spool::socket_address(settings().socket);
   const bool sent = connect(connection, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 &&
                     sendmsg(connection, &message, MSG_NOSIGNAL) >= 0;
-  const int error = sent ? 0 : errno;
-  close(connection);
-  return error;
+  return sent ? 0 : errno;
 }
 
 // Anonymous memory: a file could fill a container's small /dev/shm, or stall with its disk.
-Spool* hand_over_spool(int& error) {
+Spool* hand_over_spool(int connection, int& error) {
   rlimit file_size{};
   const bool file_allowed = getrlimit(RLIMIT_FSIZE, &file_size) == 0 && file_size.rlim_cur >= sizeof(Spool);
   const int file = file_allowed ? static_cast<int>(syscall(SYS_memfd_create, "warpglass", 1 /* MFD_CLOEXEC */)) : -1;
@@ -79,7 +75,7 @@ Spool* hand_over_spool(int& error) {
   error = errno;
   if (memory != MAP_FAILED) {
     static_cast<Spool*>(memory)->protocol = spool::kProtocol;
-    error = send_request(request, file);
+    error = send_request(connection, request, file);
   }
   if (file >= 0) close(file);
   if (memory != MAP_FAILED && error == 0) return static_cast<Spool*>(memory);
@@ -111,10 +107,14 @@ void forget_parent() {
 void attach(Attachment& attachment) {
   const int64_t start = spool::now();
   const SignalsBlocked blocked;
-  int error = 0;
-  Spool* spool = hand_over_spool(error);
+  // The socket comes first: the spool can do without a descriptor, if only one is free.
+  const int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+  int error = errno;
+  Spool* spool = connection < 0 ? nullptr : hand_over_spool(connection, error);
+  if (connection >= 0) close(connection);
   if (spool == nullptr) {
-    if (attachment.forked) return;
+    // A server that has outlived `record` may fork for every request.
+    if (attachment.forked && (error == ENOENT || error == ECONNREFUSED)) return;
     dprintf(STDERR_FILENO,
             "warpglass: process %d runs unrecorded: it cannot reach `warpglass record` (%s). That must be running on "
             "the same host, with %s visible\n",

@@ -14,7 +14,9 @@ namespace {
 
 using spool::Request;
 
-constexpr size_t kMaxSilentConnections = 256;  // the rest wait in the backlog, and cost no descriptor
+// The rest wait in the backlog, and cost no descriptor. A spool that arrives when none is free would be lost.
+constexpr size_t kMaxSilentConnections = 256;
+constexpr size_t kMaxArrivals = 4;
 constexpr char kSucceeded = '+';
 
 // False if it has said nothing yet.
@@ -80,14 +82,15 @@ void Listener::add_descriptors(std::vector<pollfd>& watched) const {
 }
 
 std::vector<Arrival> Listener::take_arrivals() {
-  while (connections_.size() < kMaxSilentConnections) {
+  std::vector<Arrival> arrivals;
+  const auto hear = [&](Descriptor connection) {
+    if (!receive(connection, arrivals)) connections_.push_back(std::move(connection));
+  };
+  for (Descriptor& connection : std::exchange(connections_, {})) hear(std::move(connection));
+  while (arrivals.size() < kMaxArrivals && connections_.size() < kMaxSilentConnections) {
     Descriptor connection(accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
     if (!connection) break;
-    connections_.push_back(std::move(connection));
-  }
-  std::vector<Arrival> arrivals;
-  for (Descriptor& connection : std::exchange(connections_, {})) {
-    if (!receive(connection, arrivals)) connections_.push_back(std::move(connection));
+    hear(std::move(connection));
   }
   return arrivals;
 }

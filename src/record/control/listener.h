@@ -31,7 +31,7 @@ class Listener {
 
   void add_descriptors(std::vector<pollfd>& watched) const;
 
-  // In the order of their connections. Never blocks.
+  // A few at a time, in the order of their connections. Never blocks.
   std::vector<Arrival> take_arrivals();
 
  private:
