@@ -25,6 +25,7 @@ void notify() {
 void hold_window() {
   guarded([] {
     const std::lock_guard lock(state_mutex());
+    attached_spool();  // first, since attaching announces any window that is held
     if (++holders != 1) return;
     notify();
     emit(spool::WindowEdge{true});
