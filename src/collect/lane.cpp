@@ -1,6 +1,7 @@
 #include "collect/lane.h"
 
 #include <pthread.h>
+#include <sys/prctl.h>
 
 #include <algorithm>
 #include <utility>
@@ -61,6 +62,14 @@ void seal_at_thread_exit() {
   pthread_setspecific(key, &thread_lane);
 }
 
+// Only one that the program chose: it may run through millions of threads that just bear its own name.
+void send_system_thread_name() {
+  std::array<char, 16> name{};
+  if (prctl(PR_GET_NAME, name.data()) != 0) return;
+  if (std::strncmp(name.data(), program_invocation_short_name, name.size() - 1) == 0) return;
+  emit(spool::Name{spool::Named::kSystemThread, static_cast<uint64_t>(this_thread())}, name.data());
+}
+
 }  // namespace
 
 constinit thread_local Lane thread_lane;
@@ -70,6 +79,12 @@ int32_t this_thread() { return static_cast<int32_t>(syscall(SYS_gettid)); }
 void forget_thread_lane() {
   thread_lane = {};
   gave_up_at_freed = -1;
+}
+
+void begin_thread_lane() {
+  const Unobserved unobserved;
+  thread_lane.begun_ = true;
+  if (attached_spool() != nullptr) send_system_thread_name();
 }
 
 void Lane::seal() {

@@ -34,7 +34,10 @@ class Lane {
   // Lets `record` reuse the chunk once it has read it.
   void seal();
 
+  bool begun() const { return begun_; }
+
  private:
+  friend void begin_thread_lane();
   bool emit_front_of(std::string_view& text, int64_t time);
   bool take_chunk();
 
@@ -42,6 +45,7 @@ class Lane {
   size_t room_ = 0;
   spool::Chunk* chunk_ = nullptr;
   uint64_t id_ = 0;
+  bool begun_ = false;
 };
 
 extern constinit thread_local Lane thread_lane;
@@ -49,8 +53,13 @@ extern constinit thread_local Lane thread_lane;
 // In a forked child, whose lane points into its parent's spool.
 void forget_thread_lane();
 
+// What a thread does once, before its first event is timed: in a forked child, that includes attaching.
+void begin_thread_lane();
+
 template <class Event>
 bool emit(const Event& event, std::string_view text = {}) {
+  if (!thread_lane.begun()) [[unlikely]]
+    begin_thread_lane();
   return thread_lane.emit(event, text, spool::now());
 }
 
