@@ -1,5 +1,6 @@
 #include "record/record.h"
 
+#include <fcntl.h>
 #include <sys/wait.h>
 
 #include <cmath>
@@ -28,6 +29,13 @@ std::string sources_text(const Sources& sources) {
   std::string text =
       fmt::format("{}{}{}", sources.cuda ? ",cuda" : "", sources.nvtx ? ",nvtx" : "", sources.every_call ? ",api" : "");
   return text.substr(1);
+}
+
+// Or our messages would go into whatever we opened first. The program still finds them closed.
+void fill_closed_standard_streams() {
+  for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; ++stream) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR | O_CLOEXEC);
+  }
 }
 
 // Watches a running program: one thread polls its processes' spools and its socket.
@@ -170,6 +178,7 @@ class Session {
 }  // namespace
 
 Outcome record(const Options& options) {
+  fill_closed_standard_streams();
   const std::string socket = new_session_socket(options.session_name);
   spool::clock_origin = spool::clock_ns(CLOCK_MONOTONIC);
   const int64_t origin_unix_ns = spool::clock_ns(CLOCK_REALTIME);
