@@ -5,6 +5,10 @@ if(WARPGLASS_FUZZ)
   add_subdirectory(fuzz)
 endif()
 
+if(WARPGLASS_HAVE_NVTX)
+  add_subdirectory(cli/programs)
+endif()
+
 if(WARPGLASS_HAVE_CUPTI)
   add_subdirectory(standin)
   if(WARPGLASS_HAVE_NVCC)

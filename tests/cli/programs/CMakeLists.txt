@@ -1,0 +1,17 @@
+# Programs for the tests of `record` that need no GPU. They stand for users' programs, and so have no sanitizer.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/programs)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/programs)
+add_compile_options(-fno-sanitize=all)
+add_link_options(-fno-sanitize=all)
+add_compile_definitions(_GNU_SOURCE)
+link_libraries(deps::nvtx_headers Threads::Threads)
+
+add_executable(annotations annotations.c)
+add_executable(cpp_annotations cpp_annotations.cpp)
+add_executable(habits habits.c)
+add_executable(puppet puppet.c)
+add_library(own_nvtx MODULE own_nvtx.c)
+add_library(clock_step MODULE clock_step.c)
+
+add_custom_target(cli_programs)
+add_dependencies(cli_programs annotations cpp_annotations habits puppet own_nvtx clock_step)
