@@ -15,8 +15,8 @@ constexpr size_t kRows = 6;
 constexpr size_t kWidthOffATerminal = 110;
 
 // The tables below the overview show the counts, and `stats` shows the rest.
-constexpr auto kLeftOut = std::to_array<std::string_view>(
-    {"scope", "kernels", "copies", "memsets", "whole_graphs", "api_calls", "ranges", "memset_ns", "min_ns", "stddev_ns"});
+constexpr auto kLeftOut = std::to_array<std::string_view>({"scope", "kernels", "copies", "memsets", "whole_graphs",
+                                                           "api_calls", "ranges", "memset_ns", "min_ns", "stddev_ns"});
 
 // Passes on fewer columns, and of the overview only the whole run.
 class Abridged : public analysis::TableSink {
@@ -32,9 +32,10 @@ class Abridged : public analysis::TableSink {
     next_.begin(abridged);
   }
   void row(std::span<const analysis::Cell> cells) override {
- if (rows_left_ == 0) return;
- --rows_left_;
- next_.row(cells); }
+    if (rows_left_ == 0) return;
+    --rows_left_;
+    next_.row(cells);
+  }
   void end(std::span<const std::string> notes) override { next_.end(notes); }
 
  private:

@@ -18,9 +18,9 @@ std::vector<ReportName> stats_reports();
 
 // Only tests need other values.
 struct StatsLimits {
-  size_t median_bytes = size_t{128} << 20;  // shared by all reports
-  size_t key_bytes = size_t{256} << 20;     // divided among them
-  size_t timeline_edges = 12'000'000;
+  size_t median_bytes = size_t{64} << 20;  // shared by all reports
+  size_t key_bytes = size_t{256} << 20;    // divided among them
+  size_t timeline_edges = 6'000'000;
   size_t threads = 0;
 };
 

@@ -100,7 +100,8 @@ std::string cut(std::string_view text, size_t width, size_t tail) {
 
 std::string cell_text(const analysis::Cell& cell, Unit unit) {
   if (const auto* integer = std::get_if<int64_t>(&cell)) return number_text(*integer, unit);
-  if (const auto* text = std::get_if<std::string_view>(&cell)) return is_plain<>(*text) ? std::string(*text) : printable(*text);
+  if (const auto* text = std::get_if<std::string_view>(&cell))
+    return is_plain<>(*text) ? std::string(*text) : printable(*text);
   if (const auto* real = std::get_if<double>(&cell)) return number_text(*real, unit);
   return "-";
 }

@@ -14,7 +14,8 @@ template <char... kSpecial>
 bool is_plain(std::string_view text) {
   uint8_t unusual = 0;  // nearly all text is plain, so a branch for each character would only cost time
   for (const char c : text) {
-    unusual |= (static_cast<uint8_t>(static_cast<uint8_t>(c - ' ') > '~' - ' ') | ... | static_cast<uint8_t>(c == kSpecial));
+    unusual |=
+        (static_cast<uint8_t>(static_cast<uint8_t>(c - ' ') > '~' - ' ') | ... | static_cast<uint8_t>(c == kSpecial));
   }
   return unusual == 0;
 }
