@@ -17,7 +17,11 @@ namespace warpglass::testing {
 using Field = std::variant<std::monostate, int64_t, std::string>;  // NULL, a stored number, or text
 using Fields = std::vector<Field>;
 using Rows = std::vector<Fields>;
-using Random = std::mt19937_64;
+
+// Always seeded, so that a failure repeats.
+struct Random : std::mt19937_64 {
+  explicit Random(uint64_t from) : std::mt19937_64(from) {}
+};
 
 template <class T>
 T pick(Random& random, std::initializer_list<T> choices) {

@@ -35,7 +35,7 @@ TEST(Printable, SpellsOutControlCharacters) {
 }
 
 TEST(Printable, TurnsAnyBytesIntoValidTextWithoutControls) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must repeat
   for (int round = 0; round < 5000; ++round) {
     std::string bytes(random() % 12, '\0');
     for (char& byte : bytes) byte = static_cast<char>(random());
@@ -54,6 +54,7 @@ TEST(ShellJoin, QuotesOnlyWhatNeedsIt) {
 TEST(ShellJoin, IsSplitBackByARealShell) {
   const std::vector<std::string> words = {"it's", "$HOME", "`id`", "a\nb", "*",    "",
                                           "\\",   "~",     "#",    "\"",   "\xff", "a;b"};
+  // NOLINTNEXTLINE(bugprone-command-processor): the shell is the judge
   FILE* shell = popen(("printf '%s|' " + shell_join(words)).c_str(), "r");
   ASSERT_NE(shell, nullptr);
   std::array<char, 256> output{};

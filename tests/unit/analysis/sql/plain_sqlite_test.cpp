@@ -53,7 +53,7 @@ class RandomSql {
 
   std::string operand(const std::string& outer) {
     if (outer.empty() || random_() % 5 == 0) return constant();
-    const std::string name = column(outer);
+    std::string name = column(outer);
     if (random_() % 3 > 0) return name;
     return pick<std::string>(random_,
                              {name + " + 0.5", name + " - 3", name + " || ''", "+" + name, name + " * 1.0",
