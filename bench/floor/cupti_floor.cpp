@@ -1,5 +1,5 @@
 // Bare CUPTI: an injected library that asks for the records that the collector does, and throws them away unread.
-// What it costs, no profiler built on CUPTI can avoid. At exit it prints how many bytes of records it was given.
+// At exit it prints how many bytes of records it was given.
 #include <unistd.h>
 
 #include <atomic>
@@ -9,6 +9,7 @@
 #include <mutex>
 #include <vector>
 
+#include "base/shared_library.h"
 #include "collect/cuda/libraries.h"
 #include "collect/cuda/selection.h"
 
@@ -62,9 +63,15 @@ void require(const char* call, CUptiResult result) {
   if (result != CUPTI_SUCCESS) give_up(state.cupti.describe(call, result));
 }
 
-void enable_default_calls(CUpti_CallbackDomain domain, decltype(Cupti::cuptiActivityEnableRuntimeApi) enable) {
-  if (enable == nullptr) give_up("this CUPTI cannot trace single calls");
-  for (const auto id : find_calls(state.cupti.cuptiGetCallbackName, domain, is_default_call)) enable(id, 1);
+void enable_default_calls(const Cupti& cupti, CUpti_CallbackDomain domain, const char* function) {
+  Dl_info library{};
+  dladdr(reinterpret_cast<void*>(cupti.cuptiActivityEnable), &library);
+  decltype(cuptiActivityEnableRuntimeApi)* enable = nullptr;
+  if (!SharedLibrary::already_loaded(library.dli_fname).bind(enable, function))
+    give_up("this CUPTI cannot trace single calls");
+  for_each_call(cupti.cuptiGetCallbackName, domain, [&](CUpti_CallbackId id, std::string_view name) {
+    if (is_default_call(name)) enable(id, 1);
+  });
 }
 
 void start() {
@@ -80,8 +87,12 @@ void start() {
   require("cuptiActivityRegisterCallbacks", cupti.cuptiActivityRegisterCallbacks(lend_buffer, take_buffer_back));
   for (const auto kind : kStandingKinds) require("cuptiActivityEnable", cupti.cuptiActivityEnable(kind));
   for (const auto kind : kWindowKinds) require("cuptiActivityEnable", cupti.cuptiActivityEnable(kind));
-  enable_default_calls(CUPTI_CB_DOMAIN_RUNTIME_API, cupti.cuptiActivityEnableRuntimeApi);
-  enable_default_calls(CUPTI_CB_DOMAIN_DRIVER_API, cupti.cuptiActivityEnableDriverApi);
+  // The collector gets calls, waits and event records from callbacks; these are CUPTI's own records of them.
+  for (const auto kind : {CUPTI_ACTIVITY_KIND_SYNCHRONIZATION, CUPTI_ACTIVITY_KIND_CUDA_EVENT}) {
+    require("cuptiActivityEnable", cupti.cuptiActivityEnable(kind));
+  }
+  enable_default_calls(cupti, CUPTI_CB_DOMAIN_RUNTIME_API, "cuptiActivityEnableRuntimeApi");
+  enable_default_calls(cupti, CUPTI_CB_DOMAIN_DRIVER_API, "cuptiActivityEnableDriverApi");
   std::atexit(report_at_exit);
 }
 

@@ -17,12 +17,6 @@ std::string read_proc_file(const std::string& path) {
   return content;
 }
 
-std::string system_thread_name(int32_t thread) {
-  std::string name = read_proc_file("/proc/self/task/" + std::to_string(thread) + "/comm");
-  if (name.ends_with('\n')) name.pop_back();
-  return name;
-}
-
 bool is_last_thread() {
   // Opens nothing while the main thread lives, which could be closing descriptors or counting on their numbers.
   std::array<char, 1> target{};

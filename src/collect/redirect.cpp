@@ -1,5 +1,6 @@
 #include "collect/redirect.h"
 
+#include <dlfcn.h>
 #include <link.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -42,12 +43,29 @@ class Module {
         // An import with a value is the function's address in the whole process, also for our own calls.
         if (symbol.st_shndx != SHN_UNDEF || symbol.st_value != 0) continue;
         for (const Redirection& redirection : redirections) {
-          if (redirection.symbol == names + symbol.st_name)
-            store(info_.dlpi_addr + relocation.r_offset, redirection.replacement);
+          if (redirection.replacement != nullptr && redirection.symbol == names + symbol.st_name)
+            store(info_.dlpi_addr + relocation.r_offset, reinterpret_cast<uintptr_t>(redirection.replacement));
         }
       }
     }
   }
+
+  // Does nothing unless the word is in this module.
+  void store(uintptr_t slot, uintptr_t word) const {
+    const Elf64_Phdr* loaded = segment_holding(PT_LOAD, slot);
+    if (loaded == nullptr) return;
+    const auto page_size = static_cast<uintptr_t>(sysconf(_SC_PAGESIZE));
+    const uintptr_t page = slot & ~(page_size - 1);
+    // Of the relocated data, the loader protects only the pages that end inside this segment.
+    const bool read_only =
+        (loaded->p_flags & PF_W) == 0 || segment_holding(PT_GNU_RELRO, page + page_size - 1) != nullptr;
+    const int protection = PROT_READ | ((loaded->p_flags & PF_X) != 0 ? PROT_EXEC : 0);
+    if (read_only && mprotect(at<void>(page), page_size, protection | PROT_WRITE) != 0) return;
+    __atomic_store_n(at<uintptr_t>(slot), word, __ATOMIC_RELEASE);
+    if (read_only) mprotect(at<void>(page), page_size, protection);
+  }
+
+  uintptr_t base() const { return info_.dlpi_addr; }
 
  private:
   std::span<const Elf64_Phdr> segments() const { return {info_.dlpi_phdr, info_.dlpi_phnum}; }
@@ -81,30 +99,33 @@ class Module {
     return all.subspan(std::min(skipped, all.size()));
   }
 
-  void store(uintptr_t slot, void* replacement) const {
-    const Elf64_Phdr* loaded = segment_holding(PT_LOAD, slot);
-    if (loaded == nullptr || (loaded->p_flags & PF_W) == 0) return;
-    const auto page_size = static_cast<uintptr_t>(sysconf(_SC_PAGESIZE));
-    const uintptr_t page = slot & ~(page_size - 1);
-    // The loader protects only the pages that end inside this segment.
-    const bool read_only = segment_holding(PT_GNU_RELRO, page + page_size - 1) != nullptr;
-    if (read_only && mprotect(at<void>(page), page_size, PROT_READ | PROT_WRITE) != 0) return;
-    __atomic_store_n(at<void*>(slot), replacement, __ATOMIC_RELEASE);
-    if (read_only) mprotect(at<void>(page), page_size, PROT_READ);
-  }
-
   const dl_phdr_info& info_;
 };
+
+template <class Visit>
+void for_each_module(Visit visit) {
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, size_t, void* argument) {
+        (*static_cast<Visit*>(argument))(Module(*info));
+        return 0;
+      },
+      &visit);
+}
 
 }  // namespace
 
 void redirect_imports(std::span<const Redirection> redirections) {
-  dl_iterate_phdr(
-      [](dl_phdr_info* info, size_t, void* argument) {
-        Module(*info).redirect(*static_cast<std::span<const Redirection>*>(argument));
-        return 0;
-      },
-      &redirections);
+  for_each_module([&](const Module& module) { module.redirect(redirections); });
+}
+
+void redirect_export(void* function, void* replacement) {
+  Dl_info found{};
+  void* entry = nullptr;
+  if (function == nullptr || dladdr1(function, &found, &entry, RTLD_DL_SYMENT) == 0 || found.dli_saddr != function)
+    return;
+  const auto slot = reinterpret_cast<uintptr_t>(&static_cast<Elf64_Sym*>(entry)->st_value);
+  for_each_module(
+      [&](const Module& module) { module.store(slot, reinterpret_cast<uintptr_t>(replacement) - module.base()); });
 }
 
 }  // namespace warpglass::collect

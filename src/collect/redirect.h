@@ -14,4 +14,12 @@ struct Redirection {
 // processes that need it; modules loaded later keep the originals, and so does the collector itself.
 void redirect_imports(std::span<const Redirection> redirections);
 
+// Makes every later lookup of a library's exported function, by the loader or by dlsym, find `replacement`.
+void redirect_export(void* function, void* replacement);
+
+template <class Function>
+void* address_of(Function* function) {
+  return reinterpret_cast<void*>(function);
+}
+
 }  // namespace warpglass::collect

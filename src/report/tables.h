@@ -142,7 +142,7 @@ WARPGLASS_TABLE(Notes, 7, "notes", 2, WARPGLASS_NOTES, "What went wrong while re
   C(cluster_x, Int, Shape, "Blocks in a cluster; 0 without clusters") \
   C(cluster_y, Int, Shape, "Blocks in a cluster") \
   C(cluster_z, Int, Shape, "Blocks in a cluster") \
-  C(cooperative, Int, Shape, "1 for a cooperative launch") \
+  C(cooperative, Int, Shape, "1 if CUPTI calls it a cooperative launch, as it may any launch after a kernel's first such one") \
   WARPGLASS_GRAPH_NODE(C) \
   C(mangled_name, Text, Shape, "Symbol name, where it differs from `name`")
 WARPGLASS_TABLE(Kernels, 16, "kernels", 0, WARPGLASS_KERNELS, "Kernel launches, timed on the GPU");
@@ -243,7 +243,7 @@ WARPGLASS_TABLE(GpuRanges, 23, "gpu_ranges", 0, WARPGLASS_GPU_RANGES,
   C(context, Int, Shape, "CUDA context") \
   C(stream, Int, Shape, "The stream waited for, or the one that must wait") \
   C(event, Int, Row, "The CUDA event waited for") \
-  C(event_record, Int, Row, "With `process`, the row of `event_records` waited for") \
+  C(event_record, Int, Row, "With `process`, the row of `event_records` waited for, if that is in the window") \
   C(correlation, Int, Row, "With `process`, identifies the call")
 WARPGLASS_TABLE(Syncs, 24, "syncs", 0, WARPGLASS_SYNCS, "Synchronisation, timed on the CPU");
 
@@ -254,13 +254,13 @@ WARPGLASS_TABLE(Syncs, 24, "syncs", 0, WARPGLASS_SYNCS, "Synchronisation, timed 
   C(context, Int, Shape, "CUDA context") \
   C(stream, Int, Shape, "The stream that it was recorded in") \
   C(event, Int, Row, "The CUDA event") \
-  C(event_record, Int, Row, "Identifies this use of the event; NULL before CUPTI 12.8") \
+  C(event_record, Int, Row, "Identifies this use of the event") \
   C(correlation, Int, Row, "With `process`, identifies the call")
 WARPGLASS_TABLE(EventRecords, 25, "event_records", 0, WARPGLASS_EVENT_RECORDS, "CUDA events recorded in streams");
 
 #define WARPGLASS_ALLOCATIONS(C) \
   C(start_ns, Time, Row, "Its time") \
-  C(operation, Text, Shape, "`allocate`; `free`; `held` when a window opened; or still held at the process's `exit`") \
+  C(operation, Text, Shape, "`allocate`; `free`; `held` when a window opened; `released` with its context or process") \
   C(memory, Text, Shape, "`device`, `array`, `managed`, `pinned` or `pageable`") \
   C(bytes, Int, Shape, "Size") \
   C(address, Int, Row, "Virtual address") \

@@ -40,7 +40,6 @@ enum class Problem : uint32_t {
   kNoCupti,
   kCuptiFailed,
   kCuptiHeldByOther,
-  kCuptiRefusedToOther,
   kCuptiTakenOver,
   kNoUnifiedMemory,
   kDroppedByCupti,
@@ -170,6 +169,10 @@ struct ContextCreated {
   uint32_t device;
 };
 
+struct ContextDestroyed {
+  uint32_t context;
+};
+
 struct NodeCreated {
   uint64_t node;
 };
@@ -239,10 +242,10 @@ struct Call {
   int64_t start;
   int64_t end;
   uint32_t name;
-  int32_t thread;
   uint32_t correlation;
   uint32_t result;
   bool driver;
+  bool nested;  // in a runtime call
 };
 
 enum class SyncKind : uint8_t { kUnknown, kEvent, kStreamWait, kStream, kContext };
@@ -250,21 +253,22 @@ enum class SyncKind : uint8_t { kUnknown, kEvent, kStreamWait, kStream, kContext
 struct Sync {
   int64_t start;
   int64_t end;
-  uint64_t event_record;  // 0 if unknown
-  uint32_t context, stream, event, correlation;
+  uint64_t event;  // its handle, or 0
+  uint32_t context, stream, correlation;
   SyncKind kind;
 };
 
 struct EventRecord {
-  uint64_t event_record;
-  uint32_t context, stream, event, correlation;
+  int64_t time;
+  uint64_t event;
+  uint32_t context, stream, correlation;
 };
 
 struct Allocation {
   int64_t time;
   uint64_t address;
   uint64_t bytes;
-  uint32_t device, stream, correlation;
+  uint32_t device, context, stream, correlation;
   Memory memory;
   bool freed;
 };
@@ -293,9 +297,9 @@ struct PageFault {
 };
 
 using AnyEvent = std::variant<TextPart, Started, Trouble, Delay, WindowEdge, Name, ForgetKernelNames, StructuredPayload,
-                              Push, Pop, RangeStart, RangeEnd, Mark, CudaStarted, Device, ContextCreated, NodeCreated,
-                              NodeCloned, NodeDestroyed, Watermark, Kernel, Copy, Memset, WholeGraph, Call, Sync,
-                              EventRecord, Allocation, Migration, PageFault>;
+                              Push, Pop, RangeStart, RangeEnd, Mark, CudaStarted, Device, ContextCreated,
+                              ContextDestroyed, NodeCreated, NodeCloned, NodeDestroyed, Watermark, Kernel, Copy, Memset,
+                              WholeGraph, Call, Sync, EventRecord, Allocation, Migration, PageFault>;
 
 template <class Event>
 constexpr uint16_t kTypeOf = AnyEvent(std::in_place_type<Event>).index();

@@ -9,8 +9,6 @@ from support.gpu import needs_package
 
 pytestmark = pytest.mark.gpu
 
-ALREADY_SUBSCRIBED = 39
-
 
 @pytest.fixture
 def cupti():
@@ -31,11 +29,12 @@ def test_a_client_that_came_first_keeps_cupti(record, cupti):
     assert note["message"] in run.stderr
 
 
-def test_a_client_that_comes_later_is_refused_and_the_user_is_told(record, cupti):
+def test_a_client_that_comes_later_gets_cupti_and_the_user_is_told(record, cupti):
     run = record(*scenario(f"ticks=10 subscribe={cupti} tocks=5 check"), env={"WARPGLASS_CUPTI": cupti})
-    assert (run.status, printed(run.stdout)) == (0, {"subscribe_status": ALREADY_SUBSCRIBED, "check": 15})
-    assert launches(run.report) == {"tick": 10, "tock": 5}
+    assert (run.status, printed(run.stdout)) == (0, {"subscribe_status": 0, "check": 15})
+    assert launches(run.report) == {"tick": 10}
     (note,) = notes_about_cupti(run.report)
+    assert "Warpglass lost" in note["message"]
     assert "--trace nvtx" in note["message"]
 
 
@@ -47,15 +46,13 @@ def test_tracing_nvtx_alone_leaves_cupti_to_the_program(record, cupti):
 
 
 @needs_package("torch")
-def test_torch_profiler_under_record_runs_on_and_the_loser_is_named(record):
+def test_torch_profiler_under_record_keeps_its_data_and_the_loser_is_named(record):
     run = record(sys.executable, PROGRAMS / "with_torch.py", "profiler")
-    assert (run.status, printed(run.stdout).get("check")) == (0, 25)
-    ours = run.report.value("select count(*) from kernels where range_path = 'measured'")
-    theirs = printed(run.stdout)["profiler_kernels"]
-    notes = notes_about_cupti(run.report)
-    assert 25 in (ours, theirs)
-    assert len(notes) == (0 if ours == theirs else 1), f"{ours=} {theirs=} {notes=}"
-    assert ours == 25 or notes[0]["incomplete"] == 1
+    assert (run.status, printed(run.stdout)) == (0, {"profiler_kernels": 25, "check": 25})
+    assert run.report.value("select count(*) from ranges where name = 'measured'") == 1
+    (note,) = notes_about_cupti(run.report)
+    assert note["incomplete"] == 1
+    assert "Warpglass lost" in note["message"]
 
 
 @needs_package("torch")

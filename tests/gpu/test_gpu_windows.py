@@ -88,7 +88,7 @@ def test_windows_that_follow_at_once_stay_apart_and_stop_at_the_limit(warpglass,
 def test_memory_held_before_the_window_counts_as_live(record):
     run = record(*scenario("hold=32 profiler_start hold=8 ticks=1 profiler_stop"), options=["--capture-api"])
     rows = run.report.rows(f"""
-        select operation, bytes / {MIB} from allocations where bytes >= {MIB} and operation != 'exit'
+        select operation, bytes / {MIB} from allocations where bytes >= {MIB} and operation != 'released'
         order by start_ns""")
     assert rows == [("held", 32), ("allocate", 8)]
     assert run.report.value(f"select max(live_bytes) / {MIB} from allocations") == 40
@@ -133,4 +133,18 @@ def test_duty_records_whole_slices_of_a_run(record, tmp_path):
         select distinct (select count(*) from kernels where kernels.range = ranges.id)
         from ranges join windows on windows.start_ns <= ranges.start_ns and ranges.end_ns <= windows.end_ns""")
     assert in_rounds_inside_windows == [10]
+    assert_whole(run)
+
+
+@pytest.mark.parametrize("delay_ms", [1, 100, 200])
+def test_windows_that_open_and_close_in_the_middle_of_calls(record, delay_ms):
+    """The first also closes at some point of CUDA's start-up."""
+    launching = "repeat=300,ticks=50,spin=5,sync"
+    options = ["--delay", f"{delay_ms}ms", "--duty-percent", "80"]
+    run = record(*scenario(f"thread={launching} thread={launching} join check"), options=options)
+    assert printed(run.stdout) == {"check": 30_000}
+    assert run.report.value("select count(*) from windows") >= 4
+    launched, distinct = run.report.rows("select count(*), count(distinct correlation) from kernels")[0]
+    assert launched == distinct > 0
+    assert launched == run.report.value("select count(*) from api_calls where name = 'cudaLaunchKernel'")
     assert_whole(run)

@@ -4,6 +4,7 @@
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
 
+#include <array>
 #include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
@@ -95,10 +96,30 @@ void write_resource(CUpti_CallbackId event, const CUpti_ResourceData& resource) 
       id_of(graph.node, cuptiGetGraphNodeId), id_of(graph.originalNode, cuptiGetGraphNodeId), graph.nodeType);
 }
 
+// The first two parameters of a call that records or waits, with a stream as its id.
+std::array<uint64_t, 2> operands_of(const CUpti_CallbackData& call) {
+  const std::string_view name = call.functionName;
+  const auto* words = static_cast<void* const*>(call.functionParams);
+  const auto event = [&](int index) { return reinterpret_cast<uint64_t>(words[index]); };
+  const auto stream = [&](int index) {
+    uint32_t id = 0;
+    cuptiGetStreamIdEx(call.context, static_cast<CUstream>(words[index]), name.ends_with("_ptsz"), &id);
+    return uint64_t{id};
+  };
+  if (name.starts_with("cuEventRecord")) return {event(0), stream(1)};
+  if (name.starts_with("cuStreamWaitEvent")) return {stream(0), event(1)};
+  if (name.starts_with("cuEventSynchronize")) return {event(0), 0};
+  if (name.starts_with("cuStreamSynchronize")) return {stream(0), 0};
+  return {};
+}
+
 void write_call(CUpti_CallbackDomain domain, CUpti_CallbackId function, const CUpti_CallbackData& call) {
   const bool entering = call.callbackSite == CUPTI_API_ENTER;
-  std::fprintf(output(), "%s %" PRIu64 " %d %u %u %u %s\n", entering ? "enter" : "exit", now(), domain, function,
-               call.correlationId, call.contextUid, call.functionName);
+  const std::array<uint64_t, 2> operands = operands_of(call);
+  const int result = entering || call.functionReturnValue == nullptr ? 0 : *static_cast<int*>(call.functionReturnValue);
+  std::fprintf(output(), "%s %" PRIu64 " %d %u %u %u %s %d %" PRIu64 " %" PRIu64 "\n", entering ? "enter" : "exit",
+               now(), domain, function, call.correlationId, call.contextUid, call.functionName, result, operands[0],
+               operands[1]);
   if (entering && domain == CUPTI_CB_DOMAIN_RUNTIME_API && function == CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020)
     cuptiActivityFlushAll(0);
 }
@@ -148,11 +169,8 @@ extern "C" int InitializeInjection() {
   REPORT_FAILURE(cuptiActivityRegisterTimestampCallback(now));
   REPORT_FAILURE(cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM));
   REPORT_FAILURE(cuptiActivityRegisterCallbacks(give_buffer, take_buffer));
-  for (const auto kind :
-       {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET,
-        CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_ACTIVITY_KIND_DRIVER, CUPTI_ACTIVITY_KIND_SYNCHRONIZATION,
-        CUPTI_ACTIVITY_KIND_CUDA_EVENT, CUPTI_ACTIVITY_KIND_MEMORY2, CUPTI_ACTIVITY_KIND_MEMORY_POOL,
-        CUPTI_ACTIVITY_KIND_OVERHEAD, CUPTI_ACTIVITY_KIND_JIT, CUPTI_ACTIVITY_KIND_CONTEXT, CUPTI_ACTIVITY_KIND_STREAM})
+  for (const auto kind : {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET,
+                          CUPTI_ACTIVITY_KIND_MEMORY2, CUPTI_ACTIVITY_KIND_OVERHEAD})
     REPORT_FAILURE(cuptiActivityEnable(kind));
   if (std::getenv("CAPTURE_WHOLE_GRAPHS")) REPORT_FAILURE(cuptiActivityEnable(CUPTI_ACTIVITY_KIND_GRAPH_TRACE));
   std::atexit(finish);

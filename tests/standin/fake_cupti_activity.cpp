@@ -25,7 +25,6 @@ struct Activity {
   CUpti_BuffersCallbackRequestFunc request = nullptr;
   CUpti_BuffersCallbackCompleteFunc complete = nullptr;
   std::set<CUpti_ActivityKind> kinds;
-  std::set<std::pair<CUpti_ActivityKind, CUpti_CallbackId>> calls;
   std::deque<Buffer> buffers;
   uint64_t clock_shift = 0;
   size_t dropped = 0;
@@ -43,10 +42,6 @@ size_t size_of(CUpti_Activity* record) {
       return sizeof(CUpti_ActivityMemcpy5);
     case CUPTI_ACTIVITY_KIND_MEMORY2:
       return sizeof(CUpti_ActivityMemory3);
-    case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION:
-      return sizeof(CUpti_ActivitySynchronization);
-    case CUPTI_ACTIVITY_KIND_CUDA_EVENT:
-      return sizeof(CUpti_ActivityCudaEvent);
     case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER:
       return sizeof(CUpti_ActivityUnifiedMemoryCounter2);
     default:
@@ -56,14 +51,6 @@ size_t size_of(CUpti_Activity* record) {
   size_t size = 0;
   standin::visit_record(record, [&](const auto& typed) { size = sizeof typed; });
   return size;
-}
-
-bool is_wanted(CUpti_Activity* record) {
-  const CUpti_ActivityKind kind = record->kind;
-  if (activity.kinds.contains(kind)) return true;
-  if (kind != CUPTI_ACTIVITY_KIND_RUNTIME && kind != CUPTI_ACTIVITY_KIND_DRIVER) return false;
-  const CUpti_CallbackId function = reinterpret_cast<CUpti_ActivityAPI*>(record)->cbid;
-  return activity.calls.contains({kind, function});
 }
 
 Buffer* buffer_with_room(size_t bytes) {
@@ -78,11 +65,10 @@ Buffer* buffer_with_room(size_t bytes) {
   return fresh.data == nullptr ? nullptr : &activity.buffers.emplace_back(fresh);
 }
 
-template <class Set>
-CUptiResult set_member(Set& set, const typename Set::value_type& member, bool present) {
+CUptiResult set_kind(CUpti_ActivityKind kind, bool on) {
   const std::lock_guard lock(activity.mutex);
-  set.erase(member);
-  if (present) set.insert(member);
+  activity.kinds.erase(kind);
+  if (on) activity.kinds.insert(kind);
   return CUPTI_SUCCESS;
 }
 
@@ -90,7 +76,7 @@ CUptiResult set_member(Set& set, const typename Set::value_type& member, bool pr
 
 void standin_add_record(CUpti_Activity* record, uint64_t finished) {
   const std::lock_guard lock(activity.mutex);
-  if (!is_wanted(record)) return;
+  if (!activity.kinds.contains(record->kind)) return;
   standin::visit_record(record, [](auto& typed) {
     standin::change_times(typed, [](uint64_t time) { return time + activity.clock_shift; });
   });
@@ -126,16 +112,8 @@ CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc c
   return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) { return set_member(activity.kinds, kind, true); }
-CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) { return set_member(activity.kinds, kind, false); }
-
-CUptiResult cuptiActivityEnableRuntimeApi(CUpti_CallbackId id, uint8_t on) {
-  return set_member(activity.calls, {CUPTI_ACTIVITY_KIND_RUNTIME, id}, on != 0);
-}
-
-CUptiResult cuptiActivityEnableDriverApi(CUpti_CallbackId id, uint8_t on) {
-  return set_member(activity.calls, {CUPTI_ACTIVITY_KIND_DRIVER, id}, on != 0);
-}
+CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) { return set_kind(kind, true); }
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) { return set_kind(kind, false); }
 
 CUptiResult cuptiActivityFlushAll(uint32_t flags) {
   const std::lock_guard lock(activity.mutex);

@@ -17,11 +17,10 @@ struct Subscription {
 };
 
 Subscription& subscription = *new Subscription;  // used by exit handlers
-thread_local CUptiResult last_error = CUPTI_SUCCESS;
 
 CUptiResult subscribe(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc callback, void* user_data, const char* name) {
   const std::lock_guard lock(subscription.mutex);
-  if (subscription.callback != nullptr) return last_error = CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+  if (subscription.callback != nullptr) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
   subscription.callback = callback;
   subscription.user_data = user_data;
   subscription.name = name == nullptr ? "" : name;
@@ -31,7 +30,7 @@ CUptiResult subscribe(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc callbac
 
 template <class Id>
 CUptiResult give_id(const void* handle, Id* id, int shift = 0) {
-  if (handle == nullptr) return last_error = CUPTI_ERROR_INVALID_PARAMETER;
+  if (handle == nullptr) return CUPTI_ERROR_INVALID_PARAMETER;
   *id = static_cast<Id>(reinterpret_cast<uintptr_t>(handle) >> shift);
   return CUPTI_SUCCESS;
 }
@@ -53,8 +52,6 @@ CUptiResult cuptiGetVersion(uint32_t* version) {
 }
 
 CUptiResult cuptiGetResultString(CUptiResult, const char**) { return CUPTI_ERROR_INVALID_PARAMETER; }
-
-CUptiResult cuptiGetLastError() { return std::exchange(last_error, CUPTI_SUCCESS); }
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc callback, void* user_data) {
   return subscribe(handle, callback, user_data, nullptr);
@@ -99,7 +96,7 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const
     *name = call.name;
     return CUPTI_SUCCESS;
   }
-  return last_error = CUPTI_ERROR_INVALID_PARAMETER;
+  return CUPTI_ERROR_INVALID_PARAMETER;
 }
 
 CUptiResult cuptiGetContextId(CUcontext context, uint32_t* id) { return give_id(context, id); }

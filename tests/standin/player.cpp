@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <sstream>
 #include <thread>
@@ -64,11 +65,17 @@ void Player::notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void
 void Player::notify_call(const Event& event) {
   uint32_t domain = 0, function = 0, correlation = 0, context = 0;
   std::string name;
-  std::istringstream(event.details) >> domain >> function >> correlation >> context >> name;
+  int result = 0;
+  std::array<uint64_t, 2> operands{};
+  std::istringstream(event.details) >> domain >> function >> correlation >> context >> name >> result >> operands[0] >>
+      operands[1];
   last_correlation_ = std::max(last_correlation_, correlation);
   CUpti_CallbackData call{};
   call.callbackSite = event.kind == "enter" ? CUPTI_API_ENTER : CUPTI_API_EXIT;
   call.functionName = name.c_str();
+  call.functionParams = operands.data();
+  call.functionReturnValue = &result;
+  call.correlationData = &call_data_[domain];
   call.contextUid = context_id(context);
   call.context = handle_of<CUcontext>(call.contextUid, variation_.device);
   call.correlationId = correlation + variation_.correlation_shift;

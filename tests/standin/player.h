@@ -38,7 +38,8 @@ class Player {
   void notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) const;
 
   Variation& variation_;
-  std::map<uint64_t, uint64_t> delays_;  // from each captured time on, what to add to it
+  std::map<uint64_t, uint64_t> delays_;     // from each captured time on, what to add to it
+  std::map<uint32_t, uint64_t> call_data_;  // by domain: what the client keeps from a call's entry to its exit
   uint32_t last_correlation_ = 0;
   void* cupti_ = nullptr;  // if the collector has loaded it
 };

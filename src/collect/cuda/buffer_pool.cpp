@@ -10,8 +10,8 @@
 namespace warpglass::collect::cuda {
 namespace {
 
-constexpr size_t kSmallest = size_t{16} << 10;  // about 60 launches
-constexpr size_t kLargest = size_t{1} << 20;
+constexpr size_t kSmallest = size_t{16} << 10;  // about 75 kernels
+constexpr size_t kLargest = size_t{256} << 10;  // larger ones are no faster
 constexpr size_t kGrowth = 4;
 constexpr size_t kMaxSpareBytes = size_t{12} << 20;
 constexpr size_t kManyLentBytes = size_t{16} << 20;  // each launching thread holds a buffer

@@ -1,96 +1,119 @@
 #include "collect/cuda/callbacks.h"
 
 #include "collect/capture.h"
+#include "collect/cuda/graph_nodes.h"
 #include "collect/guard.h"
 #include "collect/settings.h"
 
 namespace warpglass::collect::cuda {
 namespace {
 
-// CUPTI's state is not valid in a forked child.
-pid_t traced_pid = 0;
+// The few calls that we act on, besides timing them.
+enum class Trigger : uint8_t {
+  kNone,
+  kProfilerStart,
+  kProfilerStop,
+  kManagedAllocation,
+  kInstantiation,
+  kContextEnding
+};
 
-void on_resource(const Cupti& cupti, CUpti_CallbackId id, const CUpti_ResourceData& resource) {
-  if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
-    spool::ContextCreated created{};
-    if (cupti.cuptiGetContextId(resource.context, &created.context) == CUPTI_SUCCESS &&
-        cupti.cuptiGetDeviceId(resource.context, &created.device) == CUPTI_SUCCESS) {
-      emit(created);
-    }
-    return;
-  }
-  const auto& graph = *static_cast<const CUpti_GraphData*>(resource.resourceDescriptor);
-  uint64_t node = 0;
-  uint64_t original = 0;
-  if (cupti.cuptiGetGraphNodeId(graph.node, &node) != CUPTI_SUCCESS) return;
-  if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED) {
-    emit(spool::NodeCreated{node});
-  } else if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_DESTROY_STARTING) {
-    emit(spool::NodeDestroyed{node});
-  } else if (cupti.cuptiGetGraphNodeId(graph.originalNode, &original) == CUPTI_SUCCESS) {
-    emit(spool::NodeCloned{node, original});
-  }
+std::array<Trigger, kCallIdLimit> runtime_triggers{};
+std::array<Trigger, kCallIdLimit> driver_triggers{};
+
+// CUPTI's state is not valid there.
+bool in_forked_child = false;
+
+Trigger& trigger_of(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+  return (domain == CUPTI_CB_DOMAIN_DRIVER_API ? driver_triggers : runtime_triggers)[id];
 }
 
-// The runtime's function calls the driver's, and a second start or stop does nothing.
+Trigger choose_trigger(std::string_view name) {
+  if (settings().has(spool::kCaptureApi) && name == "cuProfilerStart") return Trigger::kProfilerStart;
+  if (settings().has(spool::kCaptureApi) && name == "cuProfilerStop") return Trigger::kProfilerStop;
+  if (name == "cuMemAllocManaged" || name.starts_with("cudaMallocManaged")) return Trigger::kManagedAllocation;
+  if (name.starts_with("cuGraphInstantiate")) return Trigger::kInstantiation;
+  if (name.starts_with("cudaDeviceReset")) return Trigger::kContextEnding;
+  return Trigger::kNone;
+}
+
+// A second start or stop does nothing.
 void set_profiler_started(bool started) {
   static std::atomic<bool> current = false;
   if (current.exchange(started) == started) return;
   started ? hold_window() : release_window();
 }
 
-void on_call(Tracer& tracer, const CUpti_CallbackData& call) {
-  const std::string_view name = call.functionName;
-  const bool entering = call.callbackSite == CUPTI_API_ENTER;
-  if (name.ends_with("ProfilerStart")) {
-    if (!entering) set_profiler_started(true);
-  } else if (name.ends_with("ProfilerStop")) {
-    if (entering) set_profiler_started(false);
-  } else if (name.ends_with("Managed")) {
-    if (entering) tracer.trace_unified_memory();
-  } else if (entering) {  // a context is about to go
+void act(Tracer& tracer, Trigger trigger, bool entering) {
+  if (trigger == Trigger::kInstantiation) on_instantiation(tracer.cupti(), entering);
+  if (trigger == Trigger::kProfilerStart && !entering) set_profiler_started(true);
+  if (trigger == Trigger::kProfilerStop && entering) set_profiler_started(false);
+  if (trigger == Trigger::kManagedAllocation && entering) tracer.trace_unified_memory();
+  if (trigger == Trigger::kContextEnding && entering) {
     const int64_t start = spool::now();
     tracer.flush();
     report_delay(spool::Cause::kFlush, start);
   }
 }
 
+void on_context(const Cupti& cupti, CUpti_CallbackId id, CUcontext handle) {
+  uint32_t context = 0;
+  uint32_t device = 0;
+  if (cupti.cuptiGetContextId(handle, &context) != CUPTI_SUCCESS) return;
+  if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
+    emit(spool::ContextDestroyed{context});
+  } else if (cupti.cuptiGetDeviceId(handle, &device) == CUPTI_SUCCESS) {
+    emit(spool::ContextCreated{context, device});
+  }
+}
+
+void on_resource(const Cupti& cupti, CUpti_CallbackId id, const CUpti_ResourceData& resource) {
+  if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED || id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
+    on_context(cupti, id, resource.context);
+  } else {
+    on_graph_node(cupti, id, *static_cast<const CUpti_GraphData*>(resource.resourceDescriptor));
+  }
+}
+
+void on_error(const Cupti& cupti, const CUpti_StateData& state) {
+  const char* message = state.notification.message;
+  report_trouble(spool::Problem::kCuptiFailed, 0,
+                 cupti.describe("CUPTI", state.notification.result) + ", " + (message == nullptr ? "" : message));
+}
+
 void on_callback(void* tracer_address, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
-  if (getpid() != traced_pid) return;
-  guarded([&] {
-    Tracer& tracer = *static_cast<Tracer*>(tracer_address);
-    if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
-      on_resource(tracer.cupti(), id, *static_cast<const CUpti_ResourceData*>(data));
-    } else if (domain == CUPTI_CB_DOMAIN_STATE) {
-      const auto& notice = static_cast<const CUpti_StateData*>(data)->notification;
-      report_trouble(spool::Problem::kCuptiFailed, 0,
-                     tracer.cupti().describe("CUPTI", notice.result) + ", " + (notice.message ? notice.message : ""));
-    } else {
-      on_call(tracer, *static_cast<const CUpti_CallbackData*>(data));
-    }
-  });
+  if (in_forked_child) return;
+  Tracer& tracer = *static_cast<Tracer*>(tracer_address);
+  if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
+    guarded([&] { on_resource(tracer.cupti(), id, *static_cast<const CUpti_ResourceData*>(data)); });
+  } else if (domain == CUPTI_CB_DOMAIN_STATE) {
+    guarded([&] { on_error(tracer.cupti(), *static_cast<const CUpti_StateData*>(data)); });
+  } else if (id < kCallIdLimit) {
+    const auto& call = *static_cast<const CUpti_CallbackData*>(data);
+    tracer.calls().handle(domain, id, call);
+    const Trigger trigger = trigger_of(domain, id);
+    if (trigger != Trigger::kNone) guarded([&] { act(tracer, trigger, call.callbackSite == CUPTI_API_ENTER); });
+  }
 }
 
 }  // namespace
 
 bool subscribe_to_callbacks(Tracer& tracer) {
-  traced_pid = getpid();
   if (!tracer.subscribe(on_callback)) return false;
-  for (const auto id : {CUPTI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED,
-                        CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED, CUPTI_CBID_RESOURCE_GRAPHNODE_DESTROY_STARTING}) {
+  pthread_atfork(nullptr, nullptr, [] { in_forked_child = true; });
+  for (const auto id : {CUPTI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
+                        CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED,
+                        CUPTI_CBID_RESOURCE_GRAPHNODE_DESTROY_STARTING}) {
     tracer.enable_callback(CUPTI_CB_DOMAIN_RESOURCE, id);
   }
   for (const auto id : {CUPTI_CBID_STATE_FATAL_ERROR, CUPTI_CBID_STATE_ERROR}) {
     tracer.enable_callback(CUPTI_CB_DOMAIN_STATE, id);
   }
-  tracer.enable_callback(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuMemAllocManaged);
-  tracer.enable_callback(CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_RUNTIME_TRACE_CBID_cudaMallocManaged_v6000);
-  tracer.enable_callback(CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020);
-  if (settings().has(spool::kCaptureApi)) {
-    tracer.enable_callback(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuProfilerStart);
-    tracer.enable_callback(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuProfilerStop);
-    tracer.enable_callback(CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_RUNTIME_TRACE_CBID_cudaProfilerStart_v4000);
-    tracer.enable_callback(CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_RUNTIME_TRACE_CBID_cudaProfilerStop_v4000);
+  for (const auto domain : {CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_CB_DOMAIN_DRIVER_API}) {
+    for_each_call(tracer.cupti().cuptiGetCallbackName, domain, [&](CUpti_CallbackId id, std::string_view name) {
+      const Trigger trigger = trigger_of(domain, id) = choose_trigger(name);
+      if (tracer.calls().select(domain, id, name) || trigger != Trigger::kNone) tracer.enable_callback(domain, id);
+    });
   }
   return true;
 }

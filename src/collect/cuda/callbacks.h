@@ -1,4 +1,4 @@
-// What CUPTI tells us as it happens. No callback runs for launches, copies or any other frequent call.
+// What CUPTI tells us as it happens.
 #pragma once
 
 #include "collect/cuda/tracer.h"

@@ -28,6 +28,7 @@ class Flusher {
 
   void run() {
     pthread_setname_np(pthread_self(), "warpglass");
+    CallTracer::ignore_this_thread();
     tracer_.translator().set_own_thread(this_thread());
     while (!is_last_thread()) {
       const uint32_t bell = shared->doorbell;

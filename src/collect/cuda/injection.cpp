@@ -6,6 +6,7 @@
 #include "collect/cuda/callbacks.h"
 #include "collect/cuda/flusher.h"
 #include "collect/cuda/last_words.h"
+#include "collect/cuda/other_clients.h"
 #include "collect/cuda_ids.h"
 #include "collect/guard.h"
 #include "collect/settings.h"
@@ -41,10 +42,6 @@ void finish_at_exit() {
   wait_if_dying();
   guarded([] {
     const int64_t start = spool::now();
-    // CUPTI tells no subscriber of a rival that it turned away, but it remembers each thread's last error.
-    if (tracer->cupti().cuptiGetLastError() == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
-      report_trouble(spool::Problem::kCuptiRefusedToOther, 0);
-    }
     tracer->finish(kExitPatienceNs);
     report_delay(spool::Cause::kExit, start);
   });
@@ -65,6 +62,7 @@ void start(const spool::Spool& shared) {
   start_flusher(*tracer, *driver);
   std::atexit(finish_at_exit);
   flush_before_sudden_ends();
+  give_way_to_other_clients(*tracer);
   cuda_id_of = id_of;
   watch_window(follow_programs_window);
   if (!settings().has(spool::kOpenAtStart))

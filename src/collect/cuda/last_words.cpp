@@ -61,11 +61,6 @@ sighandler_t replace_signal(int number, sighandler_t handler) {
   return previous == on_fatal_signal ? SIG_DFL : previous;
 }
 
-template <class Function>
-void* address_of(Function* function) {
-  return reinterpret_cast<void*>(function);
-}
-
 }  // namespace
 
 void wait_if_dying() {

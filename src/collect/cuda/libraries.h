@@ -8,19 +8,17 @@
 
 namespace warpglass::collect::cuda {
 
-#define WARPGLASS_REQUIRED_CUPTI(F)                                                                                  \
-  F(cuptiGetVersion)                                                                                                 \
-  F(cuptiGetResultString) F(cuptiGetLastError) F(cuptiSubscribe) F(cuptiUnsubscribe) F(cuptiEnableCallback)          \
-      F(cuptiGetCallbackName) F(cuptiSetThreadIdType) F(cuptiGetContextId) F(cuptiGetDeviceId) F(cuptiGetStreamIdEx) \
-          F(cuptiGetGraphNodeId) F(cuptiActivityEnable) F(cuptiActivityDisable) F(cuptiActivityRegisterCallbacks)    \
-              F(cuptiActivityRegisterTimestampCallback) F(cuptiActivitySetAttribute) F(cuptiActivityFlushAll)        \
-                  F(cuptiActivityGetNextRecord) F(cuptiActivityGetNumDroppedRecords)                                 \
-                      F(cuptiActivityConfigureUnifiedMemoryCounter)
+#define WARPGLASS_REQUIRED_CUPTI(F)                                                                                \
+  F(cuptiGetVersion)                                                                                               \
+  F(cuptiGetResultString)                                                                                          \
+  F(cuptiSubscribe) F(cuptiUnsubscribe) F(cuptiEnableCallback) F(cuptiGetCallbackName) F(cuptiSetThreadIdType)     \
+      F(cuptiGetContextId) F(cuptiGetDeviceId) F(cuptiGetStreamIdEx) F(cuptiGetGraphNodeId) F(cuptiActivityEnable) \
+          F(cuptiActivityDisable) F(cuptiActivityRegisterCallbacks) F(cuptiActivityRegisterTimestampCallback)      \
+              F(cuptiActivitySetAttribute) F(cuptiActivityFlushAll) F(cuptiActivityGetNextRecord)                  \
+                  F(cuptiActivityGetNumDroppedRecords) F(cuptiActivityConfigureUnifiedMemoryCounter)
 
 // Null in older versions.
-#define WARPGLASS_OPTIONAL_CUPTI(F) \
-  F(cuptiSubscribe_v2)              \
-  F(cuptiActivityEnableRuntimeApi) F(cuptiActivityEnableDriverApi) F(cuptiActivityEnableAllSyncRecords)
+#define WARPGLASS_OPTIONAL_CUPTI(F) F(cuptiSubscribe_v2)
 
 #define WARPGLASS_DRIVER(F) \
   F(cuDriverGetVersion)     \
@@ -41,8 +39,6 @@ struct Cupti {
   // As in "cuptiSubscribe gave CUPTI_ERROR_NOT_INITIALIZED".
   std::string describe(const char* call, CUptiResult result) const;
 };
-
-constexpr uint32_t kCupti12_8 = 26;  // NOLINT(readability-identifier-naming)
 
 std::optional<Driver> load_driver();
 

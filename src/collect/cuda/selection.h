@@ -6,15 +6,13 @@
 #include <algorithm>
 #include <array>
 #include <string_view>
-#include <vector>
 
 namespace warpglass::collect::cuda {
 
 // Traced inside a window.
 inline constexpr std::array kWindowKinds = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
-                                     CUPTI_ACTIVITY_KIND_MEMCPY2,           CUPTI_ACTIVITY_KIND_MEMSET,
-                                     CUPTI_ACTIVITY_KIND_SYNCHRONIZATION,   CUPTI_ACTIVITY_KIND_CUDA_EVENT,
-                                     CUPTI_ACTIVITY_KIND_OVERHEAD};
+                                            CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET,
+                                            CUPTI_ACTIVITY_KIND_OVERHEAD};
 
 // Traced all the time: live memory inside a window depends on what was allocated before it.
 inline constexpr std::array kStandingKinds = {CUPTI_ACTIVITY_KIND_MEMORY2};
@@ -67,15 +65,13 @@ inline bool is_default_call(std::string_view name) {
 
 constexpr CUpti_CallbackId kCallIdLimit = 2048;
 
-// `get_name` is cuptiGetCallbackName, and `wanted` takes a name.
-template <class GetName, class Wanted>
-std::vector<CUpti_CallbackId> find_calls(GetName get_name, CUpti_CallbackDomain domain, Wanted wanted) {
-  std::vector<CUpti_CallbackId> ids;
+// `get_name` is cuptiGetCallbackName, and `visit` takes each function's id and name.
+template <class GetName, class Visit>
+void for_each_call(GetName get_name, CUpti_CallbackDomain domain, Visit visit) {
   for (CUpti_CallbackId id = 1; id < kCallIdLimit; ++id) {
     const char* name = nullptr;
-    if (get_name(domain, id, &name) == CUPTI_SUCCESS && name != nullptr && wanted(name)) ids.push_back(id);
+    if (get_name(domain, id, &name) == CUPTI_SUCCESS && name != nullptr) visit(id, name);
   }
-  return ids;
 }
 
 }  // namespace warpglass::collect::cuda

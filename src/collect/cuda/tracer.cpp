@@ -2,6 +2,8 @@
 
 #include <array>
 #include <thread>
+#include <utility>
+#include <vector>
 
 #include "collect/capture.h"
 #include "collect/guard.h"
@@ -51,22 +53,13 @@ bool Tracer::start_tracing() {
   const auto deliver = [](CUcontext context, uint32_t stream, uint8_t* buffer, size_t, size_t used_bytes) {
     guarded([&] { tracer->deliver(context, stream, buffer, used_bytes); });
   };
-  const auto turn_on = [&](CUpti_ActivityAttribute attribute) {
-    uint8_t on = 1;
-    size_t size = sizeof on;
-    cupti_.cuptiActivitySetAttribute(attribute, &size, &on);
-  };
-  turn_on(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER);
-  turn_on(CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER);
+  set_attribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, true);
+  set_attribute(CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, true);
   if (!check("cuptiSetThreadIdType", cupti_.cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM)) ||
       !check("cuptiActivityRegisterTimestampCallback", cupti_.cuptiActivityRegisterTimestampCallback(cupti_clock)) ||
       !check("cuptiActivityRegisterCallbacks", cupti_.cuptiActivityRegisterCallbacks(lend, deliver))) {
     return false;
   }
-  // Polling an unfinished event or stream is no synchronisation.
-  if (cupti_.cuptiActivityEnableAllSyncRecords != nullptr) cupti_.cuptiActivityEnableAllSyncRecords(0);
-  runtime_calls_ = find_calls(cupti_.cuptiGetCallbackName, CUPTI_CB_DOMAIN_RUNTIME_API, is_default_call);
-  driver_calls_ = find_calls(cupti_.cuptiGetCallbackName, CUPTI_CB_DOMAIN_DRIVER_API, is_default_call);
   for (const CUpti_ActivityKind kind : kStandingKinds) set_kind(kind, true);
   // This must be on when a graph is instantiated, which may be long before a window.
   if (settings().has(spool::kWholeGraphs)) set_kind(CUPTI_ACTIVITY_KIND_GRAPH_TRACE, true);
@@ -77,6 +70,12 @@ void Tracer::enable_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id) c
   cupti_.cuptiEnableCallback(1, subscriber_, domain, id);
 }
 
+void Tracer::set_attribute(CUpti_ActivityAttribute attribute, bool on) const {
+  uint8_t value = on ? 1 : 0;
+  size_t size = sizeof value;
+  cupti_.cuptiActivitySetAttribute(attribute, &size, &value);
+}
+
 void Tracer::set_kind(CUpti_ActivityKind kind, bool on) const {
   if (on) {
     check("cuptiActivityEnable", cupti_.cuptiActivityEnable(kind));
@@ -85,15 +84,11 @@ void Tracer::set_kind(CUpti_ActivityKind kind, bool on) const {
   }
 }
 
-void Tracer::set_calls(bool on) const {
-  if (settings().has(spool::kTraceEveryCall) || cupti_.cuptiActivityEnableRuntimeApi == nullptr ||
-      cupti_.cuptiActivityEnableDriverApi == nullptr) {
-    set_kind(CUPTI_ACTIVITY_KIND_RUNTIME, on);
-    set_kind(CUPTI_ACTIVITY_KIND_DRIVER, on);
-    return;
-  }
-  for (const CUpti_CallbackId id : runtime_calls_) cupti_.cuptiActivityEnableRuntimeApi(id, on ? 1 : 0);
-  for (const CUpti_CallbackId id : driver_calls_) cupti_.cuptiActivityEnableDriverApi(id, on ? 1 : 0);
+// Calls are on for longer at both ends, so that no work is recorded without its call.
+void Tracer::set_window_kinds(bool on) {
+  if (on) calls_.set_recording(true);
+  for (const CUpti_ActivityKind kind : kWindowKinds) set_kind(kind, on);
+  calls_.set_recording(on);
 }
 
 bool Tracer::follow_window() {
@@ -102,10 +97,7 @@ bool Tracer::follow_window() {
   if (open == tracing_ || finished_) return false;
   tracing_ = open;
   const SignalsBlocked blocked;
-  // Calls are on for longer at both ends, so that no work is recorded without its call.
-  if (open) set_calls(true);
-  for (const CUpti_ActivityKind kind : kWindowKinds) set_kind(kind, open);
-  if (!open) set_calls(false);
+  set_window_kinds(open);
   return true;
 }
 
@@ -139,7 +131,7 @@ bool Tracer::flush(bool before_exec) {
   const int64_t start = spool::now();
   if (finished_ || cupti_.cuptiActivityFlushAll(0) != CUPTI_SUCCESS) return finished_;
   const int64_t complete = std::min(start, buffers_.oldest_loan().value_or(start));
-  translator_.send_watermark({complete, before_exec && complete == start});
+  translator_.send_watermark({complete, before_exec && complete == start}, false);
   return complete == start;
 }
 
@@ -152,7 +144,22 @@ void Tracer::finish(int64_t patience_ns) {
   // A forced flush returns every buffer, unless it goes to another client's callback.
   const int64_t complete = std::min(forced, buffers_.oldest_loan().value_or(forced));
   if (complete < forced) report_trouble(Problem::kCuptiTakenOver, 0);
-  translator_.send_watermark({complete, complete == forced});
+  translator_.send_watermark({complete, complete == forced}, true);
+}
+
+void Tracer::stand_down() {
+  constexpr int64_t kPatienceNs = 1'000'000'000;
+  const std::lock_guard lock(window_mutex_);
+  if (finished_) return;
+  finish(kPatienceNs);
+  if (std::exchange(tracing_, false)) set_window_kinds(false);
+  for (const CUpti_ActivityKind kind : kStandingKinds) set_kind(kind, false);
+  if (settings().has(spool::kWholeGraphs)) set_kind(CUPTI_ACTIVITY_KIND_GRAPH_TRACE, false);
+  if (unified_memory_tried_.exchange(true)) set_kind(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER, false);
+  cupti_.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  set_attribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, false);
+  cupti_.cuptiUnsubscribe(subscriber_);
+  report_trouble(Problem::kCuptiTakenOver, 0);
 }
 
 }  // namespace warpglass::collect::cuda

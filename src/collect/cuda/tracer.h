@@ -1,9 +1,9 @@
 #pragma once
 
 #include <mutex>
-#include <vector>
 
 #include "collect/cuda/buffer_pool.h"
+#include "collect/cuda/call_tracer.h"
 #include "collect/cuda/libraries.h"
 #include "collect/cuda/translator.h"
 
@@ -30,23 +30,27 @@ class Tracer {
   // At the end of the process: waits up to `patience_ns` for the GPU, then counts what is unfinished as lost.
   void finish(int64_t patience_ns);
 
+  // Finishes, and leaves CUPTI free for another client.
+  void stand_down();
+
   const Cupti& cupti() const { return cupti_; }
   BufferPool& buffers() { return buffers_; }
+  CallTracer& calls() { return calls_; }
   Translator& translator() { return translator_; }
 
  private:
   bool start_tracing();
   void set_kind(CUpti_ActivityKind kind, bool on) const;
-  void set_calls(bool on) const;
+  void set_window_kinds(bool on);
+  void set_attribute(CUpti_ActivityAttribute attribute, bool on) const;
   bool check(const char* call, CUptiResult result) const;
   void deliver(CUcontext context, uint32_t stream, uint8_t* buffer, size_t used_bytes);
 
   const Cupti cupti_;
   BufferPool buffers_;
   Translator translator_{cupti_};
+  CallTracer calls_{cupti_};
   CUpti_SubscriberHandle subscriber_ = nullptr;
-  std::vector<CUpti_CallbackId> runtime_calls_;
-  std::vector<CUpti_CallbackId> driver_calls_;
 
   std::mutex window_mutex_;
   bool tracing_ = false;

@@ -4,8 +4,6 @@
 
 #include <utility>
 
-#include "collect/proc_files.h"
-
 namespace warpglass::collect::cuda {
 namespace {
 
@@ -15,7 +13,6 @@ using spool::kNoId;
 using spool::Memory;
 
 constexpr size_t kMaxNamedKernelBytes = size_t{16} << 20;  // of names that `record` holds for us
-constexpr size_t kMaxNamedThreads = 65536;
 
 const int64_t load_time = spool::now();
 const int64_t clock_shift = spool::clock_ns(CLOCK_REALTIME) - load_time;
@@ -114,8 +111,10 @@ void Translator::translate(std::span<uint8_t> buffer) {
   if (untimed_ > 0) send(spool::Trouble{spool::Problem::kUntimed, std::exchange(untimed_, 0)});
 }
 
-void Translator::send_watermark(spool::Watermark watermark) {
+void Translator::send_watermark(spool::Watermark watermark, bool final) {
   const std::lock_guard lock(mutex_);
+  if (sent_final_) return;
+  sent_final_ = final;
   time_ = spool::now();
   send(watermark);
 }
@@ -148,13 +147,6 @@ void Translator::translate(const CUpti_Activity& record) {
     }
     case CUPTI_ACTIVITY_KIND_GRAPH_TRACE:
       return send_work(spool::WholeGraph{work_of(as<CUpti_ActivityGraphTrace2>(record))});
-    case CUPTI_ACTIVITY_KIND_RUNTIME:
-    case CUPTI_ACTIVITY_KIND_DRIVER:
-      return call(as<CUpti_ActivityAPI>(record));
-    case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION:
-      return sync(as<CUpti_ActivitySynchronization2>(record));
-    case CUPTI_ACTIVITY_KIND_CUDA_EVENT:
-      return event_record(as<CUpti_ActivityCudaEvent2>(record));
     case CUPTI_ACTIVITY_KIND_MEMORY2:
       return allocation(as<CUpti_ActivityMemory4>(record));
     case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER:
@@ -199,50 +191,12 @@ void Translator::kernel(const CUpti_ActivityKernel10& record) {
   send_timed(event, event.work.start, event.work.end);
 }
 
-void Translator::name_thread(int32_t thread) {
-  if (named_threads_.size() >= kMaxNamedThreads || !named_threads_.insert(thread).second) return;
-  const std::string name = system_thread_name(thread);
-  if (!name.empty()) send(spool::Name{spool::Named::kSystemThread, static_cast<uint64_t>(thread)}, name);
-}
-
-void Translator::call(const CUpti_ActivityAPI& record) {
-  const auto thread = static_cast<int32_t>(record.threadId);
-  if (thread == own_thread_ || record.cbid >= kCallIdLimit) return;
-  name_thread(thread);
-  const bool driver = record.kind == CUPTI_ACTIVITY_KIND_DRIVER;
-  const uint32_t name = record.cbid + (driver ? kCallIdLimit : 0);
-  if (!named_calls_[name]) {
-    const char* text = nullptr;
-    cupti_.cuptiGetCallbackName(driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API, record.cbid, &text);
-    named_calls_[name] = send(spool::Name{spool::Named::kCall, name}, text == nullptr ? "" : text);
-  }
-  const spool::Call event{time_of(record.start), time_of(record.end), name,  thread,
-                          record.correlationId,  record.returnValue,  driver};
-  send_timed(event, event.start, event.end);
-}
-
-void Translator::sync(const CUpti_ActivitySynchronization2& record) {
-  const spool::Sync event{time_of(record.start),
-                          time_of(record.end),
-                          cupti_.version >= kCupti12_8 ? record.cudaEventSyncId : 0,
-                          record.contextId,
-                          record.streamId,
-                          record.cudaEventId,
-                          record.correlationId,
-                          up_to(spool::SyncKind::kContext, record.type)};
-  send_timed(event, event.start, event.end);
-}
-
-void Translator::event_record(const CUpti_ActivityCudaEvent2& record) {
-  send(spool::EventRecord{cupti_.version >= kCupti12_8 ? record.cudaEventSyncId : 0, record.contextId, record.streamId,
-                          record.eventId, record.correlationId});
-}
-
 void Translator::allocation(const CUpti_ActivityMemory4& record) {
   const spool::Allocation event{time_of(record.timestamp),
                                 record.address,
                                 record.bytes,
                                 record.deviceId,
+                                record.contextId,
                                 record.isAsync != 0 ? record.streamId : kNoId,
                                 record.correlationId,
                                 memory_of(record.memoryKind),

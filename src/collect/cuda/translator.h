@@ -1,12 +1,10 @@
 #pragma once
 
-#include <bitset>
 #include <mutex>
 #include <span>
 #include <unordered_set>
 
 #include "collect/cuda/libraries.h"
-#include "collect/cuda/selection.h"
 #include "collect/lane.h"
 
 namespace warpglass::collect::cuda {
@@ -22,10 +20,10 @@ class Translator {
 
   void translate(std::span<uint8_t> buffer);
 
-  // Sent in order with the records.
-  void send_watermark(spool::Watermark watermark);
+  // Sent in order with the records. None follows a final one.
+  void send_watermark(spool::Watermark watermark, bool final);
 
-  // Calls made by this thread are not the program's.
+  // What holds up this thread does not hold up the program.
   void set_own_thread(int32_t thread) { own_thread_ = thread; }
 
   // Whether any managed memory has been allocated, also by loading a module.
@@ -34,15 +32,11 @@ class Translator {
  private:
   void translate(const CUpti_Activity& record);
   void kernel(const CUpti_ActivityKernel10& record);
-  void call(const CUpti_ActivityAPI& record);
-  void sync(const CUpti_ActivitySynchronization2& record);
-  void event_record(const CUpti_ActivityCudaEvent2& record);
   void allocation(const CUpti_ActivityMemory4& record);
   void unified_memory(const CUpti_ActivityUnifiedMemoryCounter3& record);
   void overhead(const CUpti_ActivityOverhead3& record);
 
   uint64_t kernel_name(const char* name);
-  void name_thread(int32_t thread);
 
   // Counts a record that has no valid times instead of sending it.
   template <class Event>
@@ -59,11 +53,10 @@ class Translator {
   std::mutex mutex_;  // buffers come back on CUPTI's thread and on any that flushes
   Lane lane_;
   int64_t time_ = 0;
+  bool sent_final_ = false;
   uint64_t untimed_ = 0;
   std::unordered_set<uint64_t> named_kernels_;
   size_t named_kernel_bytes_ = 0;
-  std::bitset<size_t{2} * kCallIdLimit> named_calls_;
-  std::unordered_set<int32_t> named_threads_;
 };
 
 }  // namespace warpglass::collect::cuda

@@ -12,8 +12,6 @@ namespace {
 using spool::Named;
 
 constexpr size_t kMaxNamesDefined = 100'000;
-// A thread's ranges are remembered a little longer than its calls can be outstanding.
-constexpr int64_t kHistoryNs = 250 * kMillisecond;
 
 template <class Event, class... Options>
 constexpr bool kIsOneOf = (std::is_same_v<Event, Options> || ...);
@@ -34,10 +32,12 @@ bool has_sane_times(const Event& event) {
 template <class Event>
 void EventSorter::on(const Event& body, const SpoolEvent& event) {
   using namespace spool;  // NOLINT(google-build-using-namespace)
-  if constexpr (kIsOneOf<Event, Kernel, Copy, Memset, WholeGraph, Sync, EventRecord>) {
+  if constexpr (kIsOneOf<Event, Kernel, Copy, Memset, WholeGraph>) {
     work_.add(body, event.time);
   } else if constexpr (kIsOneOf<Event, Call>) {
-    calls_.add(body);
+    calls_.add(body, event.thread, ranges_.scope_of_call(event.thread, event.time));
+  } else if constexpr (kIsOneOf<Event, Sync, EventRecord>) {
+    syncs_.add(body);
   } else if constexpr (kIsOneOf<Event, Push>) {
     ranges_.push(names_.resolve(body.annotation, event), body.annotation.domain, body.depth, event.time);
   } else if constexpr (kIsOneOf<Event, Pop>) {
@@ -64,6 +64,8 @@ void EventSorter::on(const Event& body, const SpoolEvent& event) {
     context_.add_device(body, event.text);
   } else if constexpr (kIsOneOf<Event, ContextCreated>) {
     context_.add_context(body);
+  } else if constexpr (kIsOneOf<Event, ContextDestroyed>) {
+    memory_.context_destroyed(body.context, event.time);
   } else if constexpr (kIsOneOf<Event, Trouble>) {
     note_trouble(context_, body, event.text);
   } else {
@@ -103,7 +105,6 @@ void EventSorter::on(const spool::CudaStarted& started, const SpoolEvent& event)
   facts_.cuda = started;
   facts_.watermark.complete = event.time;
   ++facts_.version;
-  if (facts_.traces_cuda()) ranges_.start_remembering();
 }
 
 void EventSorter::name_thread(int64_t thread, std::string_view name, bool through_nvtx) {
@@ -161,7 +162,6 @@ void EventSorter::on(const spool::Watermark& watermark, const SpoolEvent& /*even
   work_.advance(watermark.complete);
   calls_.advance(watermark.complete);
   memory_.advance(watermark.complete);
-  ranges_.forget_before(watermark.complete - kHistoryNs);
 }
 
 void EventSorter::on(const spool::Delay& delay, const SpoolEvent& /*event*/) {
@@ -198,7 +198,6 @@ void EventSorter::on(const spool::PageFault& fault, const SpoolEvent& /*event*/)
 }
 
 void EventSorter::settle(const Window& window) {
-  calls_.release_driver_calls(window.end);
   work_.give_up_waiting(facts_.watermark.complete);
   memory_.advance(window.end);
 }
@@ -211,7 +210,6 @@ void EventSorter::finish(Recording& recording, int64_t time) {
 void EventSorter::close(int64_t time) {
   work_.write_new();
   work_.give_up_waiting(kNever);
-  calls_.release_driver_calls(kNever);
   memory_.close(time);
   for (Recording* recording : context_.router.open_reports()) finish(*recording, time);
   close_own_window(time + 1);

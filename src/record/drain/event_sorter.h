@@ -10,6 +10,7 @@
 #include "record/drain/nvtx_names.h"
 #include "record/drain/range_tracker.h"
 #include "record/drain/spool_reader.h"
+#include "record/drain/sync_log.h"
 
 namespace warpglass::record {
 
@@ -66,7 +67,8 @@ class EventSorter {
   ProcessFacts facts_;
   NvtxNames names_{context_};
   RangeTracker ranges_{context_};
-  CallLog calls_{context_, ranges_};
+  CallLog calls_{context_};
+  SyncLog syncs_{context_};
   GpuWorkLog work_{context_, calls_};
   MemoryLedger memory_{context_};
   std::set<int64_t> threads_named_by_nvtx_;

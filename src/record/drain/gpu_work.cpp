@@ -9,8 +9,6 @@
 namespace warpglass::record {
 namespace {
 
-using report::kNull;
-
 constexpr size_t kMaxWaiting = 250'000;
 // A call that blocks is reported only when it returns, which can be long after some of its work.
 constexpr int64_t kWaitForCallNs = 2 * kSecond;
@@ -21,8 +19,6 @@ std::string demangle(const std::string& name) {
                                                           std::free);
   return plain ? plain.get() : name;
 }
-
-int64_t nonzero_or_null(uint64_t id) { return id == 0 ? kNull : static_cast<int64_t>(id); }
 
 }  // namespace
 
@@ -49,15 +45,7 @@ void GpuWorkLog::node_destroyed(uint64_t node, int64_t time) {
 }
 
 void GpuWorkLog::add(const Record& record, int64_t arrival) {
-  const uint32_t correlation = std::visit(
-      [](const auto& event) {
-        if constexpr (requires { event.work; }) {
-          return event.work.correlation;
-        } else {
-          return event.correlation;
-        }
-      },
-      record);
+  const uint32_t correlation = std::visit([](const auto& event) { return event.work.correlation; }, record);
   Pending& pending = new_.emplace_back(Pending{record, context_.widen(correlation), arrival});
   if (const auto* kernel = std::get_if<spool::Kernel>(&record)) pending.name = kernel_names_[kernel->name];
 }
@@ -157,27 +145,6 @@ void GpuWorkLog::write(const spool::Memset& fill, const Pending& pending, const 
 
 void GpuWorkLog::write(const spool::WholeGraph& graph, const Pending& pending, const Launch* launch) {
   write_work(report::GraphLaunches::Row{}, graph.work, pending.correlation, launch);
-}
-
-// CUPTI also reports a query that finds its work finished, and by default that is not a traced call.
-void GpuWorkLog::write(const spool::Sync& sync, const Pending& pending, const Launch* launch) {
-  if (launch == nullptr || launch->polls) return;
-  context_.router.add(
-      context_.process,
-      report::Syncs::Row{sync.start, sync.end, word_for(sync.kind, {"event", "stream_wait", "stream", "context"}),
-                         context_.process, context_.device_of_context(sync.context), id_or_null(sync.context),
-                         id_or_null(sync.stream), id_or_null(sync.event),
-                         sync.event == spool::kNoId ? kNull : nonzero_or_null(sync.event_record), pending.correlation});
-}
-
-// It has no time but its call's.
-void GpuWorkLog::write(const spool::EventRecord& event, const Pending& pending, const Launch* launch) {
-  if (launch == nullptr) return;
-  context_.router.add(
-      context_.process,
-      report::EventRecords::Row{launch->start, context_.process, context_.device_of_context(event.context),
-                                id_or_null(event.context), id_or_null(event.stream), id_or_null(event.event),
-                                nonzero_or_null(event.event_record), pending.correlation});
 }
 
 }  // namespace warpglass::record

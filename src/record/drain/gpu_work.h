@@ -15,8 +15,7 @@ namespace warpglass::record {
 // then writes it.
 class GpuWorkLog {
  public:
-  using Record =
-      std::variant<spool::Kernel, spool::Copy, spool::Memset, spool::WholeGraph, spool::Sync, spool::EventRecord>;
+  using Record = std::variant<spool::Kernel, spool::Copy, spool::Memset, spool::WholeGraph>;
 
   GpuWorkLog(ProcessContext& context, CallLog& calls) : context_(context), calls_(calls), projector_(context) {}
 
@@ -58,8 +57,6 @@ class GpuWorkLog {
   void write(const spool::Copy& copy, const Pending& pending, const Launch* launch);
   void write(const spool::Memset& fill, const Pending& pending, const Launch* launch);
   void write(const spool::WholeGraph& graph, const Pending& pending, const Launch* launch);
-  void write(const spool::Sync& sync, const Pending& pending, const Launch* launch);
-  void write(const spool::EventRecord& event, const Pending& pending, const Launch* launch);
 
   ProcessContext& context_;
   CallLog& calls_;

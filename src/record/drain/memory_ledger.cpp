@@ -2,39 +2,62 @@
 
 namespace warpglass::record {
 
+using report::Allocations;
+using report::kNull;
+
 void MemoryLedger::add(const spool::Allocation& allocation) {
   constexpr size_t kMaxWaiting = 250'000;
-  waiting_.emplace(allocation.time, std::pair(allocation, context_.widen_or_null(allocation.correlation)));
+  waiting_.emplace(allocation.time, Change{allocation, context_.widen_or_null(allocation.correlation)});
   if (waiting_.size() > kMaxWaiting) advance(waiting_.begin()->first + 1);
+}
+
+void MemoryLedger::context_destroyed(uint32_t context, int64_t time) {
+  waiting_.emplace(time, Change{.allocation = {.time = time, .context = context}, .whole_context = true});
 }
 
 void MemoryLedger::advance(int64_t complete) {
   for (; !waiting_.empty() && waiting_.begin()->first < complete; waiting_.erase(waiting_.begin())) {
     write_held_at_window_starts(waiting_.begin()->first);
-    write(waiting_.begin()->second.first, waiting_.begin()->second.second);
+    write(waiting_.begin()->second);
   }
   write_held_at_window_starts(complete);
 }
 
-void MemoryLedger::write(const spool::Allocation& allocation, int64_t correlation) {
+void MemoryLedger::write(const Change& change) {
+  const spool::Allocation& allocation = change.allocation;
+  if (change.whole_context) {
+    const auto held = context_bytes_.extract(allocation.context);
+    if (held) release(context_.device_of_context(allocation.context), held.mapped(), allocation.time);
+    return;
+  }
   const auto bytes = static_cast<int64_t>(allocation.bytes);
-  report::Allocations::Row row{allocation.time,
-                               allocation.freed ? "free" : "allocate",
-                               word_for(allocation.memory),
-                               bytes,
-                               static_cast<int64_t>(allocation.address),
-                               context_.process,
-                               context_.device(allocation.device),
-                               id_or_null(allocation.stream),
-                               correlation};
-  if (row.device != report::kNull) {
-    int64_t& live = live_bytes_[row.device];
-    if (allocation.memory == spool::Memory::kDevice || allocation.memory == spool::Memory::kArray) {
-      live += allocation.freed ? -bytes : bytes;
-    }
-    row.live_bytes = live;
+  Allocations::Row row{allocation.time,
+                       allocation.freed ? "free" : "allocate",
+                       word_for(allocation.memory),
+                       bytes,
+                       static_cast<int64_t>(allocation.address),
+                       context_.process,
+                       context_.device(allocation.device),
+                       id_or_null(allocation.stream),
+                       change.correlation};
+  if (row.device != kNull) {
+    const bool on_device = allocation.memory == spool::Memory::kDevice || allocation.memory == spool::Memory::kArray;
+    const int64_t growth = on_device ? bytes * (allocation.freed ? -1 : 1) : 0;
+    if (row.stream == kNull) context_bytes_[allocation.context] += growth;
+    row.live_bytes = live_bytes_[row.device] += growth;
   }
   context_.router.add(context_.process, row);
+}
+
+void MemoryLedger::release(int64_t device, int64_t bytes, int64_t time) {
+  if (device == kNull || bytes <= 0) return;
+  context_.router.add(context_.process, Allocations::Row{.start_ns = time,
+                                                         .operation = "released",
+                                                         .memory = "device",
+                                                         .bytes = bytes,
+                                                         .process = context_.process,
+                                                         .device = device,
+                                                         .live_bytes = live_bytes_[device] -= bytes});
 }
 
 void MemoryLedger::write_held_at_window_starts(int64_t until) {
@@ -43,29 +66,20 @@ void MemoryLedger::write_held_at_window_starts(int64_t until) {
     last_window_serial_ = window.serial;
     for (const auto& [device, live] : live_bytes_) {
       if (live == 0) continue;
-      window.recording->add(report::Allocations::Row{.start_ns = window.start,
-                                                     .operation = "held",
-                                                     .memory = "device",
-                                                     .bytes = live,
-                                                     .process = context_.process,
-                                                     .device = device,
-                                                     .live_bytes = live});
+      window.recording->add(Allocations::Row{.start_ns = window.start,
+                                             .operation = "held",
+                                             .memory = "device",
+                                             .bytes = live,
+                                             .process = context_.process,
+                                             .device = device,
+                                             .live_bytes = live});
     }
   }
 }
 
 void MemoryLedger::close(int64_t time) {
   advance(kNever);
-  for (const auto& [device, live] : std::exchange(live_bytes_, {})) {
-    if (live == 0) continue;
-    context_.router.add(context_.process, report::Allocations::Row{.start_ns = time,
-                                                                   .operation = "exit",
-                                                                   .memory = "device",
-                                                                   .bytes = live,
-                                                                   .process = context_.process,
-                                                                   .device = device,
-                                                                   .live_bytes = 0});
-  }
+  for (const auto& [device, live] : live_bytes_) release(device, live, time);
 }
 
 }  // namespace warpglass::record

@@ -27,19 +27,13 @@ Note describe(Problem problem, std::string_view detail) {
               fmt::format("Warpglass lost its GPU data: another CUPTI client{} was there first and keeps its own. {}; "
                           "turn the other off, or use `--trace nvtx`",
                           detail.empty() ? "" : fmt::format(" ({})", detail), kOneClient)};
-    case Problem::kCuptiRefusedToOther:
-      return {"cupti_refused_to_program",
-              fmt::format(
-                  "the program's own profiler (torch.profiler, say) lost its GPU data, and Warpglass kept its own. {}; "
-                  "`--trace nvtx` leaves it to the program",
-                  kOneClient),
-              false};
     case Problem::kCuptiTakenOver:
       return {
           "cupti_taken_over",
-          fmt::format("Warpglass lost its later GPU data: a profiler inside the program took CUPTI's buffers over. {}; "
-                      "turn the other off, or use `--trace nvtx`",
-                      kOneClient)};
+          fmt::format(
+              "Warpglass lost its GPU data from the moment that a profiler inside the program (torch.profiler, say) "
+              "started; that profiler keeps its own. {}: turn it off, or use `--trace nvtx`",
+              kOneClient)};
     case Problem::kNoUnifiedMemory:
       return {"no_unified_memory", fmt::format("unified-memory migrations and faults were not recorded: {}", detail)};
     case Problem::kDroppedByCupti:

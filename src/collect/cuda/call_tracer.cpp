@@ -1,0 +1,126 @@
+#include "collect/cuda/call_tracer.h"
+
+#include <sys/prctl.h>
+
+#include "collect/guard.h"
+#include "collect/lane.h"
+#include "collect/settings.h"
+
+namespace warpglass::collect::cuda {
+namespace {
+
+using spool::kNoId;
+using spool::SyncKind;
+
+struct ThreadState {
+  // The runtime call in progress, which may call the driver.
+  bool in_runtime;
+  uint32_t runtime_correlation;
+  int64_t runtime_start;
+
+  bool ignored;
+  bool named;
+};
+constinit thread_local ThreadState thread_state{};
+
+void name_this_thread() {
+  const Unobserved unobserved;
+  std::array<char, 16> name{};
+  prctl(PR_GET_NAME, name.data());
+  emit(spool::Name{spool::Named::kSystemThread, static_cast<uint64_t>(this_thread())}, name.data());
+}
+
+// A function's variants have the same first parameters.
+template <class Parameters>
+const Parameters& parameters_of(const CUpti_CallbackData& call) {
+  return *static_cast<const Parameters*>(call.functionParams);
+}
+
+}  // namespace
+
+void CallTracer::ignore_this_thread() { thread_state.ignored = true; }
+
+bool CallTracer::select(CUpti_CallbackDomain domain, CUpti_CallbackId id, std::string_view name) {
+  every_call_ = settings().has(spool::kTraceEveryCall);
+  if (!is_default_call(name) && (!every_call_ || name.starts_with("__"))) return false;
+  Function& function = functions_[index_of(domain, id)];
+  function.role = Role::kPlain;
+  if (name.starts_with("cuEventRecord")) function.role = Role::kRecordsEvent;
+  if (name.starts_with("cuStreamWaitEvent")) function.role = Role::kStreamWaits;
+  if (name.starts_with("cuEventSynchronize")) function.role = Role::kWaitsForEvent;
+  if (name.starts_with("cuStreamSynchronize")) function.role = Role::kWaitsForStream;
+  if (name.starts_with("cuCtxSynchronize")) function.role = Role::kWaitsForContext;
+  function.per_thread_stream = name.ends_with("_ptsz");
+  function.returns_status = !name.starts_with("cudaGetError") && !name.starts_with("cudaCreateChannelDesc");
+  return true;
+}
+
+void CallTracer::handle(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData& call) {
+  const size_t index = index_of(domain, id);
+  Function& function = functions_[index];
+  ThreadState& thread = thread_state;
+  if (function.role == Role::kUntraced || thread.ignored) return;
+  const bool driver = domain == CUPTI_CB_DOMAIN_DRIVER_API;
+  const bool nested = driver && thread.in_runtime;
+  // The usual driver call only repeats what its runtime call says.
+  const bool repeats = nested && call.correlationId == thread.runtime_correlation && !every_call_;
+  if (repeats && function.role == Role::kPlain) return;
+
+  if (call.callbackSite == CUPTI_API_ENTER) {
+    const int64_t start = recording_.load(std::memory_order_relaxed) ? spool::now() : 0;
+    *call.correlationData = start;
+    if (driver) return;
+    thread.in_runtime = true;
+    thread.runtime_correlation = call.correlationId;
+    thread.runtime_start = start;
+    return;
+  }
+
+  if (!driver) thread.in_runtime = false;
+  const auto start = static_cast<int64_t>(*call.correlationData);
+  if (start == 0) return;
+  const int64_t end = spool::now();
+  const bool has_status = function.returns_status && call.functionReturnValue != nullptr;
+  const uint32_t result = has_status ? *static_cast<const uint32_t*>(call.functionReturnValue) : 0;
+  if (function.role != Role::kPlain && result == 0) {
+    note_dependency(function, call, nested && thread.runtime_start != 0 ? thread.runtime_start : start, end);
+  }
+  if (repeats) return;
+  if (!thread.named) name_this_thread();
+  thread.named = true;
+  if (!function.named.load(std::memory_order_acquire)) {
+    function.named = thread_lane.emit(spool::Name{spool::Named::kCall, index}, call.functionName, start);
+  }
+  thread_lane.emit(spool::Call{start, end, static_cast<uint32_t>(index), call.correlationId, result, driver, nested},
+                   {}, end);
+}
+
+void CallTracer::note_dependency(const Function& function, const CUpti_CallbackData& call, int64_t start,
+                                 int64_t end) const {
+  const Unobserved unobserved;
+  const auto stream_id = [&](CUstream stream) {
+    uint32_t id = kNoId;
+    cupti_.cuptiGetStreamIdEx(call.context, stream, function.per_thread_stream ? 1 : 0, &id);
+    return id;
+  };
+  const auto address = [](CUevent event) { return reinterpret_cast<uintptr_t>(event); };
+  const auto wait = [&](SyncKind kind, uint32_t stream, CUevent event) {
+    emit(spool::Sync{start, end, address(event), call.contextUid, stream, call.correlationId, kind});
+  };
+  if (function.role == Role::kRecordsEvent) {
+    const auto& record = parameters_of<cuEventRecord_params>(call);
+    emit(spool::EventRecord{start, address(record.hEvent), call.contextUid, stream_id(record.hStream),
+                            call.correlationId});
+  } else if (function.role == Role::kStreamWaits) {
+    const auto& waiting = parameters_of<cuStreamWaitEvent_params>(call);
+    wait(SyncKind::kStreamWait, stream_id(waiting.hStream), waiting.hEvent);
+  } else if (function.role == Role::kWaitsForEvent) {
+    wait(SyncKind::kEvent, kNoId, parameters_of<cuEventSynchronize_params>(call).hEvent);
+  } else if (function.role == Role::kWaitsForStream) {
+    wait(SyncKind::kStream, stream_id(parameters_of<cuStreamSynchronize_params>(call).hStream), nullptr);
+  } else {
+    wait(SyncKind::kContext, kNoId, nullptr);
+  }
+}
+
+}  // namespace warpglass::collect::cuda

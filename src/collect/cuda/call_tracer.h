@@ -1,0 +1,57 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+
+#include "collect/cuda/libraries.h"
+#include "collect/cuda/selection.h"
+
+namespace warpglass::collect::cuda {
+
+// Times runtime and driver calls from CUPTI's callbacks, and notes what they wait for.
+//
+// CUPTI's activity records could say the same, but asking for any of them slows every CUDA call, traced or not, and
+// goes on doing so after a window has closed. Callbacks cost only the calls that they are enabled for. They stay
+// enabled between windows: turning one off in the middle of a call leaves CUPTI's correlation ids stuck.
+class CallTracer {
+ public:
+  explicit CallTracer(const Cupti& cupti) : cupti_(cupti) {}
+
+  // Returns whether calls of this function are to be passed to handle().
+  bool select(CUpti_CallbackDomain domain, CUpti_CallbackId id, std::string_view name);
+  void handle(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData& call);
+
+  void set_recording(bool recording) { recording_ = recording; }
+
+  // Calls made by this thread are not the program's.
+  static void ignore_this_thread();
+
+ private:
+  enum class Role : uint8_t {
+    kUntraced,
+    kPlain,
+    kRecordsEvent,
+    kStreamWaits,
+    kWaitsForEvent,
+    kWaitsForStream,
+    kWaitsForContext
+  };
+  struct Function {
+    Role role = Role::kUntraced;
+    bool per_thread_stream = false;
+    bool returns_status = true;
+    std::atomic<bool> named = false;
+  };
+
+  static size_t index_of(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+    return id + (domain == CUPTI_CB_DOMAIN_DRIVER_API ? kCallIdLimit : 0);
+  }
+  void note_dependency(const Function& function, const CUpti_CallbackData& call, int64_t start, int64_t end) const;
+
+  const Cupti& cupti_;
+  std::array<Function, size_t{2} * kCallIdLimit> functions_;
+  std::atomic<bool> recording_ = false;
+  bool every_call_ = false;
+};
+
+}  // namespace warpglass::collect::cuda

@@ -1,0 +1,39 @@
+#include "collect/cuda/other_clients.h"
+
+#include <array>
+
+#include "collect/guard.h"
+#include "collect/redirect.h"
+
+namespace warpglass::collect::cuda {
+namespace {
+
+Tracer* current = nullptr;
+pid_t traced_pid = 0;
+
+template <auto kFunction, class... Arguments>
+CUptiResult after_standing_down(Arguments... arguments) {
+  if (getpid() == traced_pid) guarded([] { current->stand_down(); });
+  return (current->cupti().*kFunction)(arguments...);
+}
+
+template <auto kFunction, class... Arguments>
+Redirection intercept(const char* symbol, CUptiResult (*original)(Arguments...)) {
+  if (original == nullptr) return {};
+  void* replacement = address_of(after_standing_down<kFunction, Arguments...>);
+  redirect_export(address_of(original), replacement);
+  return {symbol, replacement};
+}
+
+}  // namespace
+
+#define WARPGLASS_INTERCEPT(name) intercept<&Cupti::name>(#name, tracer.cupti().name)
+
+void give_way_to_other_clients(Tracer& tracer) {
+  current = &tracer;
+  traced_pid = getpid();
+  redirect_imports(std::array{WARPGLASS_INTERCEPT(cuptiSubscribe), WARPGLASS_INTERCEPT(cuptiSubscribe_v2),
+                              WARPGLASS_INTERCEPT(cuptiActivityRegisterCallbacks)});
+}
+
+}  // namespace warpglass::collect::cuda
