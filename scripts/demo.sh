@@ -11,14 +11,15 @@ can_record_cuda() {
   ((major <= 13)) || major=13
   need_cupti_library "$major" || return 1
   export WARPGLASS_CUPTI=$DEPS/cupti-$major/lib/libcupti.so.$major
-  "$BUILD/bin/warpglass" doctor >/dev/null && say "to record your own programs: export WARPGLASS_CUPTI=${WARPGLASS_CUPTI@Q}"
+  "$BUILD/bin/warpglass" doctor >/dev/null || return 1
+  say "to record your own programs: export WARPGLASS_CUPTI=${WARPGLASS_CUPTI@Q}"
 }
 
-# Builds the example $1 and records it with the arguments that follow.
+# Builds the example $2, and records the sources $1 of it with the arguments that follow.
 record_example() {
   local report=$BUILD/demo.wgr
-  compile "$1"
-  "$BUILD/bin/warpglass" record --quiet --force -o "$report" -- "$BUILD/examples/$1" "${@:2}"
+  compile "$2"
+  "$BUILD/bin/warpglass" record --quiet --force --trace "$1" -o "$report" -- "$BUILD/examples/$2" "${@:3}"
   "$BUILD/bin/warpglass" stats "$report"
   say "the report is $report"
 }
@@ -31,7 +32,7 @@ dev_demo() {
   if can_record_cuda; then
     if found NVCC; then
       heading "Recorded just now on this machine's GPU: copies and kernels that overlap on four streams"
-      record_example workloads overlap 4
+      record_example cuda,nvtx workloads overlap 4
       return
     fi
     reason="there is no CUDA compiler to build the GPU example; your own CUDA programs can be recorded"
@@ -39,7 +40,7 @@ dev_demo() {
   say "$reason"
   if found NVTX; then
     heading "Recorded just now on this machine's CPU: examples/nvtx_pipeline.cpp"
-    record_example nvtx_pipeline
+    record_example nvtx nvtx_pipeline
   fi
   heading "Recorded earlier on an NVIDIA H100, not on this machine: examples/reports/h100-train.wgr"
   "$BUILD/bin/warpglass" stats "$ROOT/examples/reports/h100-train.wgr"

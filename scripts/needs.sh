@@ -12,9 +12,10 @@ declare -A LIBRARIES=(
   ["libzstd-dev"]=zstd.h
 )
 
-# The same from conda-forge, for glibc 2.17. This RE2 is the newest found to come with a static library.
+# The same from conda-forge, for glibc 2.17. This RE2 comes with a static library and this SQLite needs no ICU; their
+# latest builds lack the one and need the other.
 CONDA_TOOLCHAIN=("gxx_$PLATFORM=14" "sysroot_$PLATFORM=2.17" cmake ninja
-  cli11 fmt=10 gtest re2=2020.04.01 libsqlite xxhash zstd-static)
+  cli11 fmt=10 gtest re2=2020.04.01 libsqlite=3.50.4 xxhash zstd-static)
 
 missing_tools() {
   local package
