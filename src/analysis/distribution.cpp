@@ -88,16 +88,15 @@ void Distribution::add(std::span<const int64_t> values, const Moments& moments) 
   for (const int64_t value : values) count(value, 1);
 }
 
-void Distribution::coarsen() {
-  constexpr int kFirstBits = 10;
-  constexpr int kBitsAStep = 2;
-  if (slots_.empty()) return;
-  bits_ = bits_ == kAllBits ? kFirstBits : bits_ - kBitsAStep;
-  if (bits_ == 0) {
-    slots_ = std::vector<Slot>();
-  } else {
-    rebuild(kFewestSlots);
-  }
+void Distribution::make_histogram() {
+  constexpr int kHistogramBits = 10;
+  bits_ = kHistogramBits;
+  rebuild(kFewestSlots);
+}
+
+void Distribution::drop_values() {
+  bits_ = 0;
+  slots_ = std::vector<Slot>();
 }
 
 Median Distribution::take_median() {

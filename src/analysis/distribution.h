@@ -37,8 +37,11 @@ class Distribution {
   // `moments` are those of `values`.
   void add(std::span<const int64_t> values, const Moments& moments);
 
-  // Keeps fewer bits: at first 10, which puts the median within 0.1%, and in the end none.
-  void coarsen();
+  // From now on keeps 10 bits of each value, which puts the median within 0.1%.
+  void make_histogram();
+  // From now on keeps only the moments, and has no median.
+  void drop_values();
+  bool is_exact() const { return bits_ == kAllBits; }
 
   const Moments& moments() const { return moments_; }
   size_t memory_bytes() const { return slots_.size() * sizeof(Slot); }

@@ -13,22 +13,27 @@ using namespace report;
 
 void MedianBudget::enforce() {
   if (used_ <= limit_) return;
-  // Going well below the limit makes this rare.
-  const size_t target = limit_ / 4 * 3;
-  while (used_ > target) {
-    std::vector<Distribution*> all;
-    for (Grouping* member : members_) {
-      for (Grouping::Group& group : member->groups_) all.push_back(&group.distribution);
-    }
-    std::ranges::stable_sort(all, std::greater(), &Distribution::memory_bytes);
-    const size_t largest = all.front()->memory_bytes();
-    for (Distribution* distribution : all) {
-      if (used_ <= target || distribution->memory_bytes() < largest) break;
-      used_ -= distribution->memory_bytes();
-      distribution->coarsen();
-      used_ += distribution->memory_bytes();
+  std::vector<Distribution*> all;
+  for (Grouping* member : members_) {
+    for (Grouping::Group& group : member->groups_) {
+      if (group.distribution.memory_bytes() > 0) all.push_back(&group.distribution);
     }
   }
+  const size_t target = limit_ / 4 * 3;  // well below the limit, so that this is rare
+  const auto shrink = [&](Distribution* distribution, void (Distribution::*how)()) {
+    if (used_ <= target) return;
+    used_ -= distribution->memory_bytes();
+    (distribution->*how)();
+    used_ += distribution->memory_bytes();
+  };
+
+  constexpr size_t kWorthAHistogram = size_t{32} << 10;
+  std::ranges::stable_sort(all, std::greater(), &Distribution::memory_bytes);
+  for (Distribution* each : all) {
+    if (each->is_exact() && each->memory_bytes() >= kWorthAHistogram) shrink(each, &Distribution::make_histogram);
+  }
+  std::ranges::stable_sort(all, {}, [](const Distribution* each) { return each->moments().total; });
+  for (Distribution* each : all) shrink(each, &Distribution::drop_values);
 }
 
 Grouping::Grouping(GroupBy by, size_t key_bytes, MedianBudget& budget)

@@ -14,7 +14,8 @@ namespace warpglass::analysis {
 
 class Grouping;
 
-// The memory for exact medians, shared by the groupings of one scan. The largest distributions give way first.
+// The memory for exact medians, shared by the groupings of one scan. The largest distributions become histograms;
+// if that is not enough, the groups with the smallest totals lose their medians.
 class MedianBudget {
  public:
   explicit MedianBudget(size_t bytes) : limit_(bytes) {}

@@ -86,7 +86,8 @@ class GroupedSection : public Section {
       notes.emplace_back("A nested call has no share: its time is part of the call around it.");
     }
     if (std::ranges::any_of(rows, [](const Grouping::Row& row) { return row.median.approximate; })) {
-      notes.emplace_back("~ marks a median taken from a histogram: there were too many distinct values to keep.");
+      notes.emplace_back(
+          "~ marks a median that is within 0.1%, or left out: there were too many distinct values to keep.");
     }
     if (const auto folded = grouping_.folded()) {
       run_.add_caveat(

@@ -52,9 +52,9 @@ class StatsProperty : public StatsTest, public ::testing::WithParamInterface<int
     return events;
   }
 
-  Durations write_kernels(int64_t names, int64_t longest) {
+  Durations write_kernels(int64_t names, int64_t longest, int count = 3000) {
     Durations durations;
-    for (int i = 0; i < 3000; ++i, maybe_end_frames()) {
+    for (int i = 0; i < count; ++i, maybe_end_frames()) {
       const std::string name = "kernel " + std::to_string(below(1 + below(names)));
       const int64_t start = below(kRunNs);
       kernel(name, start, start + durations[name].emplace_back(below(longest)));
@@ -84,7 +84,7 @@ int expect_true_rows(const Stats& result, const Durations& durations) {
     EXPECT_EQ(result.integer("kernels", "total_ns", row), sum(values));
     EXPECT_EQ(result.integer("kernels", "min_ns", row), values.front());
     EXPECT_EQ(result.integer("kernels", "max_ns", row), values.back());
-    EXPECT_NEAR(result.real("kernels", "median_ns", row), median, marked ? median / 50 : 0);
+    EXPECT_NEAR(result.real("kernels", "median_ns", row), median, marked ? median / 1000 : 0);
     EXPECT_NEAR(result.real("kernels", "stddev_ns", row),
                 std::sqrt(squares / std::max(1.0, static_cast<double>(values.size()) - 1)), 1e-6);
   }
@@ -130,9 +130,9 @@ TEST_P(StatsProperty, GroupsAreExactWithinTheBudget) {
 }
 
 TEST_P(StatsProperty, MediansPastTheBudgetAreCloseMarkedAndRepeatable) {
-  const Durations durations = write_kernels(3, 1'000'000);
-  const Stats one = stats({.reports = {"kernels"}, .limits = {.median_bytes = 100'000, .threads = 1}});
-  const Stats many = stats({.reports = {"kernels"}, .limits = {.median_bytes = 100'000, .threads = 4}});
+  const Durations durations = write_kernels(1, 1'000'000, 10'000);
+  const Stats one = stats({.reports = {"kernels"}, .limits = {.median_bytes = 400'000, .threads = 1}});
+  const Stats many = stats({.reports = {"kernels"}, .limits = {.median_bytes = 400'000, .threads = 4}});
   EXPECT_GT(expect_true_rows(one, durations), 0);
   for (size_t row = 0; row < durations.size(); ++row)
     EXPECT_EQ(one.table("kernels").row(row), many.table("kernels").row(row));
