@@ -37,7 +37,7 @@ def _peer_figures(label: str, rounds: Sequence[Round]) -> list[Figure]:
 
 
 def _small_round(folder: Path) -> Round:
-    return _in_turns((*STANDARD, *PEERS, BEFORE_WINDOW, AFTER_WINDOW, DUTY), "small", steps=6, turns=12, folder=folder)
+    return _in_turns((*STANDARD, *PEERS, BEFORE_WINDOW, AFTER_WINDOW, DUTY), "small", steps=2, turns=60, folder=folder)
 
 
 def _small_figures(rounds: Sequence[Round]) -> list[Figure]:

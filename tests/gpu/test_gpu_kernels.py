@@ -156,5 +156,5 @@ def test_doctor_finds_the_gpu_and_cupti(warpglass):
     name = warpglass.start_program(*scenario("describe_device")).wait().stdout.splitlines()[-1]
     doctor = warpglass("doctor")
     assert name in doctor.stdout
-    assert "CUPTI" in doctor.stdout
+    assert "libcupti" in doctor.stdout
     assert doctor.status == 0

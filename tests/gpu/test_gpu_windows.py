@@ -139,9 +139,9 @@ def test_duty_records_whole_slices_of_a_run(record, tmp_path):
 @pytest.mark.parametrize("delay_ms", [1, 100, 200])
 def test_windows_that_open_and_close_in_the_middle_of_calls(record, delay_ms):
     """The first also closes at some point of CUDA's start-up."""
-    launching = "repeat=300,ticks=50,spin=5,sync"
+    steps = "repeat=300,thread=ticks=50,thread=ticks=50,spin=5,sync,join check"
     options = ["--delay", f"{delay_ms}ms", "--duty-percent", "80"]
-    run = record(*scenario(f"thread={launching} thread={launching} join check"), options=options)
+    run = record(*scenario(steps), options=options)
     assert printed(run.stdout) == {"check": 30_000}
     assert run.report.value("select count(*) from windows") >= 4
     launched, distinct = run.report.rows("select count(*), count(distinct correlation) from kernels")[0]
