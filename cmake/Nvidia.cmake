@@ -56,6 +56,14 @@ warpglass_header_folder(nvtx_folder nvtx3/nvToolsExt.h "${WARPGLASS_CUDA_ROOTS}"
 warpglass_optional_headers(deps::nvtx_headers WARPGLASS_HAVE_NVTX "${nvtx_folder}")
 target_link_libraries(deps::nvtx_headers INTERFACE ${CMAKE_DL_LIBS})
 
+# Older headers lack structured payloads, or have an early form of them.
+set(payload_version "")
+if(EXISTS "${nvtx_folder}/nvtx3/nvToolsExtPayload.h")
+  file(STRINGS "${nvtx_folder}/nvtx3/nvToolsExtPayload.h" payload_version
+       REGEX "^#define NVTX_EXT_PAYLOAD_COMPATID 0x0104")
+endif()
+string(COMPARE NOTEQUAL "${payload_version}" "" WARPGLASS_HAVE_NVTX_PAYLOADS)
+
 set(cupti_folders "")
 if(WARPGLASS_HAVE_NVTX)
   warpglass_cupti_folders(cupti_folders)

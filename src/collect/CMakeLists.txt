@@ -11,6 +11,11 @@ endif()
 add_library(warpglass_collect MODULE ${sources})
 target_link_libraries(warpglass_collect PRIVATE warpglass_spool deps::nvtx_headers Threads::Threads
                                                 $<$<BOOL:${WARPGLASS_HAVE_CUPTI}>:deps::cuda_headers>)
+if(WARPGLASS_HAVE_NVTX_PAYLOADS)
+  file(GLOB payload_sources CONFIGURE_DEPENDS nvtx/payloads/*.cpp)
+  target_sources(warpglass_collect PRIVATE ${payload_sources})
+  target_compile_definitions(warpglass_collect PRIVATE WARPGLASS_HAVE_NVTX_PAYLOADS)
+endif()
 target_link_options(warpglass_collect PRIVATE -static-libstdc++ -static-libgcc
                     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,--gc-sections,-z,nodelete,-z,now")
 set_target_properties(warpglass_collect PROPERTIES CXX_VISIBILITY_PRESET hidden

@@ -127,6 +127,7 @@ struct Push {
   Annotation annotation;
   uint32_t depth;
 };
+// Text, here and in RangeEnd: JSON, with more fields for the payload.
 struct Pop {
   uint32_t domain;
   uint32_t depth;

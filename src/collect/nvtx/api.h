@@ -3,3 +3,6 @@
 
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
+#ifdef WARPGLASS_HAVE_NVTX_PAYLOADS
+#include <nvtx3/nvToolsExtPayload.h>
+#endif

@@ -119,7 +119,7 @@ void install(const NvtxExportTableCallbacks& callbacks) {
   const FunctionTable core(callbacks, NVTX_CB_MODULE_CORE);
   core.set(NVTX_CBID_CORE_MarkEx, [](Attributes event) { mark(Described(event)); });
   core.set(NVTX_CBID_CORE_RangeStartEx, [](Attributes range) { return start(Described(range)); });
-  core.set(NVTX_CBID_CORE_RangeEnd, end);
+  core.set(NVTX_CBID_CORE_RangeEnd, [](nvtxRangeId_t id) { end(id); });
   core.set(NVTX_CBID_CORE_RangePushEx, [](Attributes range) { return push(Described(range)); });
   core.set(NVTX_CBID_CORE_RangePop, [] { return pop(nullptr); });
 
@@ -130,7 +130,7 @@ void install(const NvtxExportTableCallbacks& callbacks) {
   domains.set(NVTX_CBID_CORE2_DomainRangeEnd, [](Domain, nvtxRangeId_t id) { end(id); });
   domains.set(NVTX_CBID_CORE2_DomainRangePushEx,
               [](Domain domain, Attributes range) { return push(Described(range, domain)); });
-  domains.set(NVTX_CBID_CORE2_DomainRangePop, pop);
+  domains.set(NVTX_CBID_CORE2_DomainRangePop, [](Domain domain) { return pop(domain); });
   domains.set(NVTX_CBID_CORE2_DomainResourceCreate, name_resource);
 }
 

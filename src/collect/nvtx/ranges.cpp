@@ -6,6 +6,9 @@
 #include "collect/capture.h"
 #include "collect/lane.h"
 #include "collect/settings.h"
+#ifdef WARPGLASS_HAVE_NVTX_PAYLOADS
+#include "collect/nvtx/payloads/render.h"
+#endif
 
 namespace warpglass::collect::nvtx {
 namespace {
@@ -63,6 +66,12 @@ void set_payload(const nvtxEventAttributes_t& attributes, spool::Annotation& ann
   }
 }
 
+template <class Event>
+void emit_described(const Event& event, const Described& described) {
+  if (!described.json.empty()) emit(spool::StructuredPayload{}, described.json);
+  emit(event, described.message.text());
+}
+
 }  // namespace
 
 Described::Described(const nvtxEventAttributes_t* attributes, nvtxDomainHandle_t domain)
@@ -75,6 +84,12 @@ Described::Described(const nvtxEventAttributes_t* attributes, nvtxDomainHandle_t
   annotation.has_color = attributes->colorType == NVTX_COLOR_ARGB;
   annotation.color = attributes->color;
   set_payload(*attributes, annotation);
+#ifdef WARPGLASS_HAVE_NVTX_PAYLOADS
+  if (attributes->payloadType == NVTX_PAYLOAD_TYPE_EXT && attributes->reserved0 > 0) {
+    const auto* payloads = std::bit_cast<const nvtxPayloadData_t*>(attributes->payload.ullValue);
+    add_payloads(domain, {payloads, static_cast<size_t>(attributes->reserved0)}, *this);
+  }
+#endif
 }
 
 int push(const Described& range) {
@@ -89,18 +104,18 @@ int push(const Described& range) {
     hold_window();
   }
   if (depth < spool::kMaxRangeDepth) {
-    emit(spool::Push{range.annotation, depth}, range.message.text());
+    emit_described(spool::Push{range.annotation, depth}, range);
   } else {
     report_trouble(spool::Problem::kTooDeep, 1);
   }
   return static_cast<int>(depth);
 }
 
-int pop(nvtxDomainHandle_t domain) {
+int pop(nvtxDomainHandle_t domain, std::string_view json) {
   Stack* stack = stack_of(domain_id(domain));
   if (stack == nullptr || stack->depth == 0) return -1;
   const uint32_t depth = --stack->depth;
-  if (depth < spool::kMaxRangeDepth) emit(spool::Pop{stack->domain, depth});
+  if (depth < spool::kMaxRangeDepth) emit(spool::Pop{stack->domain, depth}, json);
   if (stack->window_depth > depth) {
     stack->window_depth = 0;
     release_window();
@@ -115,15 +130,15 @@ nvtxRangeId_t start(const Described& range) {
     id |= kHoldsWindow;
     hold_window();
   }
-  emit(spool::RangeStart{range.annotation, id}, range.message.text());
+  emit_described(spool::RangeStart{range.annotation, id}, range);
   return id;
 }
 
-void end(nvtxRangeId_t id) {
-  emit(spool::RangeEnd{id});
+void end(nvtxRangeId_t id, std::string_view json) {
+  emit(spool::RangeEnd{id}, json);
   if ((id & kHoldsWindow) != 0) release_window();
 }
 
-void mark(const Described& event) { emit(spool::Mark{event.annotation}, event.message.text()); }
+void mark(const Described& event) { emit_described(spool::Mark{event.annotation}, event); }
 
 }  // namespace warpglass::collect::nvtx

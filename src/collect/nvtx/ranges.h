@@ -15,14 +15,16 @@ struct Described {
 
   Message message;
   spool::Annotation annotation{};
+  std::string json;  // of a structured payload
 };
 
 // Both return the range's depth in its domain from 0, as NVTX specifies; pop returns -1 if none is open.
 int push(const Described& range);
-int pop(nvtxDomainHandle_t domain);
+// At either kind of end, `json` has more fields for the range's payload.
+int pop(nvtxDomainHandle_t domain, std::string_view json = {});
 
 nvtxRangeId_t start(const Described& range);
-void end(nvtxRangeId_t id);
+void end(nvtxRangeId_t id, std::string_view json = {});
 
 void mark(const Described& event);
 

@@ -30,6 +30,11 @@ class Message {
   Message(const Message&) = delete;
   Message& operator=(const Message&) = delete;
 
+  void replace(std::string text) {
+    text_ = converted_ = std::move(text);
+    number_ = 0;
+  }
+
   std::string_view text() const { return text_; }
   uint32_t number() const { return number_; }
 

@@ -41,11 +41,11 @@ void EventSorter::on(const Event& body, const SpoolEvent& event) {
   } else if constexpr (kIsOneOf<Event, Push>) {
     ranges_.push(names_.resolve(body.annotation, event), body.annotation.domain, body.depth, event.time);
   } else if constexpr (kIsOneOf<Event, Pop>) {
-    ranges_.pop(event.thread, body.domain, body.depth, event.time);
+    ranges_.pop(event.thread, body.domain, body.depth, event.time, event.text);
   } else if constexpr (kIsOneOf<Event, RangeStart>) {
     ranges_.start(names_.resolve(body.annotation, event), body.id, event.time);
   } else if constexpr (kIsOneOf<Event, RangeEnd>) {
-    ranges_.end(event.thread, body.id, event.time);
+    ranges_.end(event.thread, body.id, event.time, event.text);
   } else if constexpr (kIsOneOf<Event, Mark>) {
     ranges_.mark(names_.resolve(body.annotation, event), event.time);
   } else if constexpr (kIsOneOf<Event, StructuredPayload>) {

@@ -37,7 +37,8 @@ void RangeTracker::set_scope(Thread& thread, ScopeRef scope, int64_t time) const
 
 // Ends the domain's ranges at `depth` and deeper. Only a popped one at `depth` is known to have ended now: the others
 // lost their pops, or belonged to an earlier thread with this id.
-void RangeTracker::close_stack(Thread& thread, uint32_t domain, uint32_t depth, int64_t time, bool popped) {
+void RangeTracker::close_stack(Thread& thread, uint32_t domain, uint32_t depth, int64_t time,
+                               std::optional<std::string_view> popped_with) {
   for (const Scope* link = thread.scope.get(); link != nullptr;) {
     if (!link->range()->pushed || link->range()->stack_domain != domain) {
       link = link->outer().get();
@@ -46,7 +47,7 @@ void RangeTracker::close_stack(Thread& thread, uint32_t domain, uint32_t depth, 
     Range& range = *link->range();
     if (range.stack_depth < depth) return;
     const bool last = range.stack_depth == depth;
-    if (last && popped) range.end = std::max(time, range.start);
+    if (last && popped_with) range.finish(time, *popped_with);
     context_.router.add_span(range.row(time));
     range.end = std::max(time, range.start);
     set_scope(thread, without(thread.scope, range), time);
@@ -58,7 +59,7 @@ void RangeTracker::push(Annotation annotation, uint32_t domain, uint32_t depth, 
   // A program may run through millions of threads.
   if (threads_.size() > kIdleThreadsKept && !remembering_ && !threads_.contains(annotation.thread)) forget_before(time);
   Thread& thread = threads_[annotation.thread];
-  close_stack(thread, domain, depth, time, false);
+  close_stack(thread, domain, depth, time, std::nullopt);
   const RangeRef range = begin(std::move(annotation), thread, time);
   range->pushed = true;
   range->stack_domain = domain;
@@ -66,9 +67,9 @@ void RangeTracker::push(Annotation annotation, uint32_t domain, uint32_t depth, 
   set_scope(thread, std::make_shared<const Scope>(range, thread.scope), time);
 }
 
-void RangeTracker::pop(int32_t thread, uint32_t domain, uint32_t depth, int64_t time) {
+void RangeTracker::pop(int32_t thread, uint32_t domain, uint32_t depth, int64_t time, std::string_view json) {
   if (const auto found = threads_.find(thread); found != threads_.end())
-    close_stack(found->second, domain, depth, time, true);
+    close_stack(found->second, domain, depth, time, json);
 }
 
 void RangeTracker::start(Annotation annotation, uint64_t id, int64_t time) {
@@ -83,11 +84,11 @@ void RangeTracker::start(Annotation annotation, uint64_t id, int64_t time) {
   }
 }
 
-void RangeTracker::end(int32_t thread, uint64_t id, int64_t time) {
+void RangeTracker::end(int32_t thread, uint64_t id, int64_t time, std::string_view json) {
   const auto entry = started_.extract(id);
   if (entry.empty()) return;
   Range& range = *entry.mapped();
-  range.end = std::max(time, range.start);
+  range.finish(time, json);
   if (thread != range.annotation.thread) range.end_thread = thread;
   context_.router.add_span(range.row());
   Thread& starter = threads_[range.annotation.thread];

@@ -15,9 +15,9 @@ class RangeTracker {
   explicit RangeTracker(ProcessContext& context) : context_(context) {}
 
   void push(Annotation annotation, uint32_t domain, uint32_t depth, int64_t time);
-  void pop(int32_t thread, uint32_t domain, uint32_t depth, int64_t time);
+  void pop(int32_t thread, uint32_t domain, uint32_t depth, int64_t time, std::string_view json = {});
   void start(Annotation annotation, uint64_t id, int64_t time);
-  void end(int32_t thread, uint64_t id, int64_t time);
+  void end(int32_t thread, uint64_t id, int64_t time, std::string_view json = {});
   void mark(const Annotation& annotation, int64_t time);
 
   void start_remembering() { remembering_ = true; }
@@ -47,7 +47,8 @@ class RangeTracker {
 
   RangeRef begin(Annotation annotation, const Thread& thread, int64_t time);
   void set_scope(Thread& thread, ScopeRef scope, int64_t time) const;
-  void close_stack(Thread& thread, uint32_t domain, uint32_t depth, int64_t time, bool popped);
+  void close_stack(Thread& thread, uint32_t domain, uint32_t depth, int64_t time,
+                   std::optional<std::string_view> popped_with);
   ScopeRef scope_at(const Thread& thread, int64_t time);
   ScopeRef callers_scope(int64_t time);
 

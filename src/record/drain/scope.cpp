@@ -17,6 +17,18 @@ ScopeRef rebuild(ScopeRef scope, const std::vector<RangeRef>& ranges) {
 
 }  // namespace
 
+void Range::finish(int64_t time, std::string_view json) {
+  end = std::max(time, start);
+  if (json.empty()) return;
+  std::optional<std::string>& payload = annotation.payload;
+  if (!payload) {
+    payload = json;
+  } else if (payload->ends_with('}')) {
+    payload->back() = ',';
+    *payload += json.substr(1);
+  }
+}
+
 report::Ranges::Row Range::row(int64_t now) const {
   report::Ranges::Row row{id, parent, start, end == kNever ? std::max(now, start) : end};
   annotation.fill(row);

@@ -50,6 +50,8 @@ struct Range {
   uint32_t stack_domain = 0;
   uint32_t stack_depth = 0;
 
+  // `json` is empty, or an object with more fields for its payload.
+  void finish(int64_t time, std::string_view json);
   // One that has not ended is shown as unfinished, up to `now`.
   report::Ranges::Row row(int64_t now = 0) const;
 };

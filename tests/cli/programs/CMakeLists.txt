@@ -15,3 +15,8 @@ add_library(clock_step MODULE clock_step.c)
 
 add_custom_target(cli_programs)
 add_dependencies(cli_programs annotations cpp_annotations habits puppet own_nvtx clock_step)
+
+if(WARPGLASS_HAVE_NVTX_PAYLOADS)
+  add_executable(payloads payloads.c)
+  add_dependencies(cli_programs payloads)
+endif()
