@@ -170,6 +170,12 @@ def test_millions_of_distinct_names_in_bounded_memory(warpglass, scenario, count
     assert report.rows(f"SELECT count(*), sum(name = 'request ' || ({count + 1} - id)) FROM ranges") == [(count, count)]
 
 
+def test_old_registered_strings_are_kept_if_in_use_and_else_said_to_be_forgotten(warpglass):
+    recording = record_nvtx(warpglass, program("annotations"), "late_registered_names", 600_000)
+    assert "(forgotten)" in only_message(recording)
+    assert recording.report.column("SELECT name FROM marks ORDER BY start_ns") == ["steady"] * 3 + ["(forgotten)"]
+
+
 def test_cpp_interface(warpglass):
     report = record_cleanly(warpglass, program("cpp_annotations"))
     assert report.rows("SELECT name, domain, category, color, payload, range_path FROM ranges ORDER BY id") == [

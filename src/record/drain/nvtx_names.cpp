@@ -8,7 +8,8 @@
 namespace warpglass::record {
 namespace {
 
-constexpr size_t kMaxRegisteredBytes = size_t{24} << 20;
+constexpr size_t kMaxLatestBytes = size_t{24} << 20;
+constexpr size_t kMaxReusedBytes = size_t{8} << 20;
 constexpr size_t kBytesPerEntry = 48;
 
 // With a decimal point even when whole, so that it reads back as a real.
@@ -22,18 +23,27 @@ std::string real_text(Real value) {
 }  // namespace
 
 void NvtxNames::register_string(uint64_t id, std::string_view text) {
-  registered_.emplace_back(id, text);
-  registered_bytes_ += text.size() + kBytesPerEntry;
-  for (; registered_bytes_ > kMaxRegisteredBytes; registered_.pop_front()) {
-    registered_bytes_ -= registered_.front().second.size() + kBytesPerEntry;
+  latest_.push_back({id, std::string(text)});
+  latest_bytes_ += text.size() + kBytesPerEntry;
+  for (; latest_bytes_ > kMaxLatestBytes; latest_.pop_front()) {
+    Registered& oldest = latest_.front();
+    const size_t bytes = oldest.text.size() + kBytesPerEntry;
+    latest_bytes_ -= bytes;
+    if (oldest.uses < 2 || reused_bytes_ >= kMaxReusedBytes) continue;
+    reused_.emplace(oldest.id, std::move(oldest.text));
+    reused_bytes_ += bytes;
   }
 }
 
 std::string_view NvtxNames::registered_string(uint32_t id) {
-  if (!registered_.empty() && registered_.back().first == id) return registered_.back().second;
-  const auto found =
-      std::partition_point(registered_.begin(), registered_.end(), [&](const auto& entry) { return entry.first < id; });
-  if (found != registered_.end() && found->first == id) return found->second;
+  const auto is_older = [&](const Registered& entry) { return entry.id < id; };
+  const bool is_newest = !latest_.empty() && latest_.back().id == id;
+  const auto found = is_newest ? latest_.end() - 1 : std::partition_point(latest_.begin(), latest_.end(), is_older);
+  if (found != latest_.end() && found->id == id) {
+    ++found->uses;
+    return found->text;
+  }
+  if (const auto reused = reused_.find(id); reused != reused_.end()) return reused->second;
   context_.router.count_loss(
       context_.process,
       {"names_forgotten",

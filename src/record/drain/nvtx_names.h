@@ -30,9 +30,17 @@ class NvtxNames {
   std::unordered_map<uint64_t, std::string> domains_;  // never changed: annotations point into it
   std::unordered_map<uint64_t, std::string> categories_;
   std::unordered_map<int32_t, std::string> structured_payloads_;
-  // Only the latest are kept: programs that register so many use each string at once.
-  std::deque<std::pair<uint64_t, std::string>> registered_;
-  size_t registered_bytes_ = 0;
+
+  // Programs that register so many use most strings once, at once. So the latest are kept, and older ones if reused.
+  struct Registered {
+    uint64_t id;
+    std::string text;
+    uint64_t uses = 0;
+  };
+  std::deque<Registered> latest_;
+  size_t latest_bytes_ = 0;
+  std::unordered_map<uint64_t, std::string> reused_;
+  size_t reused_bytes_ = 0;
 };
 
 }  // namespace warpglass::record

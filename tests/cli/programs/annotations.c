@@ -218,14 +218,37 @@ static void distinct_registered_names(void) {
   }
 }
 
+// Past what the collector keeps, one string is used all along and one only when it is long out of date.
+static void late_registered_names(void) {
+  distinct_registered_names();
+  const nvtxEventAttributes_t steady = registered(NULL, "steady");
+  const nvtxEventAttributes_t stale = registered(NULL, "stale");
+  nvtxMarkEx(&steady);
+  nvtxMarkEx(&steady);
+  distinct_registered_names();
+  nvtxMarkEx(&steady);
+  nvtxMarkEx(&stale);
+}
+
 int main(int argc, char** argv) {
   const Scenario scenarios[] = {
-      SCENARIO(nested),       SCENARIO(started),        SCENARIO(domains),
-      SCENARIO(strings),      SCENARIO(styles),         SCENARIO(numbers),
-      SCENARIO(thread_names), SCENARIO(deep),           SCENARIO(names_from_file),
-      SCENARIO(unbalanced),   SCENARIO(with_library),   SCENARIO(many_threads),
-      SCENARIO(thread_churn), SCENARIO(distinct_names), SCENARIO(distinct_registered_names),
+      SCENARIO(nested),
+      SCENARIO(started),
+      SCENARIO(domains),
+      SCENARIO(strings),
+      SCENARIO(styles),
+      SCENARIO(numbers),
+      SCENARIO(thread_names),
+      SCENARIO(deep),
+      SCENARIO(names_from_file),
+      SCENARIO(unbalanced),
+      SCENARIO(with_library),
+      SCENARIO(many_threads),
+      SCENARIO(thread_churn),
+      SCENARIO(distinct_names),
+      SCENARIO(distinct_registered_names),
       SCENARIO(tight_loop),
+      SCENARIO(late_registered_names),
   };
   return run_scenario(scenarios, COUNT_OF(scenarios), argc, argv);
 }
