@@ -9,19 +9,27 @@ constexpr size_t kMaxHistory = 500'000;
 constexpr size_t kMaxStarted = 250'000;
 // Ending a started range rebuilds the scope above it, so a thread that has started very many gets no more of them.
 constexpr size_t kMaxScopeForStarted = 64;
-constexpr size_t kIdleThreadsKept = 1024;
 
 }  // namespace
 
-RangeRef RangeTracker::begin(Annotation annotation, const Thread& thread, int64_t time) {
-  auto range = std::make_shared<Range>(
-      Range{.annotation = std::move(annotation), .id = ++context_.run.last_range_id, .start = time});
+// Adds it if it is new. Most events are from the same thread as the one before.
+RangeTracker::Thread& RangeTracker::thread_of(int32_t id) {
+  if (latest_.second != nullptr && latest_.first == id) return *latest_.second;
+  // A program may run through millions of threads.
+  if (threads_.size() >= sweep_at_) {
+    std::erase_if(threads_, [](const auto& entry) { return entry.second.is_idle(); });
+    sweep_at_ = 2 * threads_.size() + kIdleThreadsKept;
+  }
+  latest_ = {id, &threads_[id]};
+  return *latest_.second;
+}
+
+RangeRef RangeTracker::begin(Annotation&& annotation, const Thread& thread, int64_t time) {
+  auto range = std::make_shared<Range>(std::move(annotation), ++context_.run.last_range_id, time);
   if (!thread.scope) return range;
   range->outer_path = thread.scope->path();
-  if (const Range* parent = thread.scope->innermost_pushed()) {
-    range->parent = parent->id;
-    range->depth = parent->depth + 1;
-  }
+  range->depth = thread.scope->pushed_count();
+  if (const Range* parent = thread.scope->innermost_pushed()) range->parent = parent->id;
   return range;
 }
 
@@ -55,10 +63,8 @@ void RangeTracker::close_stack(Thread& thread, uint32_t domain, uint32_t depth, 
   }
 }
 
-void RangeTracker::push(Annotation annotation, uint32_t domain, uint32_t depth, int64_t time) {
-  // A program may run through millions of threads.
-  if (threads_.size() > kIdleThreadsKept && !remembering_ && !threads_.contains(annotation.thread)) forget_before(time);
-  Thread& thread = threads_[annotation.thread];
+void RangeTracker::push(Annotation&& annotation, uint32_t domain, uint32_t depth, int64_t time) {
+  Thread& thread = thread_of(annotation.thread);
   close_stack(thread, domain, depth, time, std::nullopt);
   const RangeRef range = begin(std::move(annotation), thread, time);
   range->pushed = true;
@@ -68,16 +74,15 @@ void RangeTracker::push(Annotation annotation, uint32_t domain, uint32_t depth, 
 }
 
 void RangeTracker::pop(int32_t thread, uint32_t domain, uint32_t depth, int64_t time, std::string_view json) {
-  if (const auto found = threads_.find(thread); found != threads_.end())
-    close_stack(found->second, domain, depth, time, json);
+  close_stack(thread_of(thread), domain, depth, time, json);
 }
 
-void RangeTracker::start(Annotation annotation, uint64_t id, int64_t time) {
+void RangeTracker::start(Annotation&& annotation, uint64_t id, int64_t time) {
   if (started_.size() >= kMaxStarted) {
     return context_.router.count_loss(
         context_.process, {"too_many_open_ranges", "more than 250,000 start/end ranges were open at once"}, 1);
   }
-  Thread& thread = threads_[annotation.thread];
+  Thread& thread = thread_of(annotation.thread);
   const RangeRef& range = started_[id] = begin(std::move(annotation), thread, time);
   if (!thread.scope || thread.scope->size() < kMaxScopeForStarted) {
     set_scope(thread, std::make_shared<const Scope>(range, thread.scope), time);
@@ -91,17 +96,16 @@ void RangeTracker::end(int32_t thread, uint64_t id, int64_t time, std::string_vi
   range.finish(time, json);
   if (thread != range.annotation.thread) range.end_thread = thread;
   context_.router.add_span(range.row());
-  Thread& starter = threads_[range.annotation.thread];
+  Thread& starter = thread_of(range.annotation.thread);
   set_scope(starter, without(starter.scope, range), time);
 }
 
 void RangeTracker::mark(const Annotation& annotation, int64_t time) {
   report::Marks::Row row{time};
   annotation.fill(row);
-  if (const auto found = threads_.find(annotation.thread); found != threads_.end()) {
-    row.range = innermost_id(found->second.scope);
-    row.range_path = path_of(found->second.scope);
-  }
+  const ScopeRef& scope = thread_of(annotation.thread).scope;
+  row.range = innermost_id(scope);
+  row.range_path = path_of(scope);
   context_.router.add(context_.process, row);
 }
 
@@ -109,10 +113,6 @@ void RangeTracker::forget_before(int64_t time) {
   for (auto& [id, thread] : threads_) {
     while (!thread.history.empty() && thread.history.front().time < time) thread.history.pop_front();
   }
-  if (threads_.size() <= kIdleThreadsKept) return;
-  std::erase_if(threads_, [](const auto& entry) {
-    return !entry.second.scope && entry.second.history.empty() && !entry.second.runs_backward;
-  });
 }
 
 ScopeRef RangeTracker::scope_at(const Thread& thread, int64_t time) {
@@ -144,14 +144,14 @@ ScopeRef RangeTracker::callers_scope(int64_t time) {
 }
 
 ScopeRef RangeTracker::scope_of_call(int32_t thread, int64_t time) {
-  Thread& calling = threads_[thread];
+  Thread& calling = thread_of(thread);
   ++calling.calls;
   const ScopeRef own = scope_at(calling, time);
   return calling.runs_backward ? stack_on(callers_scope(time), own) : own;
 }
 
 void RangeTracker::set_system_name(int32_t thread, std::string_view name) {
-  if (name.starts_with("pt_autograd")) threads_[thread].runs_backward = true;
+  if (name.starts_with("pt_autograd")) thread_of(thread).runs_backward = true;
 }
 
 void RangeTracker::write_open_ranges(Recording& recording, int64_t time) const {

@@ -14,9 +14,9 @@ class RangeTracker {
  public:
   explicit RangeTracker(ProcessContext& context) : context_(context) {}
 
-  void push(Annotation annotation, uint32_t domain, uint32_t depth, int64_t time);
+  void push(Annotation&& annotation, uint32_t domain, uint32_t depth, int64_t time);
   void pop(int32_t thread, uint32_t domain, uint32_t depth, int64_t time, std::string_view json = {});
-  void start(Annotation annotation, uint64_t id, int64_t time);
+  void start(Annotation&& annotation, uint64_t id, int64_t time);
   void end(int32_t thread, uint64_t id, int64_t time, std::string_view json = {});
   void mark(const Annotation& annotation, int64_t time);
 
@@ -43,9 +43,13 @@ class RangeTracker {
     int64_t forgotten_before = 0;  // for want of room
     int64_t calls = 0;
     bool runs_backward = false;
-  };
 
-  RangeRef begin(Annotation annotation, const Thread& thread, int64_t time);
+    bool is_idle() const { return !scope && history.empty() && !runs_backward; }
+  };
+  static constexpr size_t kIdleThreadsKept = 1024;
+
+  Thread& thread_of(int32_t id);
+  RangeRef begin(Annotation&& annotation, const Thread& thread, int64_t time);
   void set_scope(Thread& thread, ScopeRef scope, int64_t time) const;
   void close_stack(Thread& thread, uint32_t domain, uint32_t depth, int64_t time,
                    std::optional<std::string_view> popped_with);
@@ -55,6 +59,8 @@ class RangeTracker {
   ProcessContext& context_;
   bool remembering_ = false;
   std::unordered_map<int32_t, Thread> threads_;
+  std::pair<int32_t, Thread*> latest_;
+  size_t sweep_at_ = kIdleThreadsKept;
   std::unordered_map<uint64_t, RangeRef> started_;
 };
 

@@ -45,6 +45,7 @@ Scope::Scope(RangeRef range, ScopeRef outer)
     : range_(std::move(range)),
       outer_(std::move(outer)),
       size_(outer_ ? outer_->size_ + 1 : 1),
+      pushed_count_((outer_ ? outer_->pushed_count_ : 0) + (range_->pushed ? 1 : 0)),
       innermost_pushed_(outer_ ? outer_->innermost_pushed_ : nullptr) {
   if (range_->pushed) innermost_pushed_ = range_.get();
 }

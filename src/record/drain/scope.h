@@ -37,10 +37,13 @@ using Path = std::shared_ptr<const std::string>;
 inline std::string_view view_of(const Path& path) { return path ? std::string_view(*path) : std::string_view(); }
 
 struct Range {
+  Range(Annotation&& described, int64_t number, int64_t time)
+      : annotation(std::move(described)), id(number), start(time) {}
+
   Annotation annotation;
-  int64_t id = 0;
+  int64_t id;
+  int64_t start;
   int64_t parent = report::kNull;
-  int64_t start = 0;
   int64_t end = kNever;
   int64_t end_thread = report::kNull;
   int64_t depth = 0;
@@ -69,6 +72,7 @@ class Scope {
   const RangeRef& range() const { return range_; }
   const ScopeRef& outer() const { return outer_; }
   size_t size() const { return size_; }
+  uint32_t pushed_count() const { return pushed_count_; }
   // The latest range that was pushed, or null.
   const Range* innermost_pushed() const { return innermost_pushed_; }
   const Path& path() const;
@@ -76,7 +80,8 @@ class Scope {
  private:
   RangeRef range_;
   ScopeRef outer_;
-  size_t size_;
+  uint32_t size_;
+  uint32_t pushed_count_;
   const Range* innermost_pushed_;
   mutable Path path_;
 };
