@@ -1,6 +1,7 @@
 // The bytes of a .wgr file, as docs/format.md specifies them: what the encoder and the decoder share.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <stdexcept>
@@ -42,6 +43,24 @@ enum class Predictor : uint8_t {
   kPreviousEnd,  // for start_ns: end_ns of the row before
   kStart,        // for end_ns: start_ns of the same row
 };
+
+// What is then subtracted from each residual.
+enum class Refinement : uint8_t {
+  kNone,
+  kByShape,   // a value stored for its shape: a kernel takes about as long each time
+  kPeriodic,  // periodic_guess(): a loop takes about as long at each point of each round
+};
+
+// How the residuals are then stored.
+enum class Packing : uint8_t { kPlanes, kNoise, kNoiseInTicks };
+
+// The median of the residuals one, two and three periods before `index`; near the start, the latest of them or 0.
+inline int64_t periodic_guess(const int64_t* residuals, size_t index, size_t period) {
+  if (index < 3 * period) return index < period ? 0 : residuals[index - period];
+  const int64_t first = residuals[index - period];
+  const int64_t second = residuals[index - 2 * period];
+  return std::max(std::min(first, second), std::min(std::max(first, second), residuals[index - 3 * period]));
+}
 
 // A frame that breaks the format's rules.
 class Malformed : public std::runtime_error {

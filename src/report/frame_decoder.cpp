@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "report/frame_codec.h"
+#include "report/noise_packing.h"
 #include "report/packing.h"
 
 namespace warpglass::report {
@@ -10,6 +11,13 @@ namespace {
 
 void require(bool holds, const char* otherwise) {
   if (!holds) throw Malformed(otherwise);
+}
+
+template <class Choice>
+Choice take_choice(ByteReader& in, Choice last) {
+  const uint64_t choice = in.varint();
+  require(choice <= static_cast<uint64_t>(last), "a column has an unknown encoding");
+  return static_cast<Choice>(choice);
 }
 
 void decode_strings(std::string_view block, Frame& frame) {
@@ -47,16 +55,22 @@ Predictor decode_residuals(std::string_view block, size_t position, Frame& frame
   if (block.empty()) return Predictor::kMinimum;
 
   ByteReader in(block);
-  const uint64_t predictor = in.varint();
-  require(predictor <= static_cast<uint64_t>(Predictor::kStart), "a column has an unknown encoding");
-  std::vector<int64_t> typical(in.varint() != 0 ? frame.shape_count : 0);
-  require(typical.empty() || !by_shape, "a column has an unknown encoding");
+  const Predictor predictor = take_choice(in, Predictor::kStart);
+  const Packing packing = take_choice(in, Packing::kNoiseInTicks);
+  const Refinement refinement = take_choice(in, by_shape ? Refinement::kNone : Refinement::kPeriodic);
+  std::vector<int64_t> typical(refinement == Refinement::kByShape ? frame.shape_count : 0);
   if (!typical.empty()) unpack_integers(in, typical);
-  unpack_integers(in, values);
-  if (!typical.empty()) {
-    for (size_t row = 0; row < frame.rows; ++row) values[row] = wrapping_add(values[row], typical[frame.shapes[row]]);
-  }
-  return static_cast<Predictor>(predictor);
+  const uint64_t period = refinement == Refinement::kPeriodic ? in.varint() : 0;
+  require(period <= values.size(), "a column has an unknown encoding");
+
+  const bool in_ticks = packing == Packing::kNoiseInTicks;
+  packing == Packing::kPlanes ? unpack_integers(in, values) : unpack_noise(in, in_ticks, values);
+  const auto add_guesses = [&](auto guess) {
+    for (size_t row = 0; row < values.size(); ++row) values[row] = wrapping_add(values[row], in_ticks ? nearest_tick(guess(row)) : guess(row));
+  };
+  if (!typical.empty()) add_guesses([&](size_t row) { return typical[frame.shapes[row]]; });
+  if (period != 0) add_guesses([&](size_t row) { return periodic_guess(values.data(), row, period); });
+  return predictor;
 }
 
 void add_prediction(Predictor predictor, int64_t minimum, std::vector<int64_t>& values) {

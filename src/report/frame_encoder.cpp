@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "report/frame_codec.h"
+#include "report/noise_packing.h"
 #include "report/packing.h"
 
 namespace warpglass::report {
@@ -17,7 +18,7 @@ size_t total_bits(std::span<const int64_t> residuals) {
   return bits;
 }
 
-// The median of the first few residuals of each shape: a kernel takes about as long each time.
+// The median of the first few residuals of each shape.
 std::vector<int64_t> typical_by_shape(const Frame& frame, std::span<const int64_t> residuals) {
   constexpr size_t kSample = 15;
   std::vector<int64_t> samples(frame.shape_count * kSample);
@@ -33,6 +34,51 @@ std::vector<int64_t> typical_by_shape(const Frame& frame, std::span<const int64_
     typical[shape] = first[counts[shape] / 2];
   }
   return typical;
+}
+
+// The distance at which the shapes repeat for longest, or 0. It looks from the middle: threads' records arrive at
+// different times, which leaves gaps near a frame's ends.
+size_t find_period(std::span<const uint32_t> shapes) {
+  constexpr size_t kLongest = 4096;
+  const auto probe = shapes.subspan(shapes.size() / 2, std::min<size_t>(shapes.size() / 4, 1024));
+  size_t best = 0;
+  size_t best_run = 0;
+  for (size_t period = 1; period <= std::min(kLongest, shapes.size() / 4) && best_run < probe.size(); ++period) {
+    const auto run = static_cast<size_t>(std::mismatch(probe.begin(), probe.end(), probe.data() - period).first - probe.begin());
+    if (run > best_run) best = period;
+    best_run = std::max(best_run, run);
+  }
+  return best;
+}
+
+struct Refined {
+  Refinement refinement = Refinement::kNone;
+  std::string parameters;
+  std::vector<int64_t> residuals;
+  size_t bits = 0;
+};
+
+Refined refine(const Frame& frame, size_t period, const std::vector<int64_t>& residuals, bool in_ticks) {
+  Refined best{Refinement::kNone, "", residuals, total_bits(residuals)};
+  const auto consider = [&](Refinement refinement, std::string parameters, auto guess) {
+    std::vector<int64_t> refined(residuals.size());
+    for (size_t row = 0; row < refined.size(); ++row) refined[row] = wrapping_subtract(residuals[row], in_ticks ? nearest_tick(guess(row)) : guess(row));
+    const size_t bits = total_bits(refined) + 8 * parameters.size();
+    if (bits < best.bits) best = {refinement, std::move(parameters), std::move(refined), bits};
+  };
+  constexpr size_t kRowsPerShape = 4;
+  if (frame.rows >= kRowsPerShape * frame.shape_count) {
+    const std::vector<int64_t> typical = typical_by_shape(frame, residuals);
+    std::string packed;
+    pack_integers(typical, packed);
+    consider(Refinement::kByShape, std::move(packed), [&](size_t row) { return typical[frame.shapes[row]]; });
+  }
+  if (period > 1) {
+    std::string packed;
+    put_varint(packed, period);
+    consider(Refinement::kPeriodic, std::move(packed), [&](size_t row) { return periodic_guess(residuals.data(), row, period); });
+  }
+  return best;
 }
 
 struct Prediction {
@@ -66,31 +112,26 @@ Prediction predict(const Frame& frame, size_t position, const Bounds& bounds) {
   return total_bits(other.residuals) <= total_bits(best.residuals) ? std::move(other) : std::move(best);
 }
 
-std::string encode_column(const Frame& frame, size_t position, const Bounds& bounds) {
+std::string encode_column(const Frame& frame, size_t position, const Bounds& bounds, size_t period) {
   const std::vector<int64_t>& values = frame.values[position];
   const bool has_null = std::find(values.begin(), values.end(), kNull) != values.end();
   if (bounds.min == kNull || (bounds.min == bounds.max && !has_null)) return {};
 
   Prediction prediction = predict(frame, position, bounds);
-  std::vector<int64_t> typical;
-  constexpr size_t kRowsPerShape = 4;
-  if (frame.table->columns[position].storage != Storage::kShape && frame.rows >= kRowsPerShape * frame.shape_count) {
-    typical = typical_by_shape(frame, prediction.residuals);
-    std::vector<int64_t> centred(frame.rows);
-    for (size_t row = 0; row < frame.rows; ++row) {
-      centred[row] = wrapping_subtract(prediction.residuals[row], typical[frame.shapes[row]]);
-    }
-    if (total_bits(centred) + total_bits(typical) < total_bits(prediction.residuals)) {
-      prediction.residuals = std::move(centred);
-    } else {
-      typical.clear();
-    }
-  }
+  // Ids and counters are nearly constant by now, and zstd finds what pattern they have.
+  const Column& column = frame.table->columns[position];
+  constexpr size_t kFewRows = 64;
+  const bool noisy = column.type == Type::kTime && column.storage == Storage::kRow && frame.rows > kFewRows &&
+                     total_bits(prediction.residuals) > frame.rows;
+  const bool in_ticks = noisy && are_ticks(prediction.residuals);
+  const Refined refined = noisy ? refine(frame, period, prediction.residuals, in_ticks) : Refined{.residuals = std::move(prediction.residuals)};
   std::string block;
   put_varint(block, static_cast<uint64_t>(prediction.predictor));
-  put_varint(block, typical.empty() ? 0 : 1);
-  if (!typical.empty()) pack_integers(typical, block);
-  pack_integers(prediction.residuals, block);
+  const Packing noise = in_ticks ? Packing::kNoiseInTicks : Packing::kNoise;
+  put_varint(block, static_cast<uint64_t>(noisy ? noise : Packing::kPlanes));
+  put_varint(block, static_cast<uint64_t>(refined.refinement));
+  block += refined.parameters;
+  noisy ? pack_noise(refined.residuals, in_ticks, block) : pack_integers(refined.residuals, block);
   return block;
 }
 
@@ -101,7 +142,9 @@ std::string encode_strings(const Frame& frame) {
   std::string block;
   put_varint(block, lengths.size());
   pack_integers(lengths, block);
-  pack_bytes({frame.string_bytes.data(), frame.string_bytes.size()}, block);
+  // Kernel names are long and come again in every frame. Many distinct names must not hold up the recording.
+  const bool few = frame.string_bytes.size() <= kMaxTextBytes;
+  pack_bytes({frame.string_bytes.data(), frame.string_bytes.size()}, block, few ? Effort::kHigh : Effort::kLow);
   return block;
 }
 
@@ -144,12 +187,14 @@ std::string encode_frame(const Frame& frame) {
   std::string shapes;
   pack_integers(std::vector<int64_t>(frame.shapes.begin(), frame.shapes.end()), shapes);
   add_block(shapes);
+  const size_t period = find_period(frame.shapes);
+
   for (size_t position = 0; position < frame.values.size(); ++position) {
     const Bounds bounds = bounds_of(frame.values[position]);
     put_varint(directory,
                bounds.min == kNull ? 0 : static_cast<uint64_t>(wrapping_subtract(bounds.max, bounds.min)) + 1);
     if (bounds.min != kNull) put_varint(directory, zigzag(bounds.min));
-    add_block(encode_column(frame, position, bounds));
+    add_block(encode_column(frame, position, bounds, period));
   }
   return assemble(frame.table->id, directory, body);
 }

@@ -10,7 +10,6 @@
 namespace warpglass::report {
 namespace {
 
-constexpr int kLevel = 1;
 constexpr size_t kSmallestCompressed = 24;
 
 ZSTD_CCtx* compressor() {
@@ -25,12 +24,12 @@ ZSTD_DCtx* decompressor() {
 
 }  // namespace
 
-void pack_bytes(std::string_view bytes, std::string& out) {
+void pack_bytes(std::string_view bytes, std::string& out, Effort effort) {
   if (bytes.size() >= kSmallestCompressed) {
     thread_local std::string packed;
     packed.resize(ZSTD_compressBound(bytes.size()));
     const size_t size =
-        ZSTD_compressCCtx(compressor(), packed.data(), packed.size(), bytes.data(), bytes.size(), kLevel);
+        ZSTD_compressCCtx(compressor(), packed.data(), packed.size(), bytes.data(), bytes.size(), effort == Effort::kHigh ? 15 : 1);
     if (ZSTD_isError(size) == 0 && size < bytes.size()) {
       put_varint(out, size);
       out.append(packed, 0, size);

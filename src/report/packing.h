@@ -11,8 +11,10 @@
 
 namespace warpglass::report {
 
+enum class Effort { kLow, kHigh };
+
 // Appends a blob: the bytes compressed with zstd, or as they are where that is no larger.
-void pack_bytes(std::string_view bytes, std::string& out);
+void pack_bytes(std::string_view bytes, std::string& out, Effort effort = Effort::kLow);
 void unpack_bytes(ByteReader& in, std::span<char> bytes);
 
 // Appends the integers as byte planes, each a blob of its own, since each has its own statistics.

@@ -1,0 +1,134 @@
+#include "report/noise_packing.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+#include <vector>
+
+#include "report/packing.h"
+
+namespace warpglass::report {
+namespace {
+
+// A size class is a number's bit length and its second-highest bit; 0 to 3 stand for themselves.
+constexpr unsigned kSizeClasses = 84;
+constexpr unsigned kEscape = 255;  // the value follows whole: its length in nibbles less one, then those
+constexpr unsigned kOffsets = 3;   // from a tick: -1, 0 or 1
+
+constexpr unsigned extra_bits(unsigned size_class) { return size_class < 4 ? 0 : size_class / 2 - 1; }
+constexpr uint64_t smallest_in(unsigned size_class) {
+  return size_class < 4 ? size_class : uint64_t{2 + size_class % 2} << extra_bits(size_class);
+}
+constexpr unsigned size_class_of(uint64_t number) {
+  const auto length = static_cast<unsigned>(std::bit_width(number));
+  return number < 4 ? static_cast<unsigned>(number) : 2 * (length - 1) + static_cast<unsigned>(number >> (length - 2) & 1);
+}
+
+uint64_t offset_from_tick(int64_t value) { return wrapping_subtract(value, nearest_tick(value)) + 1; }
+
+// Lowest bit first.
+class BitWriter {
+ public:
+  // Up to 56 bits at a time.
+  void put(uint64_t bits, unsigned count) {
+    pending_ |= bits << pending_count_;
+    for (pending_count_ += count; pending_count_ >= 8; pending_count_ -= 8, pending_ >>= 8) bytes_ += static_cast<char>(pending_);
+  }
+  std::string finish() && {
+    put(0, 7);
+    return std::move(bytes_);
+  }
+
+ private:
+  std::string bytes_;
+  uint64_t pending_ = 0;
+  unsigned pending_count_ = 0;
+};
+
+class BitReader {
+ public:
+  explicit BitReader(std::string_view bytes) : bit_count_(8 * bytes.size()), bytes_(bytes) { bytes_.append(sizeof(uint64_t), '\0'); }
+
+  uint64_t take(unsigned count) {
+    if (position_ + count > bit_count_) throw Malformed("it ends early");
+    uint64_t word = 0;
+    std::memcpy(&word, &bytes_[position_ / 8], sizeof word);
+    word >>= position_ % 8;
+    position_ += count;
+    return word & ((uint64_t{1} << count) - 1);
+  }
+
+ private:
+  size_t bit_count_;
+  std::string bytes_;
+  size_t position_ = 0;
+};
+
+struct Meaning {
+  uint64_t smallest;
+  uint32_t extra_bits;
+  int32_t offset;
+};
+
+constexpr std::array<Meaning, 256> meanings_of_tokens(bool in_ticks) {
+  std::array<Meaning, 256> meanings{};
+  for (unsigned token = 0; token < kSizeClasses * (in_ticks ? kOffsets : 1); ++token) {
+    const unsigned size_class = in_ticks ? token / kOffsets : token;
+    meanings[token] = {smallest_in(size_class), extra_bits(size_class), in_ticks ? static_cast<int32_t>(token % kOffsets) - 1 : 0};
+  }
+  return meanings;
+}
+
+}  // namespace
+
+bool are_ticks(std::span<const int64_t> values) {
+  const auto misses = std::count_if(values.begin(), values.end(), [](int64_t value) { return offset_from_tick(value) >= kOffsets; });
+  return 6 * static_cast<size_t>(misses) < values.size();
+}
+
+void pack_noise(std::span<const int64_t> values, bool in_ticks, std::string& out) {
+  std::string tokens;
+  tokens.reserve(values.size());
+  BitWriter bits;
+  for (const int64_t value : values) {
+    const uint64_t number = zigzag(in_ticks ? nearest_tick(value) >> kTickBits : value);
+    const uint64_t offset = in_ticks ? offset_from_tick(value) : 0;
+    const unsigned size_class = size_class_of(number);
+    if (size_class < kSizeClasses && offset < kOffsets) {
+      tokens += static_cast<char>(in_ticks ? size_class * uint64_t{kOffsets} + offset : size_class);
+      bits.put(number - smallest_in(size_class), extra_bits(size_class));
+    } else {
+      tokens += static_cast<char>(kEscape);
+      const auto nibbles = static_cast<unsigned>(std::bit_width(zigzag(value) | 1) + 3) / 4;
+      bits.put(nibbles - 1, 4);
+      for (unsigned i = 0; i < nibbles; ++i) bits.put(zigzag(value) >> (4 * i) & 15, 4);
+    }
+  }
+  pack_bytes(tokens, out);
+  const std::string rest = std::move(bits).finish();
+  put_varint(out, rest.size());
+  out += rest;
+}
+
+void unpack_noise(ByteReader& in, bool in_ticks, std::span<int64_t> values) {
+  static constexpr std::array kMeanings = {meanings_of_tokens(false), meanings_of_tokens(true)};
+  const std::array<Meaning, 256>& meanings = kMeanings[in_ticks ? 1 : 0];
+  const int shift = in_ticks ? kTickBits : 0;
+  std::vector<char> tokens(values.size());
+  unpack_bytes(in, tokens);
+  BitReader bits(in.take(in.varint()));
+  for (size_t i = 0; i < values.size(); ++i) {
+    const auto token = static_cast<uint8_t>(tokens[i]);
+    if (token == kEscape) {
+      uint64_t number = 0;
+      for (uint64_t last = bits.take(4), nibble = 0; nibble <= last; ++nibble) number |= bits.take(4) << (4 * nibble);
+      values[i] = unzigzag(number);
+      continue;
+    }
+    const Meaning& meaning = meanings[token];
+    values[i] = (unzigzag(meaning.smallest + bits.take(meaning.extra_bits)) << shift) + meaning.offset;
+  }
+}
+
+}  // namespace warpglass::report
