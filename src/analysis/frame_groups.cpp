@@ -55,13 +55,11 @@ ColumnSet GroupBy::columns() const {
 FrameGroups::FrameGroups(const GroupBy& by, const Frame& frame) {
   const std::vector<uint32_t> group_of = group_shapes(by, frame, groups);
   if (by.measure) {
-    sort_by_group(
-        frame, group_of, [column = frame.column(*by.measure)](size_t row) { return column[row]; }, *this);
+    sort_by_group(frame, group_of, [column = frame.column(*by.measure)](size_t row) { return column[row]; }, *this);
   } else {
     const int64_t* starts = frame.values[frame.table->find("start_ns")].data();
     const int64_t* ends = frame.values[frame.table->find("end_ns")].data();
-    sort_by_group(
-        frame, group_of, [=](size_t row) { return ends[row] - starts[row]; }, *this);
+    sort_by_group(frame, group_of, [=](size_t row) { return ends[row] - starts[row]; }, *this);
   }
   for (size_t i = 0; i < by.sums.size(); ++i) {
     const ColumnView column = frame.column(by.sums[i]);

@@ -24,12 +24,15 @@ void unite(std::vector<Span>& spans) {
   spans.resize(kept);
 }
 
-std::vector<Span> read_windows(const Report& report) {
+std::vector<Span> read_windows(const Report& report, RecordedTime::Side side) {
   std::vector<Span> windows;
   for (const FrameInfo& info : report.frames(Windows::kTable)) {
     const auto frame = report.read(info);
     for (size_t row = 0; frame && row < frame->rows; ++row) {
-      windows.push_back({frame->values[Windows::start_ns][row], frame->values[Windows::end_ns][row]});
+      const Windows::Row window = frame->row<Windows>(row);
+      const bool on_gpu =
+          side == RecordedTime::Side::kGpu && window.gpu_start_ns != kNull && window.gpu_start_ns <= window.gpu_end_ns;
+      windows.push_back(on_gpu ? Span{window.gpu_start_ns, window.gpu_end_ns} : Span{window.start_ns, window.end_ns});
     }
     if (windows.size() > kMostWindows)
       throw Error("the report is past the limit of {} recording windows", kMostWindows);
@@ -65,7 +68,7 @@ Span whole_run(const Report& report, std::vector<Span> spans) {
 
 }  // namespace
 
-RecordedTime::RecordedTime(const Report& report, Span limits) : windows_(read_windows(report)) {
+RecordedTime::RecordedTime(const Report& report, Span limits, Side side) : windows_(read_windows(report, side)) {
   const std::vector<Span> files = file_spans(report);
   const Span run = whole_run(report, files);
   wall_.start = std::clamp(limits.start, run.start, run.end);

@@ -14,8 +14,11 @@ inline constexpr std::array<const report::Table*, 4> kGpuWorkTables = {
 // The time that a run covers, and the parts of it in which recording was on.
 class RecordedTime {
  public:
+  // A GPU works through its queue after the CPU, so a window shows a later stretch of its time.
+  enum class Side { kCpu, kGpu };
+
   // Both are cut to `limits`.
-  RecordedTime(const report::Report& report, Span limits);
+  RecordedTime(const report::Report& report, Span limits, Side side = Side::kCpu);
 
   Span wall() const { return wall_; }
   int64_t wall_ns() const { return wall_.end - wall_.start; }

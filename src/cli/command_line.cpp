@@ -20,9 +20,7 @@ void Arguments::option(const std::string& names, const std::string& value_name, 
 
 void Arguments::option(const std::string& names, const std::string& value_name, std::optional<int64_t>& target,
                        const std::string& help) {
-  app_.add_option_function<int64_t>(
-          names, [&target](int64_t value) { target = value; }, help)
-      ->type_name(value_name);
+  app_.add_option_function<int64_t>(names, [&target](int64_t value) { target = value; }, help)->type_name(value_name);
 }
 
 void Arguments::repeated(const std::string& names, const std::string& value_name, std::vector<std::string>& target,

@@ -84,7 +84,7 @@ class AfterProgress : public analysis::TableSink {
   AfterProgress(ProgressLine& progress, TableSink& next) : progress_(progress), next_(next) {}
 
   void begin(const analysis::TableHead& head) override {
-    struct stat status {};
+    struct stat status{};
     if (fstat(STDOUT_FILENO, &status) != 0 || !S_ISREG(status.st_mode)) progress_.stop();
     next_.begin(head);
   }

@@ -22,6 +22,8 @@ constexpr int kBusyWaitMs = 1;
 constexpr int64_t kCheckPeriodNs = 100 * kMillisecond;
 // With the collector's own period, under a second is lost if the whole job is killed, `record` included.
 constexpr int64_t kCheckpointPeriodNs = 700 * kMillisecond;
+// A short run gives its warnings once, at the end. Nobody should wait hours to learn that nothing was recorded.
+constexpr int64_t kAlarmPeriodNs = 30 * kSecond;
 // Processes that outlive the program get this long to hand over what CUPTI holds.
 constexpr int64_t kOrphanPatienceNs = 200 * kMillisecond;
 
@@ -56,6 +58,7 @@ class Session {
       const bool caught_up = collect();
       windows_.step();
       announce_reports(true);
+      raise_alarms();
       wait(caught_up);
       signals_.relay();
     }
@@ -150,6 +153,14 @@ class Session {
     windows_.finish_all();
   }
 
+  void raise_alarms() {
+    if (spool::now() < next_alarms_) return;
+    next_alarms_ = spool::now() + kAlarmPeriodNs;
+    for (const std::string& alarm : router_.alarms()) {
+      if (alarms_told_.insert(alarm).second) tell("warning: " + alarm);
+    }
+  }
+
   void announce_reports(bool program_running) {
     for (const OutputFile::Result& result : windows_.take_finished()) {
       if (!result.problem.empty()) {
@@ -172,6 +183,8 @@ class Session {
   Outcome outcome_;
   int64_t next_check_ = 0;
   int64_t next_checkpoint_ = kCheckpointPeriodNs;
+  int64_t next_alarms_ = kAlarmPeriodNs;
+  std::set<std::string> alarms_told_;
   int64_t wall_origin_ = router_.facts().origin_unix_ns;
 };
 

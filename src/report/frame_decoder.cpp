@@ -66,7 +66,8 @@ Predictor decode_residuals(std::string_view block, size_t position, Frame& frame
   const bool in_ticks = packing == Packing::kNoiseInTicks;
   packing == Packing::kPlanes ? unpack_integers(in, values) : unpack_noise(in, in_ticks, values);
   const auto add_guesses = [&](auto guess) {
-    for (size_t row = 0; row < values.size(); ++row) values[row] = wrapping_add(values[row], in_ticks ? nearest_tick(guess(row)) : guess(row));
+    for (size_t row = 0; row < values.size(); ++row)
+      values[row] = wrapping_add(values[row], in_ticks ? nearest_tick(guess(row)) : guess(row));
   };
   if (!typical.empty()) add_guesses([&](size_t row) { return typical[frame.shapes[row]]; });
   if (period != 0) add_guesses([&](size_t row) { return periodic_guess(values.data(), row, period); });

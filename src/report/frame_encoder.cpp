@@ -44,7 +44,8 @@ size_t find_period(std::span<const uint32_t> shapes) {
   size_t best = 0;
   size_t best_run = 0;
   for (size_t period = 1; period <= std::min(kLongest, shapes.size() / 4) && best_run < probe.size(); ++period) {
-    const auto run = static_cast<size_t>(std::mismatch(probe.begin(), probe.end(), probe.data() - period).first - probe.begin());
+    const auto run =
+        static_cast<size_t>(std::mismatch(probe.begin(), probe.end(), probe.data() - period).first - probe.begin());
     if (run > best_run) best = period;
     best_run = std::max(best_run, run);
   }
@@ -62,7 +63,8 @@ Refined refine(const Frame& frame, size_t period, const std::vector<int64_t>& re
   Refined best{Refinement::kNone, "", residuals, total_bits(residuals)};
   const auto consider = [&](Refinement refinement, std::string parameters, auto guess) {
     std::vector<int64_t> refined(residuals.size());
-    for (size_t row = 0; row < refined.size(); ++row) refined[row] = wrapping_subtract(residuals[row], in_ticks ? nearest_tick(guess(row)) : guess(row));
+    for (size_t row = 0; row < refined.size(); ++row)
+      refined[row] = wrapping_subtract(residuals[row], in_ticks ? nearest_tick(guess(row)) : guess(row));
     const size_t bits = total_bits(refined) + 8 * parameters.size();
     if (bits < best.bits) best = {refinement, std::move(parameters), std::move(refined), bits};
   };
@@ -76,7 +78,8 @@ Refined refine(const Frame& frame, size_t period, const std::vector<int64_t>& re
   if (period > 1) {
     std::string packed;
     put_varint(packed, period);
-    consider(Refinement::kPeriodic, std::move(packed), [&](size_t row) { return periodic_guess(residuals.data(), row, period); });
+    consider(Refinement::kPeriodic, std::move(packed),
+             [&](size_t row) { return periodic_guess(residuals.data(), row, period); });
   }
   return best;
 }
@@ -124,7 +127,8 @@ std::string encode_column(const Frame& frame, size_t position, const Bounds& bou
   const bool noisy = column.type == Type::kTime && column.storage == Storage::kRow && frame.rows > kFewRows &&
                      total_bits(prediction.residuals) > frame.rows;
   const bool in_ticks = noisy && are_ticks(prediction.residuals);
-  const Refined refined = noisy ? refine(frame, period, prediction.residuals, in_ticks) : Refined{.residuals = std::move(prediction.residuals)};
+  const Refined refined = noisy ? refine(frame, period, prediction.residuals, in_ticks)
+                                : Refined{.residuals = std::move(prediction.residuals)};
   std::string block;
   put_varint(block, static_cast<uint64_t>(prediction.predictor));
   const Packing noise = in_ticks ? Packing::kNoiseInTicks : Packing::kNoise;

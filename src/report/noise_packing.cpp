@@ -22,7 +22,8 @@ constexpr uint64_t smallest_in(unsigned size_class) {
 }
 constexpr unsigned size_class_of(uint64_t number) {
   const auto length = static_cast<unsigned>(std::bit_width(number));
-  return number < 4 ? static_cast<unsigned>(number) : 2 * (length - 1) + static_cast<unsigned>(number >> (length - 2) & 1);
+  return number < 4 ? static_cast<unsigned>(number)
+                    : 2 * (length - 1) + static_cast<unsigned>(number >> (length - 2) & 1);
 }
 
 uint64_t offset_from_tick(int64_t value) { return wrapping_subtract(value, nearest_tick(value)) + 1; }
@@ -33,7 +34,8 @@ class BitWriter {
   // Up to 56 bits at a time.
   void put(uint64_t bits, unsigned count) {
     pending_ |= bits << pending_count_;
-    for (pending_count_ += count; pending_count_ >= 8; pending_count_ -= 8, pending_ >>= 8) bytes_ += static_cast<char>(pending_);
+    for (pending_count_ += count; pending_count_ >= 8; pending_count_ -= 8, pending_ >>= 8)
+      bytes_ += static_cast<char>(pending_);
   }
   std::string finish() && {
     put(0, 7);
@@ -48,7 +50,9 @@ class BitWriter {
 
 class BitReader {
  public:
-  explicit BitReader(std::string_view bytes) : bit_count_(8 * bytes.size()), bytes_(bytes) { bytes_.append(sizeof(uint64_t), '\0'); }
+  explicit BitReader(std::string_view bytes) : bit_count_(8 * bytes.size()), bytes_(bytes) {
+    bytes_.append(sizeof(uint64_t), '\0');
+  }
 
   uint64_t take(unsigned count) {
     if (position_ + count > bit_count_) throw Malformed("it ends early");
@@ -75,7 +79,8 @@ constexpr std::array<Meaning, 256> meanings_of_tokens(bool in_ticks) {
   std::array<Meaning, 256> meanings{};
   for (unsigned token = 0; token < kSizeClasses * (in_ticks ? kOffsets : 1); ++token) {
     const unsigned size_class = in_ticks ? token / kOffsets : token;
-    meanings[token] = {smallest_in(size_class), extra_bits(size_class), in_ticks ? static_cast<int32_t>(token % kOffsets) - 1 : 0};
+    meanings[token] = {smallest_in(size_class), extra_bits(size_class),
+                       in_ticks ? static_cast<int32_t>(token % kOffsets) - 1 : 0};
   }
   return meanings;
 }
@@ -83,7 +88,8 @@ constexpr std::array<Meaning, 256> meanings_of_tokens(bool in_ticks) {
 }  // namespace
 
 bool are_ticks(std::span<const int64_t> values) {
-  const auto misses = std::count_if(values.begin(), values.end(), [](int64_t value) { return offset_from_tick(value) >= kOffsets; });
+  const auto misses =
+      std::count_if(values.begin(), values.end(), [](int64_t value) { return offset_from_tick(value) >= kOffsets; });
   return 6 * static_cast<size_t>(misses) < values.size();
 }
 

@@ -12,7 +12,9 @@ namespace warpglass::report {
 
 // A GPU's timer ticks every 32 ns, and converting its times moves some by 1 ns.
 constexpr int kTickBits = 5;
-constexpr int64_t nearest_tick(int64_t time) { return wrapping_add(time, 1 << (kTickBits - 1)) >> kTickBits << kTickBits; }
+constexpr int64_t nearest_tick(int64_t time) {
+  return wrapping_add(time, 1 << (kTickBits - 1)) >> kTickBits << kTickBits;
+}
 
 // Whether most values are within 1 of a tick. Packing them `in_ticks` then saves four bits of each.
 bool are_ticks(std::span<const int64_t> values);

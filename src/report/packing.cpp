@@ -28,8 +28,8 @@ void pack_bytes(std::string_view bytes, std::string& out, Effort effort) {
   if (bytes.size() >= kSmallestCompressed) {
     thread_local std::string packed;
     packed.resize(ZSTD_compressBound(bytes.size()));
-    const size_t size =
-        ZSTD_compressCCtx(compressor(), packed.data(), packed.size(), bytes.data(), bytes.size(), effort == Effort::kHigh ? 15 : 1);
+    const size_t size = ZSTD_compressCCtx(compressor(), packed.data(), packed.size(), bytes.data(), bytes.size(),
+                                          effort == Effort::kHigh ? 15 : 1);
     if (ZSTD_isError(size) == 0 && size < bytes.size()) {
       put_varint(out, size);
       out.append(packed, 0, size);

@@ -96,7 +96,7 @@ void refuse_newer_version(const std::string& path, std::string_view header) {
 
 FileContents list_frames(const std::string& path) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));  // a pipe must not make us wait
-  struct stat status {};
+  struct stat status{};
   if (!file || fstat(file.get(), &status) != 0) throw Error("cannot open {}: {}", path, errno_text(errno));
   if (!S_ISREG(status.st_mode)) throw Error("{} is not a regular file: save the report to one first", path);
   if (status.st_size == 0) throw Error("{} is empty, so it is not a Warpglass report", path);

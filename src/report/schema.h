@@ -90,7 +90,8 @@ struct Field {
   static constexpr Value kMissing = kNull;
 };
 template <Type kType>
-requires(is_text(kType)) struct Field<kType> {
+  requires(is_text(kType))
+struct Field<kType> {
   using Value = std::string_view;
   static constexpr Value kMissing{};
 };

@@ -85,10 +85,10 @@ def test_waits_join_up_with_event_records(warpglass):
     assert_whole(run)
 
 
-def test_an_old_cupti_gives_waits_without_the_fields_that_it_lacks(warpglass):
+def test_an_old_cupti_gives_the_same_waits(warpglass):
     run = replay(warpglass, "play=dependency", env={"WARPGLASS_CUPTI": CUPTI_12})
-    assert run.report.rows("select count(*), count(event_record) from syncs") == [(4, 0)]
-    assert run.report.rows("select count(*), count(event_record) from event_records") == [(2, 0)]
+    assert run.report.rows("select count(*), count(event_record) from syncs") == [(4, 2)]
+    assert run.report.rows("select count(*), count(event_record) from event_records") == [(2, 2)]
     assert run.report.value("select cupti_version from processes").startswith("12.6")
     assert_whole(run)
 

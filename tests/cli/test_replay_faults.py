@@ -68,12 +68,13 @@ def test_a_refused_subscription_names_the_holder(warpglass):
     assert run.report.column("select name from ranges order by start_ns") == ["outer", "inner"]
 
 
-def test_a_rival_that_is_turned_away_is_reported(warpglass):
-    run = replay(warpglass, f"play=launches subscribe={CUPTI_13}")
-    assert printed(run.stdout) == {"subscribe_status": 39}
+def test_a_later_rival_gets_cupti_and_what_came_before_is_kept(warpglass):
+    run = replay(warpglass, f"play=launches subscribe={CUPTI_13} play=overlap")
+    assert printed(run.stdout) == {"subscribe_status": 0}
+    assert "Warpglass lost" in the_note(run)["message"]
     assert "--trace nvtx" in the_note(run)["message"]
     assert launches_by_range(run.report) == BY_RANGE
-    assert_whole(run)
+    assert run.report.value("select count(*) from ranges where name = 'overlap'") == 1
 
 
 def test_tracing_nvtx_alone_leaves_cupti_to_the_program(warpglass):

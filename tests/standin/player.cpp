@@ -117,7 +117,6 @@ void Player::relocate(Typed& record) const {
   if constexpr (requires { record.deviceId; }) record.deviceId = variation_.device;
   if constexpr (requires { record.contextId; }) record.contextId = context_id(record.contextId);
   if constexpr (requires { record.processId; }) record.processId = getpid();
-  if constexpr (requires { record.threadId; }) record.threadId = getpid();  // the main thread
   if constexpr (requires { record.objectId; }) record.objectId.pt.threadId = getpid();
 }
 

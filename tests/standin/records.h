@@ -17,17 +17,9 @@ void visit_record(CUpti_Activity* record, Function function) {
     KIND(MEMCPY, CUpti_ActivityMemcpy6)
     KIND(MEMSET, CUpti_ActivityMemset4)
     KIND(GRAPH_TRACE, CUpti_ActivityGraphTrace2)
-    case CUPTI_ACTIVITY_KIND_RUNTIME:
-    KIND(DRIVER, CUpti_ActivityAPI)
-    KIND(SYNCHRONIZATION, CUpti_ActivitySynchronization2)
-    KIND(CUDA_EVENT, CUpti_ActivityCudaEvent2)
     KIND(MEMORY2, CUpti_ActivityMemory4)
-    KIND(MEMORY_POOL, CUpti_ActivityMemoryPool3)
     KIND(UNIFIED_MEMORY_COUNTER, CUpti_ActivityUnifiedMemoryCounter3)
     KIND(OVERHEAD, CUpti_ActivityOverhead3)
-    KIND(JIT, CUpti_ActivityJit2)
-    KIND(CONTEXT, CUpti_ActivityContext3)
-    KIND(STREAM, CUpti_ActivityStream)
 #undef KIND
       // clang-format on
     default:

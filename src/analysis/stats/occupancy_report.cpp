@@ -13,7 +13,7 @@ using namespace report;
 // The key, after the name.
 struct KeyPart {
   Kernels::Position position;
-  int64_t Kernels::Row::*field;
+  int64_t Kernels::Row::* field;
   std::string_view heading;  // not shown to people if empty
 };
 constexpr auto kKeyParts = std::to_array<KeyPart>({

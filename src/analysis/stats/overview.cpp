@@ -111,7 +111,9 @@ void add_gpu_figures(const GpuFigures& gpu, Figures& row) {
 class OverviewSection : public Section {
  public:
   explicit OverviewSection(StatsRun& run)
-      : run_(run), activity_(run.report, run.request.filter, run.time, run.request.limits.timeline_edges) {}
+      : run_(run),
+        gpu_time_(run.report, run.time.wall(), RecordedTime::Side::kGpu),
+        activity_(run.report, run.request.filter, gpu_time_, run.request.limits.timeline_edges) {}
 
   std::vector<Accumulator*> accumulators() override { return {&activity_, &calls_, &ranges_}; }
 
@@ -185,6 +187,7 @@ class OverviewSection : public Section {
   }
 
   StatsRun& run_;
+  RecordedTime gpu_time_;
   GpuActivity activity_;
   RowCount calls_{ApiCalls::kTable};
   RowCount ranges_{Ranges::kTable};

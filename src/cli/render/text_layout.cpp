@@ -117,7 +117,7 @@ TextLayout::TextLayout(const ResultTable& first_rows, size_t line_width) {
   }
 }
 
-size_t TextLayout::total(size_t Column::*width) const {
+size_t TextLayout::total(size_t Column::* width) const {
   size_t sum = 0;
   for (const Column& column : columns_) sum += column.*width + kGap;
   return sum - std::min(sum, kGap);

@@ -36,7 +36,7 @@ class TextLayout {
   };
 
   static Column measure(const analysis::ResultTable& table, size_t position, bool may_cut_text);
-  size_t total(size_t Column::*width) const;
+  size_t total(size_t Column::* width) const;
   void fit(size_t line_width);
 
   std::vector<Column> columns_;

@@ -11,7 +11,7 @@ namespace {
 using spool::Device;
 
 struct Property {
-  int32_t Device::*field;
+  int32_t Device::* field;
   CUdevice_attribute attribute;
 };
 

@@ -25,7 +25,7 @@ void flush(bool ending) {
 }
 
 void on_fatal_signal(int number) {
-  struct sigaction current {};
+  struct sigaction current{};
   // A handler installed over ours may pass the signal on, which it would not have done to the default action.
   if (sigaction(number, nullptr, &current) != 0 || current.sa_handler != on_fatal_signal) return;
   if (getpid() == traced_pid) dying = true;
@@ -81,7 +81,7 @@ void flush_before_sudden_ends() {
   }));
   if (traced_pid == 1) return;  // the default action does nothing to a namespace's first process
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
-    struct sigaction action {};
+    struct sigaction action{};
     if (sigaction(number, nullptr, &action) != 0 || action.sa_handler != SIG_DFL) continue;
     action.sa_handler = on_fatal_signal;
     sigfillset(&action.sa_mask);

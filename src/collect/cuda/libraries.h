@@ -11,11 +11,13 @@ namespace warpglass::collect::cuda {
 #define WARPGLASS_REQUIRED_CUPTI(F)                                                                                \
   F(cuptiGetVersion)                                                                                               \
   F(cuptiGetResultString)                                                                                          \
-  F(cuptiSubscribe) F(cuptiUnsubscribe) F(cuptiEnableCallback) F(cuptiGetCallbackName) F(cuptiSetThreadIdType)     \
-      F(cuptiGetContextId) F(cuptiGetDeviceId) F(cuptiGetStreamIdEx) F(cuptiGetGraphNodeId) F(cuptiActivityEnable) \
-          F(cuptiActivityDisable) F(cuptiActivityRegisterCallbacks) F(cuptiActivityRegisterTimestampCallback)      \
-              F(cuptiActivitySetAttribute) F(cuptiActivityFlushAll) F(cuptiActivityGetNextRecord)                  \
-                  F(cuptiActivityGetNumDroppedRecords) F(cuptiActivityConfigureUnifiedMemoryCounter)
+  F(cuptiSubscribe)                                                                                                \
+  F(cuptiUnsubscribe)                                                                                              \
+  F(cuptiEnableCallback) F(cuptiGetCallbackName) F(cuptiSetThreadIdType) F(cuptiGetContextId) F(cuptiGetDeviceId)  \
+      F(cuptiGetStreamIdEx) F(cuptiGetGraphNodeId) F(cuptiActivityEnable) F(cuptiActivityDisable)                  \
+          F(cuptiActivityRegisterCallbacks) F(cuptiActivityRegisterTimestampCallback) F(cuptiActivitySetAttribute) \
+              F(cuptiActivityFlushAll) F(cuptiActivityGetNextRecord) F(cuptiActivityGetNumDroppedRecords)          \
+                  F(cuptiActivityConfigureUnifiedMemoryCounter)
 
 // Null in older versions.
 #define WARPGLASS_OPTIONAL_CUPTI(F) F(cuptiSubscribe_v2)

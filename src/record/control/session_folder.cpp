@@ -27,7 +27,7 @@ std::vector<std::string> candidate_folders() {
 }
 
 bool is_ours(const std::string& folder) {
-  struct stat status {};
+  struct stat status{};
   return lstat(folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
          (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }

@@ -35,7 +35,7 @@ void EventSorter::on(const Event& body, const SpoolEvent& event) {
   if constexpr (kIsOneOf<Event, Kernel, Copy, Memset, WholeGraph>) {
     work_.add(body, event.time);
   } else if constexpr (kIsOneOf<Event, Call>) {
-    calls_.add(body, event.thread, ranges_.scope_of_call(event.thread, event.time));
+    calls_.add(body, event.thread, ranges_.scope_of_call(event.thread));
   } else if constexpr (kIsOneOf<Event, Sync, EventRecord>) {
     syncs_.add(body);
   } else if constexpr (kIsOneOf<Event, Push>) {
@@ -53,7 +53,7 @@ void EventSorter::on(const Event& body, const SpoolEvent& event) {
   } else if constexpr (kIsOneOf<Event, Allocation>) {
     memory_.add(body);
   } else if constexpr (kIsOneOf<Event, NodeCreated>) {
-    work_.node_created(body.node, ranges_.scope_of_call(event.thread, event.time));
+    work_.node_created(body.node, ranges_.scope_of_call(event.thread));
   } else if constexpr (kIsOneOf<Event, NodeCloned>) {
     work_.node_cloned(body.node, body.original);
   } else if constexpr (kIsOneOf<Event, NodeDestroyed>) {

@@ -5,7 +5,6 @@
 namespace warpglass::record {
 namespace {
 
-constexpr size_t kMaxHistory = 500'000;
 constexpr size_t kMaxStarted = 250'000;
 // Ending a started range rebuilds the scope above it, so a thread that has started very many gets no more of them.
 constexpr size_t kMaxScopeForStarted = 64;
@@ -33,16 +32,6 @@ RangeRef RangeTracker::begin(Annotation&& annotation, const Thread& thread, int6
   return range;
 }
 
-void RangeTracker::set_scope(Thread& thread, ScopeRef scope, int64_t time) const {
-  ScopeRef before = std::exchange(thread.scope, std::move(scope));
-  if (!remembering_) return;
-  thread.history.push_back(
-      {thread.history.empty() ? time : std::max(time, thread.history.back().time), std::move(before)});
-  if (thread.history.size() <= kMaxHistory) return;
-  thread.forgotten_before = thread.history.front().time;
-  thread.history.pop_front();
-}
-
 // Ends the domain's ranges at `depth` and deeper. Only a popped one at `depth` is known to have ended now: the others
 // lost their pops, or belonged to an earlier thread with this id.
 void RangeTracker::close_stack(Thread& thread, uint32_t domain, uint32_t depth, int64_t time,
@@ -58,7 +47,7 @@ void RangeTracker::close_stack(Thread& thread, uint32_t domain, uint32_t depth, 
     if (last && popped_with) range.finish(time, *popped_with);
     context_.router.add_span(range.row(time));
     range.end = std::max(time, range.start);
-    set_scope(thread, without(thread.scope, range), time);
+    thread.scope = without(thread.scope, range);
     link = last ? nullptr : thread.scope.get();
   }
 }
@@ -70,7 +59,7 @@ void RangeTracker::push(Annotation&& annotation, uint32_t domain, uint32_t depth
   range->pushed = true;
   range->stack_domain = domain;
   range->stack_depth = depth;
-  set_scope(thread, std::make_shared<const Scope>(range, thread.scope), time);
+  thread.scope = std::make_shared<const Scope>(range, thread.scope);
 }
 
 void RangeTracker::pop(int32_t thread, uint32_t domain, uint32_t depth, int64_t time, std::string_view json) {
@@ -85,7 +74,7 @@ void RangeTracker::start(Annotation&& annotation, uint64_t id, int64_t time) {
   Thread& thread = thread_of(annotation.thread);
   const RangeRef& range = started_[id] = begin(std::move(annotation), thread, time);
   if (!thread.scope || thread.scope->size() < kMaxScopeForStarted) {
-    set_scope(thread, std::make_shared<const Scope>(range, thread.scope), time);
+    thread.scope = std::make_shared<const Scope>(range, thread.scope);
   }
 }
 
@@ -97,7 +86,7 @@ void RangeTracker::end(int32_t thread, uint64_t id, int64_t time, std::string_vi
   if (thread != range.annotation.thread) range.end_thread = thread;
   context_.router.add_span(range.row());
   Thread& starter = thread_of(range.annotation.thread);
-  set_scope(starter, without(starter.scope, range), time);
+  starter.scope = without(starter.scope, range);
 }
 
 void RangeTracker::mark(const Annotation& annotation, int64_t time) {
@@ -109,45 +98,15 @@ void RangeTracker::mark(const Annotation& annotation, int64_t time) {
   context_.router.add(context_.process, row);
 }
 
-void RangeTracker::forget_before(int64_t time) {
-  for (auto& [id, thread] : threads_) {
-    while (!thread.history.empty() && thread.history.front().time < time) thread.history.pop_front();
-  }
-}
-
-ScopeRef RangeTracker::scope_at(const Thread& thread, int64_t time) {
-  if (time < thread.forgotten_before) {
-    context_.router.count_loss(
-        context_.process,
-        {"ranges_not_attributed",
-         "some launches are shown outside their ranges: over 250,000 ranges passed before CUPTI reported them"},
-        0);
-    return nullptr;
-  }
-  const auto next = std::partition_point(thread.history.begin(), thread.history.end(),
-                                         [&](const Change& change) { return change.time <= time; });
-  return next == thread.history.end() ? thread.scope : next->before;
-}
-
-// Nothing says which thread called backward(), so it is taken to be the one that makes the most CUDA calls. Calls are
-// reported out of order, and until any is the first thread stands in.
-ScopeRef RangeTracker::callers_scope(int64_t time) {
-  const Thread* caller = nullptr;
-  std::pair<int64_t, int32_t> best;
-  for (const auto& [id, thread] : threads_) {
-    const std::pair rank(thread.calls, -id);
-    if (thread.runs_backward || (caller != nullptr && rank < best)) continue;
-    caller = &thread;
-    best = rank;
-  }
-  return caller == nullptr ? nullptr : scope_at(*caller, time);
-}
-
-ScopeRef RangeTracker::scope_of_call(int32_t thread, int64_t time) {
+// Nothing says which thread called backward(), so it is taken to be the one that makes the most CUDA calls.
+ScopeRef RangeTracker::scope_of_call(int32_t thread) {
   Thread& calling = thread_of(thread);
-  ++calling.calls;
-  const ScopeRef own = scope_at(calling, time);
-  return calling.runs_backward ? stack_on(callers_scope(time), own) : own;
+  if (!calling.runs_backward) {
+    busiest_ = std::max(busiest_, {++calling.calls, thread});
+    return calling.scope;
+  }
+  const auto caller = threads_.find(busiest_.second);
+  return caller == threads_.end() ? calling.scope : stack_on(caller->second.scope, calling.scope);
 }
 
 void RangeTracker::set_system_name(int32_t thread, std::string_view name) {

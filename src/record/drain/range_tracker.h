@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <unordered_map>
 
 #include "record/drain/context.h"
@@ -8,8 +7,7 @@
 
 namespace warpglass::record {
 
-// Follows each thread's open ranges, inside windows and out, and writes them as they end. CUPTI reports a call long
-// after it was made, so it also remembers what was open when.
+// Follows each thread's open ranges, inside windows and out, and writes them as they end.
 class RangeTracker {
  public:
   explicit RangeTracker(ProcessContext& context) : context_(context) {}
@@ -20,11 +18,8 @@ class RangeTracker {
   void end(int32_t thread, uint64_t id, int64_t time, std::string_view json = {});
   void mark(const Annotation& annotation, int64_t time);
 
-  void start_remembering() { remembering_ = true; }
-  void forget_before(int64_t time);
-
-  // The ranges that a CUDA call made by `thread` at `time` belongs to.
-  ScopeRef scope_of_call(int32_t thread, int64_t time);
+  // The ranges that a CUDA call belongs to, if `thread` makes it now.
+  ScopeRef scope_of_call(int32_t thread);
 
   // PyTorch runs a backward pass on a thread of its own while the caller waits, so the caller's ranges apply.
   void set_system_name(int32_t thread, std::string_view name);
@@ -33,33 +28,24 @@ class RangeTracker {
   void write_open_ranges(Recording& recording, int64_t time) const;
 
  private:
-  struct Change {
-    int64_t time;
-    ScopeRef before;
-  };
   struct Thread {
     ScopeRef scope;
-    std::deque<Change> history;
-    int64_t forgotten_before = 0;  // for want of room
     int64_t calls = 0;
     bool runs_backward = false;
 
-    bool is_idle() const { return !scope && history.empty() && !runs_backward; }
+    bool is_idle() const { return !scope && !runs_backward; }
   };
   static constexpr size_t kIdleThreadsKept = 1024;
 
   Thread& thread_of(int32_t id);
   RangeRef begin(Annotation&& annotation, const Thread& thread, int64_t time);
-  void set_scope(Thread& thread, ScopeRef scope, int64_t time) const;
   void close_stack(Thread& thread, uint32_t domain, uint32_t depth, int64_t time,
                    std::optional<std::string_view> popped_with);
-  ScopeRef scope_at(const Thread& thread, int64_t time);
-  ScopeRef callers_scope(int64_t time);
 
   ProcessContext& context_;
-  bool remembering_ = false;
   std::unordered_map<int32_t, Thread> threads_;
   std::pair<int32_t, Thread*> latest_;
+  std::pair<int64_t, int32_t> busiest_;  // the most calls of any thread but those running backward, and its id
   size_t sweep_at_ = kIdleThreadsKept;
   std::unordered_map<uint64_t, RangeRef> started_;
 };

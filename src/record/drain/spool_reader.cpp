@@ -27,7 +27,7 @@ std::unique_ptr<SpoolReader> SpoolReader::adopt(void* memory) {
 }
 
 std::unique_ptr<SpoolReader> SpoolReader::map_file(const Descriptor& file) {
-  struct stat status {};
+  struct stat status{};
   if (fstat(file.get(), &status) != 0 || status.st_size != sizeof(Spool)) return nullptr;
   return adopt(mmap(nullptr, sizeof(Spool), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0));
 }

@@ -47,6 +47,7 @@ struct OutputFile::Shared {
   std::condition_variable changed;
   std::deque<std::string> waiting;
   size_t waiting_bytes = 0;
+  int write_error = 0;
   bool started = false;
   bool finishing = false;
   int64_t last_progress = 0;
@@ -69,6 +70,7 @@ struct OutputFile::Shared {
       lock.unlock();
       if (error == 0) error = write_all(file.get(), bytes);
       lock.lock();
+      write_error = error;
       waiting_bytes -= bytes.size();
       last_progress = spool::now();
     }
@@ -81,21 +83,21 @@ struct OutputFile::Shared {
     result = std::move(outcome);
   }
 
-  Result put_in_place(int write_error) const {
+  Result put_in_place(int failure) const {
     Result outcome{path, ""};
     std::error_code error;
     // A report that is cut short replaces nothing.
-    const bool blocked = fs::exists(target, error) && (!replace || write_error != 0);
+    const bool blocked = fs::exists(target, error) && (!replace || failure != 0);
     if (!partial.empty() && !blocked) fs::rename(partial, target, error);
     if (!partial.empty() && (blocked || error)) {
       outcome = {partial, fmt::format("could not move the report from {} to {}: {}", partial, path,
                                       blocked ? "another file has appeared there" : error.message())};
     }
-    if (write_error != 0) {
+    if (failure != 0) {
       outcome.problem = fmt::format(
           "could not write {}: {}. The program ran on, and the report is cut short; make room, or choose another "
           "place with -o",
-          outcome.path, errno_text(write_error));
+          outcome.path, errno_text(failure));
     }
     return outcome;
   }
@@ -139,6 +141,11 @@ bool OutputFile::append(std::string bytes, bool essential) {
   shared_->waiting.push_back(std::move(bytes));
   Shared::wake(shared_);
   return true;
+}
+
+int OutputFile::write_error() const {
+  const std::lock_guard lock(shared_->mutex);
+  return shared_->write_error;
 }
 
 void OutputFile::finish() {

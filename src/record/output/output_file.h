@@ -17,6 +17,9 @@ class OutputFile {
   // False if too much is waiting for the disk already; `essential` bytes are always taken.
   bool append(std::string bytes, bool essential);
 
+  // The errno of a write that has failed, after which nothing more is written; or 0.
+  int write_error() const;
+
   void finish();
   // Removes a file to which nothing was appended.
   void discard();

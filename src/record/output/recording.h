@@ -22,6 +22,7 @@ class Recording {
   void add(const Row& row) {
     writer_.add(row);
   }
+  const OutputFile& file() const { return file_; }
   Definitions& definitions() { return definitions_; }
   report::Recordings::Row& facts() { return facts_; }
 

@@ -86,7 +86,18 @@ bool Router::touches(const Recording& recording, int64_t process, int64_t start,
   });
 }
 
+std::set<std::string> Router::alarms() const {
+  std::set<std::string> messages;
+  for (const auto& [code, message] : alarms_) messages.insert(message);
+  for (const Report& report : reports_) {
+    if (const int error = report.recording->file().write_error())
+      messages.insert("the report cannot be written: " + errno_text(error));
+  }
+  return messages;
+}
+
 void Router::note(int64_t process, const Note& note) {
+  if (note.incomplete) alarms_.emplace(note.code, note.message);
   define(report::Notes::Row{process, note.code, note.message, note.incomplete ? 1 : 0});
 }
 

@@ -4,6 +4,7 @@
 #include <list>
 #include <memory>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "record/options.h"
@@ -75,6 +76,8 @@ class Router {
     for (Report& report : reports_) report.recording->definitions().set(row);
   }
   void note(int64_t process, const Note& note);
+  // Why data is going missing, for all that is known so far.
+  std::set<std::string> alarms() const;
   // Later reports will not mention the process.
   void retire(int64_t process) { definitions_.forget_process(process); }
 
@@ -109,6 +112,7 @@ class Router {
   int64_t last_serial_ = 0;
   report::Recordings::Row facts_;
   Definitions definitions_;
+  std::map<std::string_view, std::string> alarms_;  // by code
   std::list<Report> reports_;
   std::list<Window> windows_;
 };

@@ -84,6 +84,17 @@ TEST_F(StatsTest, TimeOutsideWindowsIsNotIdle) {
   EXPECT_EQ(result.integer("overview", "gpu_idle_ns"), 150);
 }
 
+TEST_F(StatsTest, AGpuStillBusyWithEarlierLaunchesIsNotIdle) {
+  run_lasts(1000);
+  writer.add(Windows::Row{.start_ns = 100, .end_ns = 200, .gpu_start_ns = 180, .gpu_end_ns = 300});
+  kernel("k", 180, 240);
+  kernel("k", 250, 300);
+  const Stats result = stats();
+  EXPECT_EQ(result.integer("overview", "recorded_ns"), 100);
+  EXPECT_EQ(result.integer("overview", "gpu_busy_ns"), 110);
+  EXPECT_EQ(result.integer("overview", "gpu_idle_ns"), 10);
+}
+
 TEST_F(StatsTest, OnlyWholeGraphsAddBusyTime) {
   kernel("node", 0, 10);
   writer.add(GraphLaunches::Row{.start_ns = 0, .end_ns = 50, .graph = 1, .process = 0, .device = 0, .nodes = 1});

@@ -121,15 +121,17 @@ TEST_P(RangeTrackerTest, RowsAgreeWithBruteForce) {
   EXPECT_EQ(std::adjacent_find(ids.begin(), ids.end()), ids.end());
 }
 
-TEST_P(RangeTrackerTest, KnowsWhatWasOpenAtAnEarlierTime) {
-  constexpr int64_t kMemory = 50;
-  tracker_.start_remembering();
-  for (int64_t time = kMemory; time < 600; ++time) {
+TEST_P(RangeTrackerTest, CallsBelongToTheirThreadsRangesAndBackwardOnesToTheCallersToo) {
+  constexpr int32_t kCaller = 1;
+  constexpr int32_t kBackward = 2;
+  tracker_.set_system_name(kBackward, "pt_autograd_0");
+  for (int64_t time = 1; time < 600; ++time) {
     act(time);
-    tracker_.forget_before(time - kMemory);
-    const auto thread = static_cast<int32_t>(random_() % kThreads);
-    const int64_t then = time - static_cast<int64_t>(random_() % kMemory);
-    ASSERT_EQ(path_of(tracker_.scope_of_call(thread, then)), path_at(thread, then));
+    const std::string callers = path_at(kCaller, time);
+    const std::string own = path_at(kBackward, time);
+    for (int call = 0; call < 2; ++call) ASSERT_EQ(path_of(tracker_.scope_of_call(kCaller)), callers);
+    ASSERT_EQ(path_of(tracker_.scope_of_call(0)), path_at(0, time));
+    ASSERT_EQ(path_of(tracker_.scope_of_call(kBackward)), callers + (callers.empty() || own.empty() ? "" : "/") + own);
   }
 }
 
@@ -140,7 +142,7 @@ TEST_P(RangeTrackerTest, ForgetsNoOpenRangeAmongManyBriefThreads) {
     tracker_.pop(thread, 0, 0, 100);
   }
   for (int32_t thread = 0; thread < kThreads; ++thread) {
-    EXPECT_EQ(path_of(tracker_.scope_of_call(thread, 100)), path_at(thread, 100));
+    EXPECT_EQ(path_of(tracker_.scope_of_call(thread)), path_at(thread, 100));
   }
 }
 
