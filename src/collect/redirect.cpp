@@ -6,7 +6,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstring>
+#include <string>
+#include <vector>
 
 namespace warpglass::collect {
 namespace {
@@ -28,8 +29,30 @@ class Module {
  public:
   explicit Module(const dl_phdr_info& info) : info_(info) {}
 
-  void redirect(std::span<const Redirection> redirections) const {
-    if (segment_holding(PT_LOAD, reinterpret_cast<uintptr_t>(&redirect_imports)) != nullptr) return;
+  bool holds(const void* address) const {
+    return segment_holding(PT_LOAD, reinterpret_cast<uintptr_t>(address)) != nullptr;
+  }
+
+  // Looks the name up as the loader does, since a function may have other names, and several versions.
+  void redirect_export(const Redirection& redirection) const {
+    const auto* table = at<const uint32_t>(address(DT_GNU_HASH));
+    if (table == nullptr || table[0] == 0) return;
+    uint32_t hash = 5381;
+    for (const char c : redirection.symbol) hash = hash * 33 + static_cast<uint8_t>(c);
+    const uint32_t* buckets = table + 4 + size_t{2} * table[2];
+    const uint32_t* chains = buckets + table[0];
+    for (uint32_t index = buckets[hash % table[0]]; index >= table[1] && index != 0; ++index) {
+      const Elf64_Sym& symbol = at<const Elf64_Sym>(address(DT_SYMTAB))[index];
+      if (symbol.st_shndx != SHN_UNDEF && at<void>(info_.dlpi_addr + symbol.st_value) == redirection.original &&
+          redirection.symbol == at<const char>(address(DT_STRTAB)) + symbol.st_name) {
+        store(reinterpret_cast<uintptr_t>(&symbol.st_value),
+              reinterpret_cast<uintptr_t>(redirection.replacement) - info_.dlpi_addr);
+      }
+      if ((chains[index - table[1]] & 1) != 0) return;
+    }
+  }
+
+  void redirect_imports(std::span<const Redirection> redirections) const {
     const auto* symbols = at<const Elf64_Sym>(address(DT_SYMTAB));
     const auto* names = at<const char>(address(DT_STRTAB));
     if (symbols == nullptr || names == nullptr) return;
@@ -43,14 +66,14 @@ class Module {
         // An import with a value is the function's address in the whole process, also for our own calls.
         if (symbol.st_shndx != SHN_UNDEF || symbol.st_value != 0) continue;
         for (const Redirection& redirection : redirections) {
-          if (redirection.replacement != nullptr && redirection.symbol == names + symbol.st_name)
+          if (redirection.original != nullptr && redirection.symbol == names + symbol.st_name)
             store(info_.dlpi_addr + relocation.r_offset, reinterpret_cast<uintptr_t>(redirection.replacement));
         }
       }
     }
   }
 
-  // Does nothing unless the word is in this module.
+ private:
   void store(uintptr_t slot, uintptr_t word) const {
     const Elf64_Phdr* loaded = segment_holding(PT_LOAD, slot);
     if (loaded == nullptr) return;
@@ -65,9 +88,6 @@ class Module {
     if (read_only) mprotect(at<void>(page), page_size, protection);
   }
 
-  uintptr_t base() const { return info_.dlpi_addr; }
-
- private:
   std::span<const Elf64_Phdr> segments() const { return {info_.dlpi_phdr, info_.dlpi_phnum}; }
 
   const Elf64_Phdr* segment_holding(uint32_t type, uintptr_t target) const {
@@ -102,30 +122,51 @@ class Module {
   const dl_phdr_info& info_;
 };
 
-template <class Visit>
-void for_each_module(Visit visit) {
+struct Listed {
+  std::string name;
+  dl_phdr_info info;
+};
+
+std::vector<Listed> list_modules() {
+  std::vector<Listed> modules;
   dl_iterate_phdr(
-      [](dl_phdr_info* info, size_t, void* argument) {
-        (*static_cast<Visit*>(argument))(Module(*info));
+      [](dl_phdr_info* info, size_t, void* list) {
+        static_cast<std::vector<Listed>*>(list)->push_back(
+            {info->dlpi_name, {info->dlpi_addr, nullptr, info->dlpi_phdr, info->dlpi_phnum}});
         return 0;
       },
-      &visit);
+      &modules);
+  return modules;
+}
+
+// Another thread may still be relocating a listed module, or unload it. Opening it waits for the one and bars the
+// other.
+template <class Visit>
+void for_each_module(Visit visit) {
+  for (const Listed& listed : list_modules()) {
+    void* handle = dlopen(listed.name.empty() ? nullptr : listed.name.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+    link_map* loaded = nullptr;
+    if (handle != nullptr && dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&loaded)) == 0 &&
+        loaded->l_addr == listed.info.dlpi_addr) {
+      visit(Module(listed.info));
+    }
+    if (handle != nullptr) dlclose(handle);
+  }
+  dlerror();
 }
 
 }  // namespace
 
-void redirect_imports(std::span<const Redirection> redirections) {
-  for_each_module([&](const Module& module) { module.redirect(redirections); });
-}
-
-void redirect_export(void* function, void* replacement) {
-  Dl_info found{};
-  void* entry = nullptr;
-  if (function == nullptr || dladdr1(function, &found, &entry, RTLD_DL_SYMENT) == 0 || found.dli_saddr != function)
-    return;
-  const auto slot = reinterpret_cast<uintptr_t>(&static_cast<Elf64_Sym*>(entry)->st_value);
-  for_each_module(
-      [&](const Module& module) { module.store(slot, reinterpret_cast<uintptr_t>(replacement) - module.base()); });
+void redirect(std::span<const Redirection> redirections) {
+  // Exports first, so that a module loaded in between is not missed.
+  for_each_module([&](const Module& module) {
+    for (const Redirection& redirection : redirections) {
+      if (redirection.original != nullptr && module.holds(redirection.original)) module.redirect_export(redirection);
+    }
+  });
+  for_each_module([&](const Module& module) {
+    if (!module.holds(reinterpret_cast<void*>(&redirect))) module.redirect_imports(redirections);
+  });
 }
 
 }  // namespace warpglass::collect

@@ -6,20 +6,18 @@
 namespace warpglass::collect {
 
 struct Redirection {
+  template <class Function, class Replacement>
+  Redirection(std::string_view name, Function* from, Replacement* to)
+      : symbol(name), original(reinterpret_cast<void*>(from)), replacement(reinterpret_cast<void*>(to)) {}
+
   std::string_view symbol;
+  void* original;  // null if there is no such function
   void* replacement;
 };
 
-// Points the loaded modules' imports of these functions at our replacements. Unlike LD_PRELOAD this touches only
-// processes that need it; modules loaded later keep the originals, and so does the collector itself.
-void redirect_imports(std::span<const Redirection> redirections);
-
-// Makes every later lookup of a library's exported function, by the loader or by dlsym, find `replacement`.
-void redirect_export(void* function, void* replacement);
-
-template <class Function>
-void* address_of(Function* function) {
-  return reinterpret_cast<void*>(function);
-}
+// Makes the program call our replacements: loaded modules through their imports, and later ones and dlsym through the
+// defining library's export. Unlike LD_PRELOAD this touches only the processes that need it. The collector is bound
+// when it loads, and so keeps the originals.
+void redirect(std::span<const Redirection> redirections);
 
 }  // namespace warpglass::collect

@@ -55,8 +55,9 @@ bool ProcessSet::drain() {
 
 void ProcessSet::check() {
   for (auto process = processes_.begin(); process != processes_.end();) {
-    const bool stays = process->check() || process->pid() == program_pid_;
-    process = stays ? std::next(process) : close(process, {}, spool::now());
+    const End::How how = process->check();
+    const bool stays = how == End::kStillRunning || (how == End::kEnded && process->pid() == program_pid_);
+    process = stays ? std::next(process) : close(process, {how}, spool::now());
   }
   if (!sightings_.collector && !sightings_.environment_cleared)
     sightings_.environment_cleared = lacks_injection(program_pid_);
@@ -86,7 +87,7 @@ void ProcessSet::close_program(const Program::Exit& exit, int64_t time) {
   const int signal = WIFSIGNALED(exit.status) ? WTERMSIG(exit.status) : 0;
   end.killed = signal != 0 && signal != SIGINT && signal != SIGTERM && signal != SIGHUP;
   if (count_ == 1) end.usage = exit.usage;  // or it would count its children's twice
-  close(find(program_pid_), end, time);
+  if (const auto program = find(program_pid_); program != processes_.end()) close(program, end, time);
 }
 
 void ProcessSet::close_rest(int64_t time) {

@@ -64,7 +64,8 @@ void WatchedProcess::order(bool open) {
 }
 
 bool WatchedProcess::has_obeyed() const {
-  return !events_.facts().traces_cuda() || spool_->shared().obeyed_order == order_ || spool_->shared().exiting;
+  const ProcessFacts& facts = events_.facts();
+  return !facts.traces_cuda() || facts.watermark.last || spool_->shared().obeyed_order == order_;
 }
 
 int64_t WatchedProcess::complete() const {
@@ -72,14 +73,16 @@ int64_t WatchedProcess::complete() const {
   return facts.traces_cuda() && !facts.watermark.last ? std::min(read_until_, facts.watermark.complete) : read_until_;
 }
 
-bool WatchedProcess::check() {
+WatchedProcess::End::How WatchedProcess::check() {
   const std::optional<ProcessStatus> status = read_process_status(pid_);
-  if (!status) return kill(pid_, 0) == 0 || errno == EPERM;  // /proc may hide it
-  if (start_ticks_.value_or(status->start_ticks) != status->start_ticks) return false;
+  if (!status) return kill(pid_, 0) == 0 || errno == EPERM ? End::kStillRunning : End::kEnded;  // /proc may hide it
+  if (start_ticks_.value_or(status->start_ticks) != status->start_ticks) return End::kEnded;
   start_ticks_ = status->start_ticks;
+  if (spool_ && stack_ == 0) stack_ = status->stack;
+  if (stack_ != 0 && status->stack != 0 && status->stack != stack_) return End::kExec;
   const int64_t peak = std::max(status->usage.max_rss_bytes, sampled_usage_ ? sampled_usage_->max_rss_bytes : 0);
   sampled_usage_ = {peak, status->usage.user_ns, status->usage.system_ns};
-  return !status->ended;
+  return status->ended ? End::kEnded : End::kStillRunning;
 }
 
 void WatchedProcess::describe() { describe({.ending = "running"}, std::nullopt); }
@@ -123,6 +126,9 @@ void WatchedProcess::close(const End& end, int64_t time) {
   report::Processes::Row row{.end_ns = running ? report::kNull : time, .ending = exited ? "exit" : "abrupt"};
   if (end.how != End::kEnded) row.ending = running ? "running" : "exec";
   if (running || end.killed || (facts.traces_cuda() && !facts.watermark.last)) row.complete_ns = complete();
+  // An exit handler that ran after ours, or another thread, launched more.
+  if (facts.traces_cuda() && events_.last_launch() > facts.watermark.complete)
+    row.complete_ns = facts.watermark.complete;
   describe(row, !end.usage && spool_ && exited ? spool_->shared().usage : end.usage);
   events_.context().router.retire(number_);
 }

@@ -29,14 +29,13 @@ class WatchedProcess {
   // Everything that it launched or annotated before this time has been read.
   int64_t complete() const;
 
-  // Samples its resource usage, and returns whether it is still running.
-  bool check();
-
   struct End {
     enum How { kEnded, kExec, kStillRunning } how = kEnded;
     std::optional<spool::Usage> usage;  // where `wait` gave this process's own
     bool killed = false;                // known to have crashed or been killed outright
   };
+  // Samples its resource usage, and says whether it has ended.
+  End::How check();
   // Reads the rest of its events and writes its last row.
   void close(const End& end, int64_t time);
 
@@ -57,6 +56,7 @@ class WatchedProcess {
   uint32_t order_ = spool::kNoOrder;
   uint64_t losses_counted_ = 0;
   std::optional<int64_t> start_ticks_;
+  int64_t stack_ = 0;  // of the program that attached
   std::optional<spool::Usage> sampled_usage_;
 };
 

@@ -69,6 +69,7 @@ void WindowKeeper::follow_schedule(int64_t now) {
     if (processes_.have_obeyed() || now - *opening_since_ > kObeyPatienceNs) open(spool::now());
   } else if (!wanted && (open_ != nullptr || opening_since_)) {
     if (open_ != nullptr) std::exchange(open_, nullptr)->end = now;
+    for (const Arrival& start : std::exchange(starts_, {})) start.reply(false, "it was stopped before it had started");
     opening_since_.reset();
     schedule_.closed(now);
     processes_.order(false);

@@ -12,12 +12,12 @@ namespace warpglass::report {
 void Writer::add(const Table& table, const Key& key, const void* row) {
   FrameBuilder& builder = builders_.try_emplace(key, table).first->second;
   builder.add(row);
-  if (builder.full()) sink_(builder.take(next_id_));
+  if (builder.full()) sink_(builder.take(*next_id_));
 }
 
 void Writer::flush() {
   for (auto& [key, builder] : builders_) {
-    if (builder.rows() > 0) sink_(builder.take(next_id_));
+    if (builder.rows() > 0) sink_(builder.take(*next_id_));
   }
   builders_.clear();
 }

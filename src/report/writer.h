@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
 #include <tuple>
 
@@ -16,7 +17,9 @@ namespace warpglass::report {
 class Writer {
  public:
   using FrameSink = std::function<void(Frame)>;
-  explicit Writer(FrameSink sink) : sink_(std::move(sink)) {}
+  // The writers of one run's files share `next_id`, so that its kernels' ids are unique.
+  explicit Writer(FrameSink sink, std::shared_ptr<int64_t> next_id = std::make_shared<int64_t>(1))
+      : sink_(std::move(sink)), next_id_(std::move(next_id)) {}
 
   // An event needs a `start_ns`, and an `end_ns` no earlier, where its table has them.
   template <class Row>
@@ -44,7 +47,7 @@ class Writer {
 
   FrameSink sink_;
   std::map<Key, FrameBuilder> builders_;
-  int64_t next_id_ = 1;
+  std::shared_ptr<int64_t> next_id_;
 };
 
 // A report written straight to a file, which it replaces. Throws Error.

@@ -95,3 +95,11 @@ def test_a_conditional_node_runs_as_it_does_unprofiled(record, graphs):
     run = record(*scenario("while_loop=25 instantiate replay=1 tocks=2 check"), options=["--graphs", graphs])
     assert (run.status, printed(run.stdout)) == (0, {"check": 27})
     assert launches(run.report, "graph is null") == {"tock": 2}
+
+
+def test_a_graph_that_runs_on_after_its_window_is_kept(record):
+    build = "spin=0 sync begin_capture spin=400 end_capture instantiate"
+    steps = f"{build} push=wanted replay_without_waiting=3 pop sync"
+    run = record(*scenario(steps), options=["--capture-range", "wanted"])
+    assert launches_by_range(run.report) == {"wanted": 3}
+    assert_whole(run)

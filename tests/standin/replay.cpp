@@ -1,5 +1,6 @@
 // Stands in for a CUDA program. `replay STEP=VALUE...` takes the steps in order; README.md lists them.
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <csignal>
@@ -21,6 +22,26 @@ void subscribe_as_rival(const std::string& library) {
   std::printf("subscribe_status=%d\n", subscribe(&handle, ignore, nullptr, &names));
 }
 
+// As event loops do: the signal is blocked except during the wait.
+void take_in_sigsuspend(int number) {
+  sigset_t blocked, none;
+  sigemptyset(&none);
+  sigemptyset(&blocked);
+  sigaddset(&blocked, number);
+  sigprocmask(SIG_BLOCK, &blocked, nullptr);
+  std::raise(number);
+  sigsuspend(&none);
+}
+
+// Both as the program was linked, and as a library loaded now would find the function.
+void print_disposition(int number) {
+  for (const auto ask : {&sigaction, reinterpret_cast<decltype(&sigaction)>(dlsym(RTLD_DEFAULT, "sigaction"))}) {
+    struct sigaction action{};
+    ask(number, nullptr, &action);
+    std::puts(action.sa_handler == SIG_DFL ? "default" : "handled");
+  }
+}
+
 void take_step(const std::string& name, const std::string& value, standin::Variation& variation) {
   using Text = const std::string&;
   const std::map<std::string, std::function<void(Text)>> steps = {
@@ -32,6 +53,10 @@ void take_step(const std::string& name, const std::string& value, standin::Varia
       {"hang", [&](Text count) { variation.kernels_never_to_finish = std::stoi(count); }},
       {"subscribe", subscribe_as_rival},
       {"sleep", [](Text ms) { std::this_thread::sleep_for(std::chrono::milliseconds(std::stoi(ms))); }},
+      {"sigsuspend", [](Text number) { take_in_sigsuspend(std::stoi(number)); }},
+      {"disposition", [](Text number) { print_disposition(std::stoi(number)); }},
+      {"_exit", [](Text status) { _exit(std::stoi(status)); }},
+      {"become_sleep", [](Text seconds) { execlp("sleep", "sleep", seconds.c_str(), nullptr); }},
       {"raise", [](Text number) { std::raise(std::stoi(number)); }},
   };
   steps.at(name)(value);

@@ -1,10 +1,7 @@
 #include "collect/cuda/call_tracer.h"
 
-#include <sys/prctl.h>
-
 #include "collect/guard.h"
 #include "collect/lane.h"
-#include "collect/settings.h"
 
 namespace warpglass::collect::cuda {
 namespace {
@@ -19,16 +16,8 @@ struct ThreadState {
   int64_t runtime_start;
 
   bool ignored;
-  bool named;
 };
 constinit thread_local ThreadState thread_state{};
-
-void name_this_thread() {
-  const Unobserved unobserved;
-  std::array<char, 16> name{};
-  prctl(PR_GET_NAME, name.data());
-  emit(spool::Name{spool::Named::kSystemThread, static_cast<uint64_t>(this_thread())}, name.data());
-}
 
 // A function's variants have the same first parameters.
 template <class Parameters>
@@ -41,11 +30,11 @@ const Parameters& parameters_of(const CUpti_CallbackData& call) {
 void CallTracer::ignore_this_thread() { thread_state.ignored = true; }
 
 bool CallTracer::select(CUpti_CallbackDomain domain, CUpti_CallbackId id, std::string_view name) {
-  every_call_ = settings().has(spool::kTraceEveryCall);
   if (!is_default_call(name) && (!every_call_ || name.starts_with("__"))) return false;
   Function& function = functions_[index_of(domain, id)];
   function.role = Role::kPlain;
   if (name.starts_with("cuEventRecord")) function.role = Role::kRecordsEvent;
+  if (name.starts_with("cuCtxRecordEvent")) function.role = Role::kContextRecordsEvent;
   if (name.starts_with("cuStreamWaitEvent")) function.role = Role::kStreamWaits;
   if (name.starts_with("cuEventSynchronize")) function.role = Role::kWaitsForEvent;
   if (name.starts_with("cuStreamSynchronize")) function.role = Role::kWaitsForStream;
@@ -86,8 +75,6 @@ void CallTracer::handle(CUpti_CallbackDomain domain, CUpti_CallbackId id, const 
     note_dependency(function, call, nested && thread.runtime_start != 0 ? thread.runtime_start : start, end);
   }
   if (repeats) return;
-  if (!thread.named) name_this_thread();
-  thread.named = true;
   if (!function.named.load(std::memory_order_acquire)) {
     function.named = thread_lane.emit(spool::Name{spool::Named::kCall, index}, call.functionName, start);
   }
@@ -111,6 +98,9 @@ void CallTracer::note_dependency(const Function& function, const CUpti_CallbackD
     const auto& record = parameters_of<cuEventRecord_params>(call);
     emit(spool::EventRecord{start, address(record.hEvent), call.contextUid, stream_id(record.hStream),
                             call.correlationId});
+  } else if (function.role == Role::kContextRecordsEvent) {
+    CUevent event = parameters_of<cuCtxRecordEvent_params>(call).hEvent;
+    emit(spool::EventRecord{start, address(event), call.contextUid, kNoId, call.correlationId});
   } else if (function.role == Role::kStreamWaits) {
     const auto& waiting = parameters_of<cuStreamWaitEvent_params>(call);
     wait(SyncKind::kStreamWait, stream_id(waiting.hStream), waiting.hEvent);

@@ -5,6 +5,7 @@
 
 #include "collect/cuda/libraries.h"
 #include "collect/cuda/selection.h"
+#include "collect/settings.h"
 
 namespace warpglass::collect::cuda {
 
@@ -31,6 +32,7 @@ class CallTracer {
     kUntraced,
     kPlain,
     kRecordsEvent,
+    kContextRecordsEvent,
     kStreamWaits,
     kWaitsForEvent,
     kWaitsForStream,
@@ -51,7 +53,7 @@ class CallTracer {
   const Cupti& cupti_;
   std::array<Function, size_t{2} * kCallIdLimit> functions_;
   std::atomic<bool> recording_ = false;
-  bool every_call_ = false;
+  const bool every_call_ = settings().has(spool::kTraceEveryCall);
 };
 
 }  // namespace warpglass::collect::cuda

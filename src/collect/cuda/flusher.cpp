@@ -14,10 +14,11 @@ namespace {
 
 constexpr int64_t kPeriodNs = 250'000'000;
 constexpr int64_t kHurriedPeriodNs = 5'000'000;
+constexpr int64_t kHurryNs = 1'000'000'000;
 constexpr int64_t kRequestPatienceNs = 500'000'000;
 
 spool::Spool* shared = nullptr;
-std::atomic<bool> hurried = false;
+std::atomic<int64_t> window_closed = 0;  // when, for as long as we hurry to collect its work
 std::atomic<bool> process_ending = false;
 std::atomic<uint32_t> flushes_requested = 0;
 std::atomic<uint32_t> flushes_done = 0;
@@ -35,7 +36,7 @@ class Flusher {
       guarded([&] { step(); });
       const int64_t until_flush = std::max<int64_t>(next_flush_ - spool::now(), 0);
       const bool starting = !devices_described_ && spool::now() - started_ < 10 * kPeriodNs;
-      spool::wait_for_change(shared->doorbell, bell, hurried || starting ? kHurriedPeriodNs : until_flush);
+      spool::wait_for_change(shared->doorbell, bell, window_closed != 0 || starting ? kHurriedPeriodNs : until_flush);
     }
   }
 
@@ -45,10 +46,12 @@ class Flusher {
     obey();
     const uint32_t requested = flushes_requested;
     const bool due = spool::now() >= next_flush_;
+    int64_t closed = window_closed;
     if (process_ending) {
       tracer_.finish(0);
-    } else if ((due || hurried || requested != flushes_done) && tracer_.flush(requested != flushes_done)) {
-      hurried = false;
+    } else if (due || closed != 0 || requested != flushes_done) {
+      const int64_t complete = tracer_.flush(requested != flushes_done);
+      if (complete >= closed || spool::now() > closed + kHurryNs) window_closed.compare_exchange_strong(closed, 0);
     }
     if (flushes_done.exchange(requested) != requested) spool::wake_waiters(flushes_done);
     if (!due) return;
@@ -63,7 +66,7 @@ class Flusher {
     const int64_t start = spool::now();
     if (tracer_.follow_window()) {
       report_delay(spool::Cause::kWindow, start, false);
-      hurried = !spool::orders_open(order);
+      if (!spool::orders_open(order)) window_closed = start;
     }
     shared->obeyed_order = order;
   }
@@ -83,7 +86,7 @@ void start_flusher(Tracer& tracer, const Driver& driver) {
 }
 
 void hurry_flusher() {
-  hurried = true;
+  window_closed = spool::now();
   spool::ring_doorbell(*shared);
 }
 

@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 #include <csignal>
+#include <cstdlib>
 
 #include "collect/attachment.h"
 #include "collect/cuda/flusher.h"
@@ -32,7 +33,12 @@ void on_fatal_signal(int number) {
   flush(true);
   announce_exit();
   signal(number, SIG_DFL);
-  raise(number);  // delivered as this handler returns
+  // Now, since after a sigsuspend or ppoll the program's own mask would block it again.
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, number);
+  pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
+  raise(number);
 }
 
 [[noreturn]] void replace_exit(int status) {
@@ -70,14 +76,15 @@ void wait_if_dying() {
 void flush_before_sudden_ends() {
   using Words = char* const*;
   traced_pid = getpid();
-  redirect_imports(std::to_array<Redirection>({
-      {"_exit", address_of(replace_exit)},
-      {"_Exit", address_of(replace_exit)},
-      {"execv", address_of(replace_exec<execv, const char*, Words>)},
-      {"execvp", address_of(replace_exec<execvp, const char*, Words>)},
-      {"execve", address_of(replace_exec<execve, const char*, Words, Words>)},
-      {"sigaction", address_of(replace_sigaction)},
-      {"signal", address_of(replace_signal)},
+  redirect(std::to_array<Redirection>({
+      {"_exit", _exit, replace_exit},
+      {"_Exit", _Exit, replace_exit},
+      {"execv", execv, replace_exec<execv, const char*, Words>},
+      {"execvp", execvp, replace_exec<execvp, const char*, Words>},
+      {"execve", execve, replace_exec<execve, const char*, Words, Words>},
+      {"execvpe", execvpe, replace_exec<execvpe, const char*, Words, Words>},
+      {"sigaction", sigaction, replace_sigaction},
+      {"signal", signal, replace_signal},
   }));
   if (traced_pid == 1) return;  // the default action does nothing to a namespace's first process
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {

@@ -8,23 +8,23 @@
 
 namespace warpglass::collect::cuda {
 
-#define WARPGLASS_REQUIRED_CUPTI(F)                                                                                \
-  F(cuptiGetVersion)                                                                                               \
-  F(cuptiGetResultString)                                                                                          \
-  F(cuptiSubscribe)                                                                                                \
-  F(cuptiUnsubscribe)                                                                                              \
-  F(cuptiEnableCallback) F(cuptiGetCallbackName) F(cuptiSetThreadIdType) F(cuptiGetContextId) F(cuptiGetDeviceId)  \
-      F(cuptiGetStreamIdEx) F(cuptiGetGraphNodeId) F(cuptiActivityEnable) F(cuptiActivityDisable)                  \
-          F(cuptiActivityRegisterCallbacks) F(cuptiActivityRegisterTimestampCallback) F(cuptiActivitySetAttribute) \
-              F(cuptiActivityFlushAll) F(cuptiActivityGetNextRecord) F(cuptiActivityGetNumDroppedRecords)          \
-                  F(cuptiActivityConfigureUnifiedMemoryCounter)
+// clang-format off
+#define WARPGLASS_REQUIRED_CUPTI(F) \
+  F(cuptiGetVersion) F(cuptiGetResultString) F(cuptiSubscribe) \
+  F(cuptiUnsubscribe) F(cuptiEnableCallback) F(cuptiGetCallbackName) \
+  F(cuptiSetThreadIdType) F(cuptiGetContextId) F(cuptiGetDeviceId) \
+  F(cuptiGetStreamIdEx) F(cuptiGetGraphNodeId) F(cuptiActivityEnable) \
+  F(cuptiActivityDisable) F(cuptiActivityRegisterCallbacks) F(cuptiActivityRegisterTimestampCallback) \
+  F(cuptiActivitySetAttribute) F(cuptiActivityFlushAll) F(cuptiActivityGetNextRecord) \
+  F(cuptiActivityGetNumDroppedRecords) F(cuptiActivityConfigureUnifiedMemoryCounter)
 
 // Null in older versions.
 #define WARPGLASS_OPTIONAL_CUPTI(F) F(cuptiSubscribe_v2)
 
 #define WARPGLASS_DRIVER(F) \
-  F(cuDriverGetVersion)     \
-  F(cuDeviceGetCount) F(cuDeviceGetName) F(cuDeviceGetUuid_v2) F(cuDeviceTotalMem_v2) F(cuDeviceGetAttribute)
+  F(cuDriverGetVersion) F(cuDeviceGetCount) F(cuDeviceGetName) \
+  F(cuDeviceGetUuid_v2) F(cuDeviceTotalMem_v2) F(cuDeviceGetAttribute)
+// clang-format on
 
 #define WARPGLASS_POINTER(name) decltype(::name)* name = nullptr;  // NOLINT(bugprone-macro-parentheses)
 

@@ -19,10 +19,7 @@ CUptiResult after_standing_down(Arguments... arguments) {
 
 template <auto kFunction, class... Arguments>
 Redirection intercept(const char* symbol, CUptiResult (*original)(Arguments...)) {
-  if (original == nullptr) return {};
-  void* replacement = address_of(after_standing_down<kFunction, Arguments...>);
-  redirect_export(address_of(original), replacement);
-  return {symbol, replacement};
+  return {symbol, original, after_standing_down<kFunction, Arguments...>};
 }
 
 }  // namespace
@@ -32,8 +29,8 @@ Redirection intercept(const char* symbol, CUptiResult (*original)(Arguments...))
 void give_way_to_other_clients(Tracer& tracer) {
   current = &tracer;
   traced_pid = getpid();
-  redirect_imports(std::array{WARPGLASS_INTERCEPT(cuptiSubscribe), WARPGLASS_INTERCEPT(cuptiSubscribe_v2),
-                              WARPGLASS_INTERCEPT(cuptiActivityRegisterCallbacks)});
+  redirect(std::array{WARPGLASS_INTERCEPT(cuptiSubscribe), WARPGLASS_INTERCEPT(cuptiSubscribe_v2),
+                      WARPGLASS_INTERCEPT(cuptiActivityRegisterCallbacks)});
 }
 
 }  // namespace warpglass::collect::cuda

@@ -127,17 +127,19 @@ void Tracer::deliver(CUcontext context, uint32_t stream, uint8_t* buffer, size_t
   buffers_.take_back(buffer, used_bytes);
 }
 
-bool Tracer::flush(bool before_exec) {
+int64_t Tracer::flush(bool before_exec) {
   const int64_t start = spool::now();
-  if (finished_ || cupti_.cuptiActivityFlushAll(0) != CUPTI_SUCCESS) return finished_;
+  if (finished_) return start;
+  if (cupti_.cuptiActivityFlushAll(0) != CUPTI_SUCCESS) return 0;
   const int64_t complete = std::min(start, buffers_.oldest_loan().value_or(start));
   translator_.send_watermark({complete, before_exec && complete == start}, false);
-  return complete == start;
+  return complete;
 }
 
 void Tracer::finish(int64_t patience_ns) {
   const int64_t start = spool::now();
-  while (!flush() && spool::now() - start < patience_ns) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  while (flush() < start && spool::now() - start < patience_ns)
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
   if (finished_.exchange(true)) return;
   const int64_t forced = spool::now();
   cupti_.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
@@ -151,6 +153,7 @@ void Tracer::stand_down() {
   constexpr int64_t kPatienceNs = 1'000'000'000;
   const std::lock_guard lock(window_mutex_);
   if (finished_) return;
+  calls_.set_recording(false);
   finish(kPatienceNs);
   if (std::exchange(tracing_, false)) set_window_kinds(false);
   for (const CUpti_ActivityKind kind : kStandingKinds) set_kind(kind, false);
@@ -158,6 +161,7 @@ void Tracer::stand_down() {
   if (unified_memory_tried_.exchange(true)) set_kind(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER, false);
   cupti_.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   set_attribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, false);
+  cupti_.cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_DEFAULT);
   cupti_.cuptiUnsubscribe(subscriber_);
   report_trouble(Problem::kCuptiTakenOver, 0);
 }

@@ -24,8 +24,8 @@ class Tracer {
   // Costs start-up time, so it waits until the program uses managed memory.
   void trace_unified_memory();
 
-  // Collects all finished work. Returns whether nothing is left waiting for the GPU.
-  bool flush(bool before_exec = false);
+  // Collects all finished work. Returns the time before which all that was launched has been collected.
+  int64_t flush(bool before_exec = false);
 
   // At the end of the process: waits up to `patience_ns` for the GPU, then counts what is unfinished as lost.
   void finish(int64_t patience_ns);

@@ -1,14 +1,13 @@
 #include "record/drain/call_log.h"
 
 #include <algorithm>
-#include <array>
 
 namespace warpglass::record {
 namespace {
 
 constexpr size_t kMaxRemembered = 500'000;
-// CUPTI may make the records of a graph's nodes well after its launch.
-constexpr int64_t kRememberNs = 5 * kSecond;
+// Longer than work waits for its call.
+constexpr int64_t kRememberNs = 2 * kSecond;
 
 // "cudaMemcpyAsync" for "cudaMemcpyAsync_ptsz_v7000".
 std::string_view plain_name(std::string_view name) {
@@ -19,11 +18,16 @@ std::string_view plain_name(std::string_view name) {
 }  // namespace
 
 void CallLog::name_call(uint64_t id, std::string_view cupti_name) {
-  // With every call traced, these are the many that need not be remembered.
-  const bool only_asks =
-      std::ranges::any_of(std::array{"Get", "Query", "IsCapturing", "PeekAt", "SetDevice"},
-                          [&](const char* word) { return cupti_name.find(word) != std::string_view::npos; });
-  functions_[id] = {std::string(plain_name(cupti_name)), !only_asks};
+  const auto mentions = [&](std::initializer_list<std::string_view> words) {
+    return std::ranges::any_of(words,
+                               [&](std::string_view word) { return cupti_name.find(word) != std::string_view::npos; });
+  };
+  Effect effect =
+      mentions({"LaunchKernel", "LaunchCooperative", "GraphLaunch", "cudaMemcpy", "cuMemcpy", "cudaMemset", "cuMemset"})
+          ? Effect::kLaunches
+          : Effect::kMayLaunch;
+  if (mentions({"Get", "Query", "IsCapturing", "PeekAt", "SetDevice", "Synchronize", "Event"})) effect = Effect::kNone;
+  functions_[id] = {std::string(plain_name(cupti_name)), effect};
 }
 
 void CallLog::add(const spool::Call& call, int32_t thread, ScopeRef scope) {
@@ -33,10 +37,11 @@ void CallLog::add(const spool::Call& call, int32_t thread, ScopeRef scope) {
                       report::ApiCalls::Row{call.start, call.end, function.name, context_.process, thread, correlation,
                                             call.driver ? "driver" : "runtime", call.result, innermost_id(scope),
                                             path_of(scope), call.nested ? 1 : 0});
-  if (!function.may_launch) return;
+  if (function.effect == Effect::kNone) return;
+  if (function.effect == Effect::kLaunches && call.result == 0) last_launch_ = std::max(last_launch_, call.start);
   launches_[correlation] = {call.start, call.end, std::move(scope)};
   arrivals_.emplace_back(call.end, correlation);
-  if (arrivals_.size() > kMaxRemembered) forget_oldest();
+  if (arrivals_.size() > 2 * kMaxRemembered) make_room();
 }
 
 const Launch* CallLog::find(int64_t correlation) const {
@@ -47,6 +52,18 @@ const Launch* CallLog::find(int64_t correlation) const {
 void CallLog::forget_oldest() {
   launches_.erase(arrivals_.front().second);
   arrivals_.pop_front();
+}
+
+// Most calls are soon forgotten, but one whose kernel runs on keeps their places in the queue behind it.
+void CallLog::make_room() {
+  std::erase_if(arrivals_, [&](const auto& arrival) { return !launches_.contains(arrival.second); });
+  if (arrivals_.size() <= kMaxRemembered) return;
+  while (arrivals_.size() > kMaxRemembered) forget_oldest();
+  context_.router.count_loss(context_.process,
+                             {"calls_forgotten",
+                              "a kernel ran for so long that some work may be shown outside its ranges: over 500,000 "
+                              "calls were waiting for it"},
+                             0);
 }
 
 void CallLog::advance(int64_t complete) {

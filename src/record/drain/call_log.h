@@ -28,17 +28,23 @@ class CallLog {
   // For a call that can have caused nothing more.
   void forget(int64_t correlation) { launches_.erase(correlation); }
 
+  // When the latest kernel, graph, copy or memset was launched.
+  int64_t last_launch() const { return last_launch_; }
+
   // All work launched before `complete` has been reported.
   void advance(int64_t complete);
 
  private:
+  enum class Effect { kNone, kMayLaunch, kLaunches };
   struct Function {
     std::string name;
-    bool may_launch = true;
+    Effect effect = Effect::kMayLaunch;
   };
   void forget_oldest();
+  void make_room();
 
   ProcessContext& context_;
+  int64_t last_launch_ = 0;
   std::unordered_map<uint64_t, Function> functions_;
   std::unordered_map<int64_t, Launch> launches_;
   std::deque<std::pair<int64_t, int64_t>> arrivals_;  // end time and correlation

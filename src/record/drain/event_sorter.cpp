@@ -33,7 +33,7 @@ template <class Event>
 void EventSorter::on(const Event& body, const SpoolEvent& event) {
   using namespace spool;  // NOLINT(google-build-using-namespace)
   if constexpr (kIsOneOf<Event, Kernel, Copy, Memset, WholeGraph>) {
-    work_.add(body, event.time);
+    work_.add(body);
   } else if constexpr (kIsOneOf<Event, Call>) {
     calls_.add(body, event.thread, ranges_.scope_of_call(event.thread));
   } else if constexpr (kIsOneOf<Event, Sync, EventRecord>) {
@@ -107,8 +107,16 @@ void EventSorter::on(const spool::CudaStarted& started, const SpoolEvent& event)
   ++facts_.version;
 }
 
+bool EventSorter::has_room_for_name(size_t& count) {
+  if (++count == kMaxNamesDefined + 1) {
+    context_.router.note(context_.process,
+                         {"too_many_names", "threads and streams past the first 100,000 have no names", false});
+  }
+  return count <= kMaxNamesDefined;
+}
+
 void EventSorter::name_thread(int64_t thread, std::string_view name, bool through_nvtx) {
-  if (++names_defined_ > kMaxNamesDefined) return;
+  if (!has_room_for_name(through_nvtx ? nvtx_names_ : system_names_)) return;
   if (through_nvtx) threads_named_by_nvtx_.insert(thread);
   if (through_nvtx || !threads_named_by_nvtx_.contains(thread)) {
     context_.router.define(report::Threads::Row{context_.process, thread, name});
@@ -118,7 +126,7 @@ void EventSorter::name_thread(int64_t thread, std::string_view name, bool throug
 void EventSorter::on(const spool::Name& name, const SpoolEvent& event) {
   const auto id = static_cast<int64_t>(name.id);
   const auto name_resource = [&](std::string_view kind) {
-    if (++names_defined_ > kMaxNamesDefined) return;
+    if (!has_room_for_name(nvtx_names_)) return;
     context_.router.define(report::ResourceNames::Row{context_.process, kind, id, event.text});
   };
   switch (name.kind) {
@@ -157,9 +165,9 @@ void EventSorter::on(const spool::WindowEdge& edge, const SpoolEvent& event) {
   if (edge.open) context_.router.open_window(context_.process, event.time);
 }
 
-void EventSorter::on(const spool::Watermark& watermark, const SpoolEvent& /*event*/) {
+void EventSorter::on(const spool::Watermark& watermark, const SpoolEvent& event) {
   facts_.watermark = watermark;
-  work_.advance(watermark.complete);
+  work_.advance(watermark.complete, event.time);
   calls_.advance(watermark.complete);
   memory_.advance(watermark.complete);
 }
@@ -198,7 +206,7 @@ void EventSorter::on(const spool::PageFault& fault, const SpoolEvent& /*event*/)
 }
 
 void EventSorter::settle(const Window& window) {
-  work_.give_up_waiting(facts_.watermark.complete);
+  work_.give_up_waiting(std::max(window.end, window.last_work_end));
   memory_.advance(window.end);
 }
 

@@ -44,6 +44,7 @@ class EventSorter {
 
   ProcessContext& context() { return context_; }
   const ProcessFacts& facts() const { return facts_; }
+  int64_t last_launch() const { return calls_.last_launch(); }
   bool saw_gpu_work() const { return work_.saw_work(); }
 
  private:
@@ -60,6 +61,7 @@ class EventSorter {
   template <class Event>
   void decode(const SpoolEvent& event);
 
+  bool has_room_for_name(size_t& count);
   void name_thread(int64_t thread, std::string_view name, bool through_nvtx);
   void close_own_window(int64_t time);
 
@@ -72,7 +74,8 @@ class EventSorter {
   GpuWorkLog work_{context_, calls_};
   MemoryLedger memory_{context_};
   std::set<int64_t> threads_named_by_nvtx_;
-  size_t names_defined_ = 0;
+  size_t nvtx_names_ = 0;
+  size_t system_names_ = 0;
 };
 
 }  // namespace warpglass::record

@@ -9,9 +9,10 @@
 namespace warpglass::record {
 namespace {
 
+constexpr size_t kMaxHeld = 250'000;
 constexpr size_t kMaxWaiting = 250'000;
 // A call that blocks is reported only when it returns, which can be long after some of its work.
-constexpr int64_t kWaitForCallNs = 2 * kSecond;
+constexpr int64_t kWaitForCallNs = kSecond;
 
 std::string demangle(const std::string& name) {
   if (!name.starts_with("_Z")) return name;  // or a kernel called `f` would become `float`
@@ -44,9 +45,9 @@ void GpuWorkLog::node_destroyed(uint64_t node, int64_t time) {
   if (node_scopes_.contains(node)) destroyed_nodes_.emplace_back(time, node);
 }
 
-void GpuWorkLog::add(const Record& record, int64_t arrival) {
-  const uint32_t correlation = std::visit([](const auto& event) { return event.work.correlation; }, record);
-  Pending& pending = new_.emplace_back(Pending{record, context_.widen(correlation), arrival});
+void GpuWorkLog::add(const Record& record) {
+  const spool::GpuWork work = std::visit([](const auto& event) { return event.work; }, record);
+  Pending& pending = new_.emplace_back(Pending{record, context_.widen(work.correlation), work.start});
   if (const auto* kernel = std::get_if<spool::Kernel>(&record)) pending.name = kernel_names_[kernel->name];
 }
 
@@ -62,19 +63,21 @@ void GpuWorkLog::write_new() {
     if (!try_write(pending, false)) waiting_.push_back(std::move(pending));
   }
   new_.clear();
-  if (waiting_.size() > kMaxWaiting) give_up_waiting(waiting_[waiting_.size() / 2].arrival + 1);
+  if (waiting_.size() > kMaxWaiting) give_up_waiting(waiting_[waiting_.size() / 2].start + 1);
 }
 
 void GpuWorkLog::give_up_waiting(int64_t time) {
-  std::erase_if(waiting_, [&](const Pending& pending) { return try_write(pending, pending.arrival < time); });
+  std::erase_if(waiting_, [&](const Pending& pending) { return try_write(pending, pending.start < time); });
 }
 
-void GpuWorkLog::advance(int64_t complete) {
+void GpuWorkLog::advance(int64_t complete, int64_t now) {
   write_new();
   give_up_waiting(complete - kWaitForCallNs);
-  projector_.advance(complete - kWaitForCallNs / 4);
-  for (; !destroyed_nodes_.empty() && destroyed_nodes_.front().first < complete - 2 * kWaitForCallNs;
-       destroyed_nodes_.pop_front()) {
+  // A kernel that never ends holds the watermark back for ever, while other work goes on.
+  const auto horizon = [&](size_t held) { return (held > kMaxHeld ? now : complete) - kWaitForCallNs; };
+  projector_.advance(horizon(projector_.size()));
+  for (const int64_t until = horizon(destroyed_nodes_.size());
+       !destroyed_nodes_.empty() && destroyed_nodes_.front().first < until; destroyed_nodes_.pop_front()) {
     node_scopes_.erase(destroyed_nodes_.front().second);
   }
 }

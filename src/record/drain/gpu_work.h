@@ -26,13 +26,13 @@ class GpuWorkLog {
   void node_cloned(uint64_t node, uint64_t original);
   void node_destroyed(uint64_t node, int64_t time);
 
-  void add(const Record& record, int64_t arrival);
+  void add(const Record& record);
   // Writes the records added since the last call whose calls have been logged.
   void write_new();
 
   // Every record of work launched before `complete` has been added.
-  void advance(int64_t complete);
-  // Stops waiting for the calls of records that arrived before `time`.
+  void advance(int64_t complete, int64_t now);
+  // Stops waiting for the calls of work that started before `time`.
   void give_up_waiting(int64_t time);
 
   Projector& projector() { return projector_; }
@@ -46,7 +46,7 @@ class GpuWorkLog {
   struct Pending {
     Record record;
     int64_t correlation;
-    int64_t arrival;
+    int64_t start;
     std::shared_ptr<const KernelName> name;
   };
 

@@ -79,6 +79,7 @@ void Projector::write_where(Done done) {
 }
 
 void Projector::advance(int64_t complete) {
+  if (std::exchange(complete_, complete) == complete) return;
   write_where([&](const Recording*, int64_t last) { return last < complete; });
 }
 

@@ -27,6 +27,7 @@ class Projector {
 
   // All work launched before `complete` has been added.
   void advance(int64_t complete);
+  size_t size() const { return projections_.size() + graph_launches_.size(); }
   void write_all(const Recording* recording);
 
  private:
@@ -61,6 +62,7 @@ class Projector {
   void write_where(Done done);
 
   ProcessContext& context_;
+  int64_t complete_ = 0;
   Projections projections_;
   std::map<int64_t, GraphLaunch> graph_launches_;  // by correlation
 };

@@ -13,11 +13,10 @@ void SyncLog::add(const spool::EventRecord& record) {
   const Window* window = context_.router.window_at(context_.process, record.time);
   if (window == nullptr) return;
   Event& event = event_at(record.event);
-  event.last_record = ++last_record_;
-  event.window = window->serial;
+  event.earlier = std::exchange(event.latest, {++last_record_, record.time, window->serial});
   window->recording->add(report::EventRecords::Row{
       record.time, context_.process, context_.device_of_context(record.context), record.context,
-      id_or_null(record.stream), event.number, event.last_record, context_.widen(record.correlation)});
+      id_or_null(record.stream), event.number, event.latest.id, context_.widen(record.correlation)});
 }
 
 void SyncLog::add(const spool::Sync& sync) {
@@ -34,7 +33,8 @@ void SyncLog::add(const spool::Sync& sync) {
   if (sync.event != 0) {
     const Event& event = event_at(sync.event);
     row.event = event.number;
-    if (event.window == window->serial) row.event_record = event.last_record;
+    const Use& awaited = event.latest.time <= sync.start ? event.latest : event.earlier;
+    if (awaited.time <= sync.start && awaited.window == window->serial) row.event_record = awaited.id;
   }
   window->recording->add(row);
 }

@@ -15,10 +15,15 @@ class SyncLog {
   void add(const spool::Sync& sync);
 
  private:
+  struct Use {
+    int64_t id = report::kNull;
+    int64_t time = 0;
+    int64_t window = 0;  // between windows records go unseen
+  };
   struct Event {
     int64_t number;
-    int64_t last_record = report::kNull;
-    int64_t window = 0;  // of that record: between windows records go unseen
+    Use latest;
+    Use earlier;  // another thread may record the event again during a wait
   };
   Event& event_at(uint64_t handle);
 

@@ -40,7 +40,8 @@ Note describe(Problem problem, std::string_view detail) {
       return {"dropped_by_cupti", "CUPTI dropped them for want of memory; record a shorter window"};
     case Problem::kUntimed:
       return {"untimed",
-              "CUPTI gave no valid times for them; most often the work was still unfinished when the process ended"};
+              "CUPTI gave no valid times for them; most often the work was still unfinished when the process ended. "
+              "CUPTI 12.6 to 13.0 can also lose times, which 13.1 mends"};
     case Problem::kNameTruncated:
       return {"name_truncated", "names longer than the limit of 64 KiB were truncated", false};
     case Problem::kTooDeep:

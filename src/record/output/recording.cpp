@@ -14,11 +14,11 @@ std::string random_id() {
   return fmt::format("{:08x}{:08x}", source(), source());
 }
 
-Recording::Recording(OutputFile file, Definitions definitions, const report::Recordings::Row& facts)
+Recording::Recording(OutputFile file, Definitions definitions, const report::Recordings::Row& facts, std::shared_ptr<int64_t> next_kernel_id)
     : file_(std::move(file)),
       definitions_(std::move(definitions)),
       facts_(facts),
-      writer_([this](const report::Frame& frame) { store(frame); }) {
+      writer_([this](const report::Frame& frame) { store(frame); }, std::move(next_kernel_id)) {
   facts_.recording = id_;
   definitions_.set(facts_);
   file_.append(report::file_header(), true);

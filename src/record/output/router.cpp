@@ -49,7 +49,7 @@ Recording* Router::recording_for(int64_t process) {
   try {
     OutputFile file = first_file_ ? *std::exchange(first_file_, std::nullopt) : create_file();
     ++reports_begun_;
-    return reports_.emplace_back(Report{std::make_unique<Recording>(std::move(file), definitions_, facts_)})
+    return reports_.emplace_back(Report{std::make_unique<Recording>(std::move(file), definitions_, facts_, next_kernel_id_)})
         .recording.get();
   } catch (const Error& error) {
     tell(fmt::format("a window goes unrecorded: {}", error.what()));

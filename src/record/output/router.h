@@ -110,6 +110,7 @@ class Router {
   std::optional<OutputFile> first_file_;
   int64_t reports_begun_ = 0;
   int64_t last_serial_ = 0;
+  std::shared_ptr<int64_t> next_kernel_id_ = std::make_shared<int64_t>(1);
   report::Recordings::Row facts_;
   Definitions definitions_;
   std::map<std::string_view, std::string> alarms_;  // by code

@@ -53,8 +53,12 @@ void update() {
   CHECK(cudaGraphExecUpdate(executable, graph, &result));
 }
 
-void replay(int count) {
+void replay_without_waiting(int count) {
   for (int i = 0; i < count; ++i) CHECK(cudaGraphLaunch(executable, graph_stream()));
+}
+
+void replay(int count) {
+  replay_without_waiting(count);
   CHECK(cudaStreamSynchronize(graph_stream()));
 }
 
@@ -88,5 +92,6 @@ Steps graph_steps() {
           {"instantiate", instantiate},
           {"update", update},
           {"replay", replay},
+          {"replay_without_waiting", replay_without_waiting},
           {"while_loop", build_while_loop}};
 }

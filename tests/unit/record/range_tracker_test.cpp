@@ -1,5 +1,6 @@
 #include "record/drain/range_tracker.h"
 
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <random>
@@ -131,7 +132,8 @@ TEST_P(RangeTrackerTest, CallsBelongToTheirThreadsRangesAndBackwardOnesToTheCall
     const std::string own = path_at(kBackward, time);
     for (int call = 0; call < 2; ++call) ASSERT_EQ(path_of(tracker_.scope_of_call(kCaller)), callers);
     ASSERT_EQ(path_of(tracker_.scope_of_call(0)), path_at(0, time));
-    ASSERT_EQ(path_of(tracker_.scope_of_call(kBackward)), callers + (callers.empty() || own.empty() ? "" : "/") + own);
+    const std::string joint = callers.empty() || own.empty() ? "" : "/";
+    ASSERT_EQ(path_of(tracker_.scope_of_call(kBackward)), fmt::format("{}{}{}", callers, joint, own));
   }
 }
 
