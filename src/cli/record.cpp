@@ -100,19 +100,23 @@ record::Options read_options(const Given& given) {
 
 // Nothing here may change the exit status, which is the program's.
 void show(const record::Outcome& outcome, bool quiet) try {
-  if (outcome.reports.empty() || !std::filesystem::is_regular_file(outcome.reports.back())) return;
-  const std::string& path = outcome.reports.back();
-  const report::Report report({&path, 1});
+  const std::vector<std::string>& paths = outcome.reports;
+  if (paths.empty() || !std::filesystem::is_regular_file(paths.front())) return;
+  const report::Report report(paths);
   if (quiet) {
     for (const report::Warning& warning : report.warnings()) tell("warning: " + warning.message);
     return;
   }
   print_summary(report);
-  const std::string size = format_bytes(static_cast<double>(std::filesystem::file_size(path)));
-  const std::string which =
-      outcome.reports.size() > 1 ? fmt::format(", the last of {} reports", outcome.reports.size()) : "";
-  tell(fmt::format("the report is {} ({}{}); see more with `warpglass stats {}`", path, size, which,
-                   shell_join({&path, 1})));
+  double bytes = 0;
+  for (const std::string& path : paths) bytes += static_cast<double>(std::filesystem::file_size(path));
+  if (paths.size() == 1) {
+    tell(fmt::format("the report is {} ({}); see more with `warpglass stats {}`", paths.front(), format_bytes(bytes),
+                     shell_join(paths)));
+  } else {
+    tell(fmt::format("the {} reports are {} to {} ({}); `warpglass stats` takes one or several", paths.size(),
+                     paths.front(), paths.back(), format_bytes(bytes)));
+  }
 } catch (const std::exception& error) {
   tell(error.what());
 }

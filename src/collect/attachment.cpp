@@ -1,5 +1,7 @@
 #include "collect/attachment.h"
 
+#include <dlfcn.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/shm.h>
@@ -104,7 +106,15 @@ void forget_parent() {
   new (&attachment.mutex) std::recursive_mutex;  // its owner, by thread id, stayed in the parent
 }
 
+// A static program loads us with a second C library that has no thread storage, and exports no symbols.
+bool in_static_program() { return getauxval(AT_BASE) == 0 && dlsym(RTLD_DEFAULT, "malloc") == nullptr; }
+
 void attach(Attachment& attachment) {
+  if (in_static_program()) {
+    dprintf(STDERR_FILENO, "warpglass: process %d runs unrecorded: it is statically linked; link it without -static\n",
+            getpid());
+    return;
+  }
   const int64_t start = spool::now();
   const SignalsBlocked blocked;
   // The socket comes first: the spool can do without a descriptor, if only one is free.

@@ -93,6 +93,11 @@ void Lane::seal() {
   room_ = 0;
 }
 
+bool Lane::count_loss() {
+  if (Spool* spool = attached_spool()) ++spool->lost_events;
+  return false;
+}
+
 bool Lane::take_chunk() {
   const Unobserved unobserved;
   Spool* spool = attached_spool();
@@ -102,10 +107,7 @@ bool Lane::take_chunk() {
   chunk_ = gave_up ? nullptr : claim_chunk(*spool);
   const int64_t wait_start = chunk_ == nullptr && !gave_up ? spool::now() : 0;
   if (wait_start != 0) chunk_ = wait_for_chunk(*spool);
-  if (chunk_ == nullptr) {
-    ++spool->lost_events;
-    return false;
-  }
+  if (chunk_ == nullptr) return count_loss();
 
   chunk_->published_bytes.store(0, std::memory_order_relaxed);
   chunk_->sequence = ++spool->next_sequence;
@@ -119,18 +121,19 @@ bool Lane::take_chunk() {
   const bool own_thread = this == &thread_lane;
   if (own_thread) seal_at_thread_exit();
   if (wait_start != 0) {
-    emit(spool::Delay{wait_start, spool::now(), spool::Cause::kBacklog, chunk_->thread, 0, own_thread}, {}, wait_start);
+    write(spool::Delay{wait_start, spool::now(), spool::Cause::kBacklog, chunk_->thread, 0, own_thread}, {},
+          wait_start);
   }
   return true;
 }
 
-bool Lane::emit_front_of(std::string_view& text, int64_t time) {
+bool Lane::write_front_of(std::string_view& text, int64_t time) {
   if (text.size() > spool::kMaxText) {
     text = text.substr(0, spool::kMaxText);
-    emit(spool::Trouble{spool::Problem::kNameTruncated, 1}, {}, time);
+    write(spool::Trouble{spool::Problem::kNameTruncated, 1}, {}, time);
   }
   for (bool first = true; text.size() > spool::kMaxEventText; first = false) {
-    if (!emit(spool::TextPart{first}, text.substr(0, spool::kMaxEventText), time)) return false;
+    if (!write(spool::TextPart{first}, text.substr(0, spool::kMaxEventText), time)) return false;
     text.remove_prefix(spool::kMaxEventText);
   }
   return true;

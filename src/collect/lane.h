@@ -14,10 +14,30 @@ int32_t this_thread();
 // One ordered stream of events, used by one thread at a time.
 class Lane {
  public:
-  // False, with the loss counted, if there is no room.
+  // False, with the loss counted, if there is no room, or if this is a signal handler that has interrupted the lane.
   template <class Event>
   bool emit(const Event& event, std::string_view text, int64_t time) {
-    if (text.size() > spool::kMaxEventText && !emit_front_of(text, time)) return false;
+    if (writing_) [[unlikely]]
+      return count_loss();
+    writing_ = true;
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    const bool written = write(event, text, time);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    writing_ = false;
+    return written;
+  }
+
+  // Lets `record` reuse the chunk once it has read it.
+  void seal();
+
+  bool begun() const { return begun_; }
+
+ private:
+  friend void begin_thread_lane();
+
+  template <class Event>
+  bool write(const Event& event, std::string_view text, int64_t time) {
+    if (text.size() > spool::kMaxEventText && !write_front_of(text, time)) return false;
     constexpr size_t kFixedSize = sizeof(spool::EventHeader) + spool::padded(sizeof event);
     const size_t size = kFixedSize + spool::padded(text.size());
     if (size > room_ && !take_chunk()) return false;
@@ -31,14 +51,8 @@ class Lane {
     return true;
   }
 
-  // Lets `record` reuse the chunk once it has read it.
-  void seal();
-
-  bool begun() const { return begun_; }
-
- private:
-  friend void begin_thread_lane();
-  bool emit_front_of(std::string_view& text, int64_t time);
+  static bool count_loss();
+  bool write_front_of(std::string_view& text, int64_t time);
   bool take_chunk();
 
   char* cursor_ = nullptr;
@@ -46,6 +60,7 @@ class Lane {
   spool::Chunk* chunk_ = nullptr;
   uint64_t id_ = 0;
   bool begun_ = false;
+  bool writing_ = false;
 };
 
 extern constinit thread_local Lane thread_lane;
@@ -61,6 +76,14 @@ bool emit(const Event& event, std::string_view text = {}) {
   if (!thread_lane.begun()) [[unlikely]]
     begin_thread_lane();
   return thread_lane.emit(event, text, spool::now());
+}
+
+// For an event whose time has been read already.
+template <class Event>
+bool emit_at(int64_t time, const Event& event, std::string_view text = {}) {
+  if (!thread_lane.begun()) [[unlikely]]
+    begin_thread_lane();
+  return thread_lane.emit(event, text, time);
 }
 
 inline void report_trouble(spool::Problem problem, uint64_t count, std::string_view detail = {}) {

@@ -67,6 +67,8 @@ class Session {
       poll(nullptr, 0, kBusyWaitMs);
       announce_reports(false);
     }
+    if (const auto path = router_.leftover())
+      tell(fmt::format("{} and any after it are from an earlier run, not this one", *path));
     return outcome_;
   }
 

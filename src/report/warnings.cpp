@@ -20,7 +20,8 @@ void add_unfinished_processes(std::span<const Processes::Row> processes, std::ve
     if (earliest == nullptr || process.complete_ns < earliest->complete_ns) earliest = &process;
   }
   if (earliest == nullptr) return;
-  const char* how = "ended abruptly (a signal, _exit or exec)";
+  const char* how = "ended abruptly";
+  if (earliest->ending == "exec") how = "ran another program";
   if (earliest->ending == "running") how = "was still running";
   if (earliest->ending == "exit") how = "exited with GPU records outstanding";
   std::string message =

@@ -231,7 +231,7 @@ def test_missing_driver_still_gives_the_ranges(record):
 
 def test_program_that_never_annotates(warpglass):
     recording = record_nvtx(warpglass, sys.executable, "-c", "")
-    assert "never called NVTX" in only_message(recording)
+    assert "no process reported a call of NVTX" in only_message(recording)
     assert recording.report.rows("SELECT ending, max_rss_bytes > 0 FROM processes") == [("exit", 1)]
 
 
@@ -239,3 +239,17 @@ def test_displaced_injection_is_named(record):
     recording = record(program("habits"), "leaf", options=NVTX_ONLY, env={"NVTX_INJECTION64_PATH": "/other/tool.so"})
     assert "/other/tool.so" in only_message(recording)
     assert range_counts(recording.report) == {"leaf": 1}
+
+
+def test_nvtx_in_a_signal_handler_is_kept_or_counted_as_lost(warpglass):
+    recording = record_nvtx(warpglass, program("interrupted"))
+    assert range_counts(recording.report) == {"loop": 300_000}
+    assert recording.report.column("SELECT DISTINCT name FROM marks") == ["handler"]
+    accounted_for = "SELECT (SELECT count(*) FROM marks) + (SELECT total(lost) FROM notes)"
+    assert recording.report.value(accounted_for) == int(recording.stdout)
+
+
+def test_statically_linked_program_runs_on_and_is_told_why_it_is_unrecorded(warpglass):
+    recording = record_nvtx(warpglass, program("interrupted_static"))
+    assert recording.status == 0
+    assert "statically linked" in recording.stderr

@@ -123,8 +123,20 @@ def test_each_captured_range_has_its_report(warpglass, tmp_path, opens, closes):
 def test_max_windows(warpglass, tmp_path):
     puppet = Puppet(warpglass, "--capture-range", "burst", "--max-windows", 3)
     puppet.do("burst 1000")
-    assert puppet.finish().status == 0
+    result = puppet.finish()
+    assert result.status == 0
+    assert result.stderr.count("the limit of --max-windows") == 1
     assert [range_counts(warpglass.report(name)) for name in reports_in(tmp_path)] == [{"burst": 1}] * 3
+
+
+def test_reports_of_an_earlier_runs_later_windows_are_pointed_out(warpglass):
+    def record_windows(count):
+        puppet = Puppet(warpglass, "-f", "--capture-range", "burst")
+        puppet.do(f"burst {count}")
+        return puppet.finish().stderr
+
+    assert "earlier run" not in record_windows(3)
+    assert "run.3.wgr and any after it are from an earlier run" in record_windows(2)
 
 
 def test_processes_that_capture_together_share_a_report(warpglass, tmp_path):

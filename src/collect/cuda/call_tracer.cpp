@@ -76,10 +76,9 @@ void CallTracer::handle(CUpti_CallbackDomain domain, CUpti_CallbackId id, const 
   }
   if (repeats) return;
   if (!function.named.load(std::memory_order_acquire)) {
-    function.named = thread_lane.emit(spool::Name{spool::Named::kCall, index}, call.functionName, start);
+    function.named = emit_at(start, spool::Name{spool::Named::kCall, index}, call.functionName);
   }
-  thread_lane.emit(spool::Call{start, end, static_cast<uint32_t>(index), call.correlationId, result, driver, nested},
-                   {}, end);
+  emit_at(end, spool::Call{start, end, static_cast<uint32_t>(index), call.correlationId, result, driver, nested});
 }
 
 void CallTracer::note_dependency(const Function& function, const CUpti_CallbackData& call, int64_t start,

@@ -40,9 +40,10 @@ std::optional<Note> explain_missing_data(const Sources& sources, const Sightings
   }
   if (!sources.cuda) {
     if (seen.collector) return std::nullopt;
-    return Note{"no_nvtx",
-                fmt::format("nothing was recorded: the program never called NVTX. If it does, {}", kLauncherAdvice),
-                false};
+    return Note{
+        "no_nvtx",
+        fmt::format("nothing was recorded: no process reported a call of NVTX. If there are some, {}", kLauncherAdvice),
+        false};
   }
   if (seen.gpu_work || (seen.cuda && !seen.tracing)) return std::nullopt;
   if (seen.cuda)
@@ -57,8 +58,7 @@ std::optional<Note> explain_missing_data(const Sources& sources, const Sightings
   if (seen.collector) return Note{"no_gpu_work", "the program never used the GPU", false};
   return Note{
       "no_gpu_work",
-      fmt::format("the program never used the GPU or NVTX, so the collector never loaded. If it does use them, {}",
-                  kLauncherAdvice),
+      fmt::format("the program never used the GPU or NVTX, or else the collector never loaded: {}", kLauncherAdvice),
       false};
 }
 

@@ -14,7 +14,8 @@ std::string random_id() {
   return fmt::format("{:08x}{:08x}", source(), source());
 }
 
-Recording::Recording(OutputFile file, Definitions definitions, const report::Recordings::Row& facts, std::shared_ptr<int64_t> next_kernel_id)
+Recording::Recording(OutputFile file, Definitions definitions, const report::Recordings::Row& facts,
+                     std::shared_ptr<int64_t> next_kernel_id)
     : file_(std::move(file)),
       definitions_(std::move(definitions)),
       facts_(facts),

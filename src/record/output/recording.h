@@ -14,7 +14,8 @@ std::string random_id();
 // One report while it is being recorded.
 class Recording {
  public:
-  Recording(OutputFile file, Definitions definitions, const report::Recordings::Row& facts, std::shared_ptr<int64_t> next_kernel_id);
+  Recording(OutputFile file, Definitions definitions, const report::Recordings::Row& facts,
+            std::shared_ptr<int64_t> next_kernel_id);
   Recording(const Recording&) = delete;
   Recording& operator=(const Recording&) = delete;
 

@@ -39,17 +39,30 @@ OutputFile Router::create_file() {
   }
 }
 
+std::optional<std::string> Router::leftover() const {
+  const std::string next = name_.path(last_number_ + 1);
+  std::error_code ignored;
+  if (!options_.force || name_.numbered() || !std::filesystem::is_regular_file(next, ignored)) return std::nullopt;
+  return next;
+}
+
 // --duty has one report. A process joins the windows that others have opened, if it has none there yet.
 Recording* Router::recording_for(int64_t process) {
   for (Report& report : reports_) {
     const bool joins = process != kNull && !touches(report, process, 0, kNever);
     if (options_.windows.duty || joins) return report.recording.get();
   }
-  if (process != kNull && !accepts_captures()) return nullptr;
+  if (process != kNull && !accepts_captures()) {
+    if (!std::exchange(told_of_limit_, true))
+      tell(fmt::format("later windows are not recorded: there are {} reports, the limit of --max-windows",
+                       reports_begun_));
+    return nullptr;
+  }
   try {
     OutputFile file = first_file_ ? *std::exchange(first_file_, std::nullopt) : create_file();
     ++reports_begun_;
-    return reports_.emplace_back(Report{std::make_unique<Recording>(std::move(file), definitions_, facts_, next_kernel_id_)})
+    return reports_
+        .emplace_back(Report{std::make_unique<Recording>(std::move(file), definitions_, facts_, next_kernel_id_)})
         .recording.get();
   } catch (const Error& error) {
     tell(fmt::format("a window goes unrecorded: {}", error.what()));

@@ -91,6 +91,9 @@ class Router {
   std::vector<Recording*> open_reports();
   OutputFile finish(Recording& recording);
 
+  // With -f, a later window's report from an earlier run, which this run has not replaced.
+  std::optional<std::string> leftover() const;
+
   report::Recordings::Row& facts() { return facts_; }
 
  private:
@@ -109,6 +112,7 @@ class Router {
   int64_t last_number_ = 0;
   std::optional<OutputFile> first_file_;
   int64_t reports_begun_ = 0;
+  bool told_of_limit_ = false;
   int64_t last_serial_ = 0;
   std::shared_ptr<int64_t> next_kernel_id_ = std::make_shared<int64_t>(1);
   report::Recordings::Row facts_;

@@ -13,8 +13,12 @@ add_executable(puppet puppet.c)
 add_library(own_nvtx MODULE own_nvtx.c)
 add_library(clock_step MODULE clock_step.c)
 
+add_executable(interrupted interrupted.c)
+add_executable(interrupted_static interrupted.c)
+target_link_options(interrupted_static PRIVATE -static)
+
 add_custom_target(cli_programs)
-add_dependencies(cli_programs annotations cpp_annotations habits puppet own_nvtx clock_step)
+add_dependencies(cli_programs annotations cpp_annotations habits puppet own_nvtx clock_step interrupted interrupted_static)
 
 if(WARPGLASS_HAVE_NVTX_PAYLOADS)
   add_executable(payloads payloads.c)
