@@ -1,15 +1,17 @@
 #include "collect/attachment.h"
 
-#include <dlfcn.h>
+#include <elf.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/shm.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <map>
+#include <span>
 #include <string>
 #include <utility>
 
@@ -106,8 +108,12 @@ void forget_parent() {
   new (&attachment.mutex) std::recursive_mutex;  // its owner, by thread id, stayed in the parent
 }
 
-// A static program loads us with a second C library that has no thread storage, and exports no symbols.
-bool in_static_program() { return getauxval(AT_BASE) == 0 && dlsym(RTLD_DEFAULT, "malloc") == nullptr; }
+// A static program loads us with a second C library, whose thread storage does not work.
+bool in_static_program() {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  const std::span segments(reinterpret_cast<const Elf64_Phdr*>(getauxval(AT_PHDR)), getauxval(AT_PHNUM));
+  return std::ranges::count(segments, PT_INTERP, &Elf64_Phdr::p_type) == 0;
+}
 
 void attach(Attachment& attachment) {
   if (in_static_program()) {

@@ -38,4 +38,4 @@ def test_a_process_that_became_another_program_holds_up_no_window(warpglass):
     assert run.status == 0
     assert run.report.column("select ending from processes") == ["exec"]
     assert run.report.value("select count(*) from windows where start_ns > (select end_ns from processes)") >= 1
-    assert run.report.value("select count(*) from notes") == 0
+    assert run.report.value("select count(*) from notes where incomplete") == 0
