@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "report/derived.h"
+#include "report/keep_rows.h"
 
 namespace warpglass::analysis {
 

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
-#include <span>
 
 #include "analysis/result_table.h"
 #include "report/report.h"
@@ -32,8 +31,5 @@ report::ColumnSet time_columns(const report::Table& table);
 
 // The value in a decoded column as a cell. `index` is a shape or a row, as the column is stored.
 Cell cell_of(const report::Frame& frame, size_t position, size_t index);
-
-// A frame of those rows, with only the shapes and text that they use.
-report::Frame keep_rows(const report::Frame& frame, std::span<const uint32_t> rows);
 
 }  // namespace warpglass::analysis

@@ -5,6 +5,8 @@
 #include <queue>
 #include <vector>
 
+#include "report/keep_rows.h"
+
 namespace warpglass::analysis {
 namespace {
 

@@ -1,67 +1,15 @@
 #include "report/report.h"
 
-#include <algorithm>
-#include <filesystem>
-#include <set>
+#include <fmt/core.h>
 
-#include "base/error.h"
-#include "base/units.h"
+#include <algorithm>
+
 #include "report/frame_builder.h"
+#include "report/keep_rows.h"
+#include "report/split_ranges.h"
 
 namespace warpglass::report {
 namespace {
-
-namespace fs = std::filesystem;
-
-constexpr int64_t kMaxNumber = int64_t{1} << 44;  // of processes and ids, so that their sums over files stay small
-
-std::vector<std::string> expand(std::span<const std::string> paths) {
-  std::vector<std::string> files;
-  for (const std::string& path : paths) {
-    std::error_code error;
-    if (!fs::is_directory(path, error)) {
-      const bool only_partial = !fs::exists(path, error) && fs::exists(path + ".partial", error);
-      files.push_back(only_partial ? path + ".partial" : path);
-      continue;
-    }
-    std::set<std::string> found;
-    for (const auto& entry : fs::directory_iterator(path, error)) {
-      const std::string name = entry.path().string();
-      if (name.ends_with(".wgr") || name.ends_with(".wgr.partial")) found.insert(name);
-    }
-    if (error) throw Error("cannot read the folder {}: {}", path, error.message());
-    if (found.empty()) throw Error("the folder {} holds no .wgr file", path);
-    files.insert(files.end(), found.begin(), found.end());
-  }
-  return files;
-}
-
-bool plausible(Type type, const Bounds& bounds) {
-  if (bounds.min == kNull) return true;
-  switch (type) {
-    case Type::kTime:
-      return bounds.min >= -kMaxTime && bounds.max <= kMaxTime;
-    case Type::kDevice:
-      return bounds.min >= 0 && bounds.max <= kMaxDevice;
-    case Type::kProcess:
-    case Type::kId:
-      return bounds.min >= 0 && bounds.max <= kMaxNumber;
-    default:
-      return true;
-  }
-}
-
-// One more than the largest value of that type in the file.
-int64_t count_of(Type type, const FileContents& contents) {
-  int64_t count = 0;
-  for (const StoredFrame& stored : contents.frames) {
-    const Table& table = *find_table(stored.head.prefix.table);
-    for (size_t i = 0; i < std::min(table.columns.size(), stored.head.bounds.size()); ++i) {
-      if (table.columns[i].type == type) count = std::max(count, stored.head.bounds[i].max + 1);
-    }
-  }
-  return count;
-}
 
 std::string key_of(const Frame& frame, size_t row) {
   std::string key;
@@ -78,107 +26,41 @@ std::string key_of(const Frame& frame, size_t row) {
   return key;
 }
 
-}  // namespace
-
-int64_t Report::File::to_run(Type type, int64_t value) const {
-  if (value == kNull) return value;
-  switch (type) {
-    case Type::kTime:
-      return value + time_offset;
-    case Type::kProcess:
-      return value + process_offset;
-    case Type::kId:
-      return value + id_offset;
-    case Type::kDevice: {
-      const auto found = devices.find(value);
-      return found == devices.end() ? value : found->second;
-    }
-    default:
-      return value;
+Frame without_rows(const Frame& frame, std::span<const uint32_t> sorted_rows) {
+  std::vector<uint32_t> kept;
+  for (uint32_t row = 0; row < frame.rows; ++row) {
+    if (!std::ranges::binary_search(sorted_rows, row)) kept.push_back(row);
   }
+  return keep_rows(frame, kept);
 }
 
-Report::Report(std::span<const std::string> paths) {
-  for (std::string& path : expand(paths)) {
-    FileContents contents = list_frames(path);
-    for (const Damage& damage : contents.damage) damage_[files_.size()][damage.offset] = damage.cause;
-    files_.push_back({std::move(path), std::move(contents)});
-    drop_impossible_frames(files_.size() - 1);
+}  // namespace
+
+FrameInfo frame_in_memory(FrameBuilder& builder) {
+  int64_t unused_id = 0;
+  const auto frame = std::make_shared<const Frame>(builder.take(unused_id));
+  FrameInfo info{.table = frame->table, .rows = frame->rows, .merged = frame};
+  for (const auto& values : frame->values) info.bounds.push_back(bounds_of(values));
+  return info;
+}
+
+Report::Report(std::span<const std::string> paths) : files_(open_run_files(paths)) {
+  for (size_t file = 0; file < files_.size(); ++file) {
+    for (const Damage& damage : files_[file].contents.damage) damage_[file][damage.offset] = damage.cause;
   }
-  if (files_.size() > 1) align_files();
   index_frames();
   for (const Table* table : all_tables()) {
     if (table->key_columns > 0) merge_definitions(*table);
   }
-}
-
-void Report::drop_impossible_frames(size_t file) {
-  std::erase_if(files_[file].contents.frames, [&](const StoredFrame& stored) {
-    const Table* table = find_table(stored.head.prefix.table);
-    if (table == nullptr) return true;  // from a later version
-    bool possible = stored.head.rows > 0;
-    for (size_t i = 0; i < std::min(table->columns.size(), stored.head.bounds.size()); ++i) {
-      possible &= plausible(table->columns[i].type, stored.head.bounds[i]);
-    }
-    if (!possible) damage_[file][stored.offset] = "a time or an id is out of range";
-    return !possible;
-  });
-}
-
-// Files are placed by their hosts' wall clocks. The windows of one `record` share their processes.
-void Report::align_files() {
-  struct Numbering {
-    int64_t processes = 0;
-    int64_t ids = 0;
-  };
-  std::vector<std::string> runs(files_.size());
-  std::vector<int64_t> origins(files_.size(), kNull);
-  std::map<std::string, std::string> seen;
-  std::map<std::string, int64_t> run_processes;
-  int64_t earliest = std::numeric_limits<int64_t>::max();
-  for (size_t i = 0; i < files_.size(); ++i) {
-    runs[i] = "file " + std::to_string(i);
-    const std::vector<Frame> frames = read_stored(i, Recordings::kTable);
-    if (!frames.empty()) {
-      const Recordings::Row row = frames.back().row<Recordings>(0);
-      const auto [first, is_new] = seen.emplace(row.recording, files_[i].path);
-      if (!is_new && !row.recording.empty()) {
-        throw Error("{} and {} are the same recording: give it once", first->second, files_[i].path);
-      }
-      if (!row.run.empty()) runs[i] = row.run;
-      if (row.origin_unix_ns >= 0) earliest = std::min(earliest, origins[i] = row.origin_unix_ns);
-    }
-    run_processes[runs[i]] = std::max(run_processes[runs[i]], count_of(Type::kProcess, files_[i].contents));
-  }
-
-  Numbering next;
-  std::map<std::string, int64_t> run_offsets;
-  std::map<std::string, int64_t> by_uuid;
-  std::set<int64_t> numbers;
-  for (size_t i = 0; i < files_.size(); ++i) {
-    File& file = files_[i];
-    if (origins[i] != kNull) file.time_offset = std::min(origins[i] - earliest, kMaxTime);
-    const auto [run, is_new] = run_offsets.emplace(runs[i], next.processes);
-    if (is_new) next.processes += run_processes[runs[i]];
-    file.process_offset = run->second;
-    file.id_offset = std::exchange(next.ids, next.ids + count_of(Type::kId, file.contents));
-    for (const Frame& frame : read_stored(i, Devices::kTable)) {
-      for (size_t row = 0; row < frame.rows; ++row) {
-        const Devices::Row device = frame.row<Devices>(row);
-        if (device.device == kNull) continue;
-        const std::string identity =
-            device.uuid.empty() ? fmt::format("{} of {}", device.device, runs[i]) : std::string(device.uuid);
-        const int64_t unused = numbers.contains(device.device) ? *numbers.rbegin() + 1 : device.device;
-        const int64_t number = by_uuid.emplace(identity, unused).first->second;
-        numbers.insert(file.devices[device.device] = number);
-      }
-    }
+  if (files_.size() > 1) {
+    frames_[Ranges::kTable.id] = join_ranges(*this);
+    frames_[GpuRanges::kTable.id] = join_gpu_ranges(*this);
   }
 }
 
 void Report::index_frames() {
   for (size_t i = 0; i < files_.size(); ++i) {
-    const File& file = files_[i];
+    const RunFile& file = files_[i];
     for (size_t index = 0; index < file.contents.frames.size(); ++index) {
       const FrameHead& head = file.contents.frames[index].head;
       FrameInfo info{find_table(head.prefix.table), head.rows, head.bounds, i, index};
@@ -207,19 +89,13 @@ void Report::merge_definitions(const Table& table) {
 
   std::vector<FrameInfo> merged;
   FrameBuilder builder(table);
-  const auto seal = [&] {
-    int64_t unused_id = 0;
-    auto frame = std::make_shared<const Frame>(builder.take(unused_id));
-    FrameInfo& info = merged.emplace_back(FrameInfo{&table, frame->rows, {}, 0, 0, frame});
-    for (const auto& values : frame->values) info.bounds.push_back(bounds_of(values));
-  };
   std::vector<std::string_view> row(table.columns.size());  // room for the table's Row, aligned as it is
   for (const auto& [key, source] : latest) {
     source.first->copy_row(source.second, row.data());
     builder.add(row.data());
-    if (builder.full()) seal();
+    if (builder.full()) merged.push_back(frame_in_memory(builder));
   }
-  if (builder.rows() > 0) seal();
+  if (builder.rows() > 0) merged.push_back(frame_in_memory(builder));
   frames_[table.id] = std::move(merged);
 }
 
@@ -228,41 +104,29 @@ std::span<const FrameInfo> Report::frames(const Table& table) const {
   return found == frames_.end() ? std::span<const FrameInfo>() : found->second;
 }
 
-std::optional<Frame> Report::read_stored(size_t file, const StoredFrame& stored, const Table& table,
-                                         ColumnSet wanted) const {
-  try {
-    return decode_frame(table, stored.head, read_body(files_[file].path, stored.offset, stored.head), wanted);
-  } catch (const Malformed& malformed) {
-    const std::lock_guard lock(damage_mutex_);
-    damage_[file][stored.offset] = malformed.what();
-    return std::nullopt;
-  }
-}
-
-std::vector<Frame> Report::read_stored(size_t file, const Table& table) const {
-  std::vector<Frame> result;
-  for (const StoredFrame& stored : files_[file].contents.frames) {
-    if (stored.head.prefix.table != table.id) continue;
-    if (auto frame = read_stored(file, stored, table, kAllColumns)) result.push_back(std::move(*frame));
-  }
-  return result;
-}
-
 std::shared_ptr<const Frame> Report::read(const FrameInfo& info, ColumnSet wanted) const {
   if (info.merged) return info.merged;
-  const File& file = files_[info.file];
-  std::optional<Frame> frame = read_stored(info.file, file.contents.frames[info.index_in_file], *info.table, wanted);
-  if (!frame) return nullptr;
-  for (size_t position = 0; files_.size() > 1 && position < frame->values.size(); ++position) {
-    const Type type = info.table->columns[position].type;
-    for (int64_t& value : frame->values[position]) value = file.to_run(type, value);
+  const RunFile& file = files_[info.file];
+  const StoredFrame& stored = file.contents.frames[info.index_in_file];
+  Frame frame;
+  try {
+    frame = read_frame(file.path, stored, *info.table, wanted);
+  } catch (const Malformed& malformed) {
+    const std::lock_guard lock(damage_mutex_);
+    damage_[info.file][stored.offset] = malformed.what();
+    return nullptr;
   }
-  return std::make_shared<const Frame>(std::move(*frame));
+  if (!info.left_out.empty()) frame = without_rows(frame, info.left_out);
+  for (size_t position = 0; files_.size() > 1 && position < frame.values.size(); ++position) {
+    const Type type = info.table->columns[position].type;
+    for (int64_t& value : frame.values[position]) value = file.to_run(type, value);
+  }
+  return std::make_shared<const Frame>(std::move(frame));
 }
 
 std::vector<std::string> Report::paths() const {
   std::vector<std::string> result;
-  for (const File& file : files_) result.push_back(file.path);
+  for (const RunFile& file : files_) result.push_back(file.path);
   return result;
 }
 
@@ -290,6 +154,7 @@ std::vector<Warning> Report::warnings() const {
                         true});
     }
   }
+  if (auto separate = separate_runs_warning(files_)) result.push_back(std::move(*separate));
   std::vector<Warning> recorded = recording_warnings(rows<Processes>(), rows<Notes>());
   result.insert(result.end(), recorded.begin(), recorded.end());
   return result;

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "report/frame.h"
-#include "report/report_file.h"
+#include "report/run_files.h"
 #include "report/tables.h"
 #include "report/warnings.h"
 
@@ -22,11 +22,16 @@ struct FrameInfo {
   size_t rows = 0;
   std::vector<Bounds> bounds;  // for each of the table's columns
 
-  // Where it is: in a file, or for a definition table in memory.
+  // Where it is: in a file, or in memory if it is of a definition table or joins rows of several files.
   size_t file = 0;
   size_t index_in_file = 0;
   std::shared_ptr<const Frame> merged;
+  std::vector<uint32_t> left_out;  // stored rows that are in such a frame instead, in order; not counted in `rows`
 };
+
+class FrameBuilder;
+// Takes the builder's rows.
+FrameInfo frame_in_memory(FrameBuilder& builder);
 
 // Every method may be called from several threads at once.
 class Report {
@@ -54,30 +59,16 @@ class Report {
   // Ask after reading: a large file's damage is found only then.
   std::vector<Warning> warnings() const;
 
+  // In the order that FrameInfo::file counts.
+  std::span<const RunFile> files() const { return files_; }
   std::vector<std::string> paths() const;
 
  private:
-  struct File {
-    std::string path;
-    FileContents contents;
-    // From the file's numbering to the run's.
-    int64_t time_offset = 0;
-    int64_t process_offset = 0;
-    int64_t id_offset = 0;
-    std::map<int64_t, int64_t> devices;
-
-    int64_t to_run(Type type, int64_t value) const;
-  };
-
-  void drop_impossible_frames(size_t file);
-  void align_files();
   void index_frames();
   int64_t complete_until(size_t file) const;
   void merge_definitions(const Table& table);
-  std::vector<Frame> read_stored(size_t file, const Table& table) const;
-  std::optional<Frame> read_stored(size_t file, const StoredFrame& stored, const Table& table, ColumnSet wanted) const;
 
-  std::vector<File> files_;
+  std::vector<RunFile> files_;
   std::map<uint16_t, std::vector<FrameInfo>> frames_;
   mutable std::mutex damage_mutex_;
   mutable std::map<size_t, std::map<uint64_t, std::string>> damage_;  // by file, then offset

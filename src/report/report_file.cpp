@@ -119,4 +119,8 @@ std::string read_body(const std::string& path, uint64_t offset, const FrameHead&
   return read_at(file.get(), offset + head.head_size(), head.prefix.body_size);
 }
 
+Frame read_frame(const std::string& path, const StoredFrame& stored, const Table& table, ColumnSet wanted) {
+  return decode_frame(table, stored.head, read_body(path, stored.offset, stored.head), wanted);
+}
+
 }  // namespace warpglass::report

@@ -31,4 +31,7 @@ FileContents list_frames(const std::string& path);
 // The file is opened for each read, so that a run of thousands of files holds none open.
 std::string read_body(const std::string& path, uint64_t offset, const FrameHead& head);
 
+// Throws Malformed.
+Frame read_frame(const std::string& path, const StoredFrame& stored, const Table& table, ColumnSet wanted);
+
 }  // namespace warpglass::report

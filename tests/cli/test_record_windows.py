@@ -27,6 +27,7 @@ def test_each_start_and_stop_leaves_a_finished_report(warpglass, tmp_path):
         assert warpglass("stats", name).stderr == ""
     assert puppet.finish().status == 0
     assert reports_in(tmp_path) == ["run.2.wgr", "run.3.wgr", "run.wgr"]
+    assert range_counts(warpglass.report(tmp_path)) == {"server": 1, "inside0": 1, "inside1": 1, "inside2": 1}
 
 
 def test_window_covers_every_process(warpglass):

@@ -24,13 +24,41 @@ class SeveralFiles : public ReportTest {
     writer.finish();
     return folder_.path(name);
   }
+
+  // A window of run x, from 100 * `number` for 50 ns: in it a range of its own, and around all three another.
+  std::string write_window(const std::string& name, int64_t number) {
+    const int64_t start = 100 * number;
+    const int64_t end = start + 50;
+    FileWriter writer(folder_.path(name));
+    writer.add(
+        Recordings::Row{.recording = name, .run = "x", .origin_unix_ns = kOrigin, .start_ns = start, .end_ns = end});
+    writer.add(Processes::Row{.process = 0, .command = name});
+    writer.add(Ranges::Row{
+        .id = 1, .start_ns = 5, .end_ns = end, .name = "epoch", .process = 0, .unfinished = number < 3 ? 1 : 0});
+    writer.add(
+        Ranges::Row{.id = 1 + number, .parent = 1, .start_ns = start, .end_ns = end, .name = "step", .process = 0});
+    writer.add(GpuRanges::Row{
+        .start_ns = start, .end_ns = end, .range = 1, .process = 0, .device = 0, .operations = 2, .busy_ns = 30});
+    writer.add(GpuRanges::Row{.start_ns = start,
+                              .end_ns = end,
+                              .range = 0,
+                              .process = 0,
+                              .device = 0,
+                              .operations = 1,
+                              .correlation = number});
+    writer.finish();
+    return folder_.path(name);
+  }
+  std::vector<std::string> write_windows() {
+    return {write_window("srv.2.wgr", 2), write_window("srv.3.wgr", 3), write_window("srv.wgr", 1)};
+  }
 };
 
 TEST_F(SeveralFiles, AreAlignedByTheirWallClocks) {
-  open_paths({write("late.wgr", "x", kOrigin + 5000, {"A"}), write("early.wgr", "y", kOrigin, {"A"})});
-  EXPECT_THAT(numbers(Kernels::kTable, Kernels::start_ns), ElementsAre(5100, 100));
-  EXPECT_THAT(numbers(Kernels::kTable, Kernels::end_ns), ElementsAre(5150, 150));
-  EXPECT_THAT(numbers(Recordings::kTable, Recordings::end_ns), ElementsAre(900, 5900));
+  open_paths({write("late.wgr", "x", kOrigin + 500, {"A"}), write("early.wgr", "y", kOrigin, {"A"})});
+  EXPECT_THAT(numbers(Kernels::kTable, Kernels::start_ns), ElementsAre(100, 600));
+  EXPECT_THAT(numbers(Kernels::kTable, Kernels::end_ns), ElementsAre(150, 650));
+  EXPECT_THAT(numbers(Recordings::kTable, Recordings::end_ns), ElementsAre(900, 1400));
   EXPECT_EQ(warnings(), "");
 }
 
@@ -52,11 +80,40 @@ TEST_F(SeveralFiles, GetTheirOwnProcessesAndIds) {
   EXPECT_THAT(numbers(Kernels::kTable, Kernels::range), ElementsAre(ranges[1], ranges.at(3)));
 }
 
-TEST_F(SeveralFiles, WindowsOfOneRunShareTheirProcesses) {
-  const Report& report = open_paths({write("a.wgr", "x", kOrigin, {"A"}), write("a.2.wgr", "x", kOrigin, {"A"})});
-  EXPECT_THAT(numbers(Kernels::kTable, Kernels::process), ElementsAre(0, 0));
-  ASSERT_EQ(report.rows<Processes>().size(), 1);
-  EXPECT_EQ(report.rows<Processes>()[0].command, "a.2.wgr");
+TEST_F(SeveralFiles, WindowsShareTheirProcessesAndTheLatestStateWinsInAnyOrder) {
+  std::vector<std::string> paths = write_windows();
+  paths.push_back(write("z.wgr", "y", kOrigin - 1, {"A"}));
+  do {
+    const std::vector<Processes::Row> processes = open_paths(paths).rows<Processes>();
+    ASSERT_EQ(processes.size(), 2);
+    EXPECT_EQ(processes[0].command, "z.wgr");
+    EXPECT_EQ(processes[1].command, "srv.3.wgr");
+  } while (std::ranges::next_permutation(paths).found);
+}
+
+TEST_F(SeveralFiles, ARangeAcrossWindowsIsOneRange) {
+  EXPECT_NO_THROW(check_promises(open_paths(write_windows())));
+  EXPECT_THAT(numbers(Ranges::kTable, Ranges::id), ElementsAre(2, 3, 4, 1));
+  EXPECT_THAT(numbers(Ranges::kTable, Ranges::parent), ElementsAre(1, 1, 1, kNull));
+  EXPECT_THAT(numbers(Ranges::kTable, Ranges::end_ns), ElementsAre(150, 250, 350, 350));
+  EXPECT_EQ(numbers(Ranges::kTable, Ranges::unfinished).back(), 0);
+  EXPECT_EQ(warnings(), "");
+}
+
+TEST_F(SeveralFiles, ARangesGpuWorkIsAddedUpButNotThatOfGraphLaunches) {
+  open_paths(write_windows());
+  EXPECT_THAT(numbers(GpuRanges::kTable, GpuRanges::operations), ElementsAre(1, 1, 1, 6));
+  EXPECT_EQ(numbers(GpuRanges::kTable, GpuRanges::busy_ns).back(), 90);
+  EXPECT_EQ(numbers(GpuRanges::kTable, GpuRanges::start_ns).back(), 100);
+  EXPECT_EQ(numbers(GpuRanges::kTable, GpuRanges::end_ns).back(), 350);
+}
+
+TEST_F(SeveralFiles, RunsThatDoNotOverlapGiveAWarning) {
+  const Report& report = open_paths({write("a.wgr", "x", kOrigin, {"A"}), write("b.wgr", "y", kOrigin + 1000, {"A"})});
+  EXPECT_THAT(warnings(), AllOf(HasSubstr("separate_runs"), HasSubstr("100 ns apart")));
+  EXPECT_FALSE(report.warnings().at(0).incomplete);
+  open_paths({folder_.path("a.wgr"), folder_.path("b.wgr"), write("bridge.wgr", "z", kOrigin + 500, {"A"})});
+  EXPECT_EQ(warnings(), "");
 }
 
 TEST_F(SeveralFiles, NumberGpusByUuid) {
@@ -74,7 +131,7 @@ TEST_F(SeveralFiles, GpusWithoutAUuidStayApart) {
   EXPECT_THAT(numbers(Kernels::kTable, Kernels::device), ElementsAre(0, 1, 2));
 }
 
-TEST_F(SeveralFiles, AFolderIsItsReportsInOrderOfName) {
+TEST_F(SeveralFiles, AFolderIsItsReports) {
   const std::string second = write("b.wgr.partial", "y", kOrigin, {"A"});
   const std::string first = write("a.wgr", "x", kOrigin, {"A"});
   folder_.write("notes.txt", "not a report");
