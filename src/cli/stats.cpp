@@ -1,7 +1,6 @@
 #include "analysis/stats/stats.h"
 
 #include <malloc.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -77,24 +76,6 @@ analysis::StatsRequest parse_request(const Options& options, Format format) {
           .top = static_cast<size_t>(options.top.value_or(at_a_glance ? kDefaultRowsForPeople : 0)),
           .skip_empty = at_a_glance};
 }
-
-// Ends the progress line before the first table, unless the tables go to a file and so cannot land on that line.
-class AfterProgress : public analysis::TableSink {
- public:
-  AfterProgress(ProgressLine& progress, TableSink& next) : progress_(progress), next_(next) {}
-
-  void begin(const analysis::TableHead& head) override {
-    struct stat status{};
-    if (fstat(STDOUT_FILENO, &status) != 0 || !S_ISREG(status.st_mode)) progress_.stop();
-    next_.begin(head);
-  }
-  void row(std::span<const analysis::Cell> cells) override { next_.row(cells); }
-  void end(std::span<const std::string> notes) override { next_.end(notes); }
-
- private:
-  ProgressLine& progress_;
-  TableSink& next_;
-};
 
 analysis::ResultTable warnings_table(std::span<const report::Warning> warnings) {
   analysis::ResultTable table({"warnings", "", {{"code"}, {"message"}, {"incomplete", Unit::kFlag}}});

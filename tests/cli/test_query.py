@@ -3,11 +3,16 @@
 import csv
 import io
 import json
+import os
+import pty
 import re
+import select
+import subprocess
 
 import pytest
 
 from support.paths import ROOT, built
+from support.process import TIMEOUT_S
 
 LAUNCHES = 3000
 EXAMPLES = re.findall(r"```sql\n(.*?)```", (ROOT / "docs" / "query.md").read_text(), re.DOTALL)
@@ -84,3 +89,23 @@ def test_wrong_use_exits_with_2_and_prints_no_data(warpglass, arguments, message
 
 def test_help_lists_the_tables(warpglass):
     assert "api_calls" in warpglass("query", "--help").stdout
+
+
+def test_sql_comes_from_standard_input(warpglass, report):
+    query = warpglass.start("query", "--format", "json", report.path, "-")
+    query.send("-- a comment\nSELECT count(*) AS n\nFROM kernels;")
+    assert json.loads(query.wait().stdout) == [{"n": LAUNCHES}]
+    binary = warpglass.start("query", report.path, "-")
+    binary.send("SELECT 1\0 WHERE 0")
+    assert binary.wait().status == 2
+
+
+def test_long_work_shows_progress_on_a_terminal(report):
+    endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n"
+    screen, terminal = pty.openpty()
+    with subprocess.Popen([built("bin/warpglass"), "query", report.path, endless], stderr=terminal) as query:
+        shown = os.read(screen, 100) if select.select([screen], [], [], TIMEOUT_S)[0] else b""
+        query.kill()
+    os.close(screen)
+    os.close(terminal)
+    assert b"Working for" in shown

@@ -6,6 +6,7 @@
 #include "analysis/sql/aggregates.h"
 #include "analysis/sql/database.h"
 #include "analysis/sql/explain_error.h"
+#include "analysis/sql/regexp.h"
 #include "analysis/sql/virtual_tables.h"
 #include "base/error.h"
 
@@ -44,6 +45,7 @@ Database open_database(TableSource& source, const Limits& limits) {
   sqlite3* const handle = database.get();
   create_virtual_tables(handle, source);
   add_aggregates(handle);
+  add_regexp(handle);
   execute(handle, "PRAGMA query_only = ON");
   sqlite3_db_config(handle, SQLITE_DBCONFIG_DEFENSIVE, 1, nullptr);
   sqlite3_db_config(handle, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);  // or a misspelt "column" would pass for text
@@ -51,6 +53,15 @@ Database open_database(TableSource& source, const Limits& limits) {
   sqlite3_limit(handle, SQLITE_LIMIT_LENGTH, static_cast<int>(limits.value_bytes));
   sqlite3_set_authorizer(handle, authorize, nullptr);
   return database;
+}
+
+void call_while_working(sqlite3* database, std::function<void()>& callback) {
+  constexpr int kInstructions = 20'000;
+  const auto call = [](void* function) {
+    (*static_cast<std::function<void()>*>(function))();
+    return 0;
+  };
+  sqlite3_progress_handler(database, kInstructions, call, &callback);
 }
 
 bool holds_a_statement(sqlite3* database, const char* text) {
@@ -112,10 +123,12 @@ void send_rows(sqlite3_stmt* statement, TableSink& sink) {
 
 }  // namespace
 
-void run_query(const report::Report& report, const std::string& statement, TableSink& sink, const Limits& limits) {
+void run_query(const report::Report& report, const std::string& statement, TableSink& sink, const Limits& limits,
+               std::function<void()> still_working) {
   TableSource source{report, {report, limits.frame_cache_bytes}, limits.copy_at_once};
   try {
     const Database database = open_database(source, limits);
+    if (still_working) call_while_working(database.get(), still_working);
     send_rows(prepare_one(database.get(), statement).get(), sink);
   } catch (const SqliteError& error) {
     throw Error("{}", explain_error(error, statement, limits));

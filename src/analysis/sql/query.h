@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -18,7 +19,9 @@ struct Limits {
 };
 
 // Sends the rows of one statement to `sink`. Throws Error, with the cause and the names that could have been meant.
-void run_query(const report::Report& report, const std::string& statement, TableSink& sink, const Limits& limits = {});
+// `still_working` is called every millisecond or so, and must not throw.
+void run_query(const report::Report& report, const std::string& statement, TableSink& sink, const Limits& limits = {},
+               std::function<void()> still_working = {});
 
 // "INTEGER", "REAL" or "TEXT"; empty for a column that holds any of them.
 std::string_view declared_type(report::Type type);

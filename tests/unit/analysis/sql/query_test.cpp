@@ -24,6 +24,12 @@ class Query : public SqlTest {
   }
 };
 
+TEST_F(Query, RegexpMatchesAnywhere) {
+  EXPECT_EQ(row("SELECT 'Gemm' REGEXP '(?i)^gem', 'gemm' REGEXP '^m', '' REGEXP '^$', NULL REGEXP 'a'"), "1|0|1|NULL");
+  EXPECT_EQ(row("SELECT sum(end_ns REGEXP '^.0$'), sum('20' REGEXP end_ns) FROM kernels"), "3|1");
+  EXPECT_THAT(failure("SELECT 'a' REGEXP '('"), HasSubstr("not a regular expression"));
+}
+
 TEST_F(Query, EveryColumnOfEveryTableWorksUnquoted) {
   for (const report::Table* table : report::all_tables()) {
     std::string names;
