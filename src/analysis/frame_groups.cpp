@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/frame_rows.h"
+#include "analysis/recorded_time.h"
 #include "report/interner.h"
 
 namespace warpglass::analysis {
@@ -56,10 +56,15 @@ FrameGroups::FrameGroups(const GroupBy& by, const Frame& frame) {
   const std::vector<uint32_t> group_of = group_shapes(by, frame, groups);
   if (by.measure) {
     sort_by_group(frame, group_of, [column = frame.column(*by.measure)](size_t row) { return column[row]; }, *this);
+  } else if (by.counts_instants()) {
+    sort_by_group(frame, group_of, [](size_t /*row*/) { return int64_t{1}; }, *this);
   } else {
     const int64_t* starts = frame.values[frame.table->find("start_ns")].data();
     const int64_t* ends = frame.values[frame.table->find("end_ns")].data();
     sort_by_group(frame, group_of, [=](size_t row) { return ends[row] - starts[row]; }, *this);
+    for (size_t row = 0; by.recorded_time != nullptr && row < frame.rows; ++row) {
+      groups[group_of[frame.shapes[row]]].recorded += by.recorded_time->part_of(starts[row], ends[row]);
+    }
   }
   for (size_t i = 0; i < by.sums.size(); ++i) {
     const ColumnView column = frame.column(by.sums[i]);

@@ -10,6 +10,8 @@
 
 namespace warpglass::analysis {
 
+class RecordedTime;
+
 constexpr size_t kMostSums = 2;
 using Sums = std::array<Total, kMostSums>;
 
@@ -17,10 +19,12 @@ using Sums = std::array<Total, kMostSums>;
 struct GroupBy {
   const report::Table* table = nullptr;
   std::vector<size_t> keys;          // stored by shape
-  std::optional<size_t> measure;     // the duration if none. Rows in which it is NULL or negative are left out
+  std::optional<size_t> measure;     // if none, the duration, or 1 for an instant. NULL or negative leaves a row out
   std::vector<size_t> sums;          // up to kMostSums further columns to add up
   std::optional<size_t> inner_flag;  // a key that is 1 for events whose time another event includes
+  const RecordedTime* recorded_time = nullptr;  // if given, the events' parts inside it are added up too
 
+  bool counts_instants() const { return !measure && table->find("end_ns") == report::Table::kNoColumn; }
   report::ColumnSet columns() const;
 };
 
@@ -32,6 +36,7 @@ struct FrameGroups {
     uint32_t end = 0;
     Moments moments;
     Sums sums{};
+    Total recorded = 0;
   };
 
   FrameGroups(const GroupBy& by, const report::Frame& frame);

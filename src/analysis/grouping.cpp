@@ -69,6 +69,7 @@ void Grouping::add(std::string_view key, const FrameGroups::Group& found, std::s
   if (index == groups_.size()) groups_.emplace_back();
   Group& group = groups_[index];
   for (size_t i = 0; i < kMostSums; ++i) group.sums[i] += found.sums[i];
+  group.recorded += found.recorded;
   budget_.used_ -= group.distribution.memory_bytes();
   group.distribution.add(values, found.moments);
   budget_.used_ += group.distribution.memory_bytes();
@@ -150,7 +151,8 @@ std::vector<Grouping::Row> Grouping::take_rows(size_t top) {
   rows.reserve(kept);
   for (const uint32_t i : order) {
     Group& group = groups_[i];
-    rows.push_back({keys_.at(i), group.distribution.moments(), group.distribution.take_median(), group.sums});
+    rows.push_back(
+        {keys_.at(i), group.distribution.moments(), group.distribution.take_median(), group.sums, group.recorded});
   }
   return rows;
 }

@@ -38,6 +38,7 @@ class Grouping : public Accumulator {
     Moments moments;
     Median median;
     Sums sums;
+    Total recorded;  // see GroupBy::recorded_time
   };
   struct Folded {
     int64_t count = 0;
@@ -66,6 +67,7 @@ class Grouping : public Accumulator {
   struct Group {
     Distribution distribution;
     Sums sums{};
+    Total recorded = 0;
   };
   using Rank = std::pair<int64_t, uint64_t>;  // a key's bound, and its hash to break ties
 

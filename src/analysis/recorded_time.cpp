@@ -1,6 +1,8 @@
 #include "analysis/recorded_time.h"
 
 #include <algorithm>
+#include <iterator>
+#include <optional>
 
 #include "base/error.h"
 
@@ -41,15 +43,58 @@ std::vector<Span> read_windows(const Report& report, RecordedTime::Side side) {
   return windows;
 }
 
+std::optional<Span> span_of_file(const RunFile& file) {
+  if (file.start_ns == kNull || file.end_ns < file.start_ns) return std::nullopt;
+  return Span{file.to_run(Type::kTime, file.start_ns), file.to_run(Type::kTime, file.end_ns)};
+}
+
 std::vector<Span> file_spans(const Report& report) {
   std::vector<Span> spans;
-  for (const Recordings::Row& row : report.rows<Recordings>()) {
-    if (row.start_ns != kNull && row.end_ns >= row.start_ns) spans.push_back({row.start_ns, row.end_ns});
+  for (const RunFile& file : report.files()) {
+    if (const auto span = span_of_file(file)) spans.push_back(*span);
   }
   return spans;
 }
 
-// A file that was cut may hold events from after the end that it states, or state none. Ranges may have begun long
+// From the first to the last of a file's events that start after `time`, of the kinds that only a window holds.
+std::optional<Span> events_after(const Report& report, size_t file, int64_t time) {
+  std::vector<const Table*> tables = {&ApiCalls::kTable, &Ranges::kTable, &Marks::kTable};
+  tables.insert(tables.end(), kGpuWorkTables.begin(), kGpuWorkTables.end());
+  std::optional<Span> events;
+  for (const Table* table : tables) {
+    const size_t start = table->find("start_ns");
+    for (const FrameInfo& info : report.frames(*table)) {
+      if (info.merged || info.file != file || info.bounds[start].max <= time) continue;
+      const auto frame = report.read(info, columns({start}));
+      if (!frame) continue;
+      const auto first = std::ranges::upper_bound(frame->values[start], time);
+      if (first == frame->values[start].end()) continue;
+      const Span span{*first, span_of(info).end};
+      events = events ? events->joined(span) : span;
+    }
+  }
+  return events;
+}
+
+// Recorded time that has no row in `windows`: all of a file without any, and the window that was open at a cut.
+std::vector<Span> unlisted_windows(const Report& report) {
+  std::vector<int64_t> listed_until(report.files().size(), kNull);
+  for (const FrameInfo& info : report.frames(Windows::kTable)) {
+    listed_until[info.file] =
+        std::max({listed_until[info.file], info.bounds[Windows::end_ns].max, info.bounds[Windows::gpu_end_ns].max});
+  }
+  std::vector<Span> spans;
+  for (size_t index = 0; index < listed_until.size(); ++index) {
+    const RunFile& file = report.files()[index];
+    const bool has_windows = listed_until[index] != kNull;
+    if (has_windows && file.contents.finished) continue;
+    const auto span = has_windows ? events_after(report, index, listed_until[index]) : span_of_file(file);
+    if (span) spans.push_back(*span);
+  }
+  return spans;
+}
+
+// A file that was cut may hold events from after the end that it states. Ranges may have begun long
 // before a window, so only a report that says nothing else starts with them.
 Span whole_run(const Report& report, std::vector<Span> spans) {
   const bool stated = !spans.empty();
@@ -75,13 +120,7 @@ RecordedTime::RecordedTime(const Report& report, Span limits, Side side) : windo
   wall_.end = std::clamp(limits.end, wall_.start, std::min(run.end, wall_.start + kMaxTime));
   whole_ = windows_.empty() && files.size() <= 1;
 
-  // A file without windows was recorded from its start to its end.
-  std::vector<Span> unwindowed;
-  for (const Span& file : files) {
-    const auto next = std::ranges::lower_bound(windows_, file.start, {}, &Span::end);
-    if (next == windows_.end() || next->start > file.end) unwindowed.push_back(file);
-  }
-  windows_.insert(windows_.end(), unwindowed.begin(), unwindowed.end());
+  std::ranges::copy(unlisted_windows(report), std::back_inserter(windows_));
   unite(windows_);
   int64_t recorded = 0;
   for (const Span& window : windows_) {

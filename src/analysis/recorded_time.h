@@ -26,6 +26,10 @@ class RecordedTime {
 
   // How much of the time from `start` to `end`, both within wall(), was recorded.
   int64_t between(int64_t start, int64_t end) const { return whole_ ? end - start : before(end) - before(start); }
+  // The same for any span: what is outside wall() does not count.
+  int64_t part_of(int64_t start, int64_t end) const {
+    return between(std::clamp(start, wall_.start, wall_.end), std::clamp(end, wall_.start, wall_.end));
+  }
 
  private:
   int64_t before(int64_t time) const;

@@ -34,3 +34,15 @@ def test_the_backward_threads_work_is_in_the_callers_ranges(report):
 
 def test_it_takes_at_most_eight_bytes_a_launch():
     assert REPORT.stat().st_size <= 8 * 55_772
+
+
+def test_occupancy_is_readable_in_80_columns(warpglass):
+    text = warpglass("stats", REPORT, "-r", "occupancy", env={"COLUMNS": "80"}).stdout
+    assert max(map(len, text.splitlines())) <= 80
+    assert "registers+shared_memory" in text
+    assert "……" not in text
+
+
+def test_filters_that_disappoint_say_what_to_do(warpglass):
+    assert "shortened" in warpglass("stats", REPORT, "--name", "elementwise_kernel<…copy>").stderr
+    assert "api_calls" in warpglass("stats", REPORT, "-r", "memory", "--range", "step").stdout

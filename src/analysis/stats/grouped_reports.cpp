@@ -11,8 +11,8 @@ ResultColumn word(std::string name, std::string heading, Shown shown = Shown::kA
   return {std::move(name), Unit::kPlain, std::move(heading), shown};
 }
 
-std::vector<ResultColumn> range_keys() {
-  return {{"name", Unit::kName, "Range"}, {"domain", Unit::kName, "Domain", Shown::kIfRoom}};
+std::vector<ResultColumn> annotation_keys(std::string heading) {
+  return {{"name", Unit::kName, std::move(heading)}, {"domain", Unit::kName, "Domain", Shown::kIfRoom}};
 }
 
 void append_first_sum(const Grouping::Row& row, std::vector<Cell>& cells) { cells.push_back(total_cell(row.sums[0])); }
@@ -92,14 +92,15 @@ std::unique_ptr<Section> api_calls_section(StatsRun& run) {
 }
 
 std::unique_ptr<Section> ranges_section(StatsRun& run) {
-  return grouped_section(
-      run, {.name = "ranges",
-            .title = "Ranges on the CPU (share of the recorded time)",
-            .by = {.table = &Ranges::kTable, .keys = {Ranges::name, Ranges::domain}, .sums = {Ranges::unfinished}},
-            .key_columns = range_keys(),
-            .extra_columns = {{"unfinished", Unit::kCount, "Unfinished", Shown::kIfRoom}},
-            .extra_cells = append_first_sum,
-            .share_of_recorded_time = true});
+  return grouped_section(run, {.name = "ranges",
+                               .title = "Ranges on the CPU (share of the recorded time)",
+                               .by = {.table = &Ranges::kTable,
+                                      .keys = {Ranges::name, Ranges::domain},
+                                      .sums = {Ranges::unfinished},
+                                      .recorded_time = &run.time},
+                               .key_columns = annotation_keys("Range"),
+                               .extra_columns = {{"unfinished", Unit::kCount, "Unfinished", Shown::kIfRoom}},
+                               .extra_cells = append_first_sum});
 }
 
 std::unique_ptr<Section> gpu_ranges_section(StatsRun& run) {
@@ -110,12 +111,19 @@ std::unique_ptr<Section> gpu_ranges_section(StatsRun& run) {
                                .title = "Ranges on the GPU (share of the recorded time)",
                                .by = {.table = &GpuRanges::kTable,
                                       .keys = {GpuRanges::name, GpuRanges::domain},
-                                      .sums = {GpuRanges::busy_ns, GpuRanges::operations}},
-                               .key_columns = range_keys(),
+                                      .sums = {GpuRanges::busy_ns, GpuRanges::operations},
+                                      .recorded_time = &run.gpu_time},
+                               .key_columns = annotation_keys("Range"),
                                .extra_columns = {{"busy_ns", Unit::kDuration, "GPU work"},
                                                  {"operations", Unit::kCount, "Operations", Shown::kIfRoom}},
-                               .extra_cells = append_sums,
-                               .share_of_recorded_time = true});
+                               .extra_cells = append_sums});
+}
+
+std::unique_ptr<Section> marks_section(StatsRun& run) {
+  return grouped_section(run, {.name = "marks",
+                               .title = "Marks",
+                               .by = {&Marks::kTable, {Marks::name, Marks::domain}},
+                               .key_columns = annotation_keys("Mark")});
 }
 
 std::unique_ptr<Section> syncs_section(StatsRun& run) {
@@ -128,11 +136,12 @@ std::unique_ptr<Section> syncs_section(StatsRun& run) {
 std::unique_ptr<Section> memory_section(StatsRun& run) {
   return grouped_section(
       run, {.name = "memory",
-            .title = "Allocations",
+            .title = "Allocations (share within an operation)",
             .by = {&Allocations::kTable,
                    {Allocations::device, Allocations::memory, Allocations::operation},
                    Allocations::bytes},
-            .key_columns = {word("device", "Device"), word("memory", "Memory"), word("operation", "Operation")}});
+            .key_columns = {word("device", "Device"), word("memory", "Memory"), word("operation", "Operation")},
+            .share_within = 2});
 }
 
 std::unique_ptr<Section> migrations_section(StatsRun& run) {

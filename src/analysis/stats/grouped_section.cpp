@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "analysis/group_key.h"
 #include "base/units.h"
@@ -20,7 +21,7 @@ class GroupedSection : public Section {
   void write() override {
     const report::Table& table = *described_.by.table;
     const TableHead head = table_head();
-    const std::vector<Grouping::Row> rows = grouping_.take_rows(run_.request.top);
+    const std::vector<Grouping::Row> rows = take_rows();
     std::vector<std::string> notes;
     run_.count_matches(table, !rows.empty());
     if (described_.omits_whole_graphs) run_.add_whole_graph_caveat(notes);
@@ -36,7 +37,18 @@ class GroupedSection : public Section {
  private:
   bool measures_bytes() const { return described_.by.measure.has_value(); }
   std::string amount_text(Total amount) const {
+    if (described_.by.counts_instants()) return format_count(static_cast<int64_t>(amount));
     return (measures_bytes() ? format_bytes : format_duration)(static_cast<double>(amount));
+  }
+
+  std::vector<Grouping::Row> take_rows() {
+    const size_t top = run_.request.top;
+    if (!described_.share_within) return grouping_.take_rows(top);
+    std::vector<Grouping::Row> rows = grouping_.take_rows(0);
+    for (const Grouping::Row& row : rows)
+      subtotals_[decode_key(row.key)[*described_.share_within]] += row.moments.total;
+    if (top > 0 && top < rows.size()) rows.resize(top);
+    return rows;
   }
 
   TableHead table_head() const {
@@ -47,7 +59,13 @@ class GroupedSection : public Section {
     const auto append = [&](const std::vector<ResultColumn>& more) {
       head.columns.insert(head.columns.end(), more.begin(), more.end());
     };
-    append({{"count", Unit::kCount, "Count"}, {"total" + suffix, unit, "Total"}, {"share", Unit::kShare, "Share"}});
+    const ResultColumn count{"count", Unit::kCount, "Count", described_.count_and_share};
+    const ResultColumn share{"share", Unit::kShare, "Share", described_.count_and_share};
+    if (described_.by.counts_instants()) {
+      append({count, share});
+      return head;
+    }
+    append({count, {"total" + suffix, unit, "Total"}, share});
     append(described_.extra_columns);
     append({{"mean" + suffix, unit, "Mean", Shown::kIfRoom},
             {"median" + suffix, unit, "Median", spread},
@@ -63,11 +81,21 @@ class GroupedSection : public Section {
     return by.inner_flag && key[std::ranges::find(by.keys, *by.inner_flag) - by.keys.begin()] == flag_cell(true);
   }
 
+  Cell share_of(const Grouping::Row& row, std::span<const Cell> key) const {
+    if (is_inner(key)) return {};
+    if (const RecordedTime* time = described_.by.recorded_time) return ratio_cell(row.recorded, time->recorded_ns());
+    const auto& within = described_.share_within;
+    return ratio_cell(row.moments.total, within ? subtotals_.at(key[*within]) : grouping_.outer_total());
+  }
+
   std::vector<Cell> cells_of(const Grouping::Row& row) const {
     const Moments& moments = row.moments;
     std::vector<Cell> cells = decode_key(row.key);
-    const Total whole = described_.share_of_recorded_time ? run_.time.recorded_ns() : grouping_.outer_total();
-    const Cell share = is_inner(cells) ? Cell() : ratio_cell(moments.total, whole);
+    const Cell share = share_of(row, cells);
+    if (described_.by.counts_instants()) {
+      cells.insert(cells.end(), {moments.count, share});
+      return cells;
+    }
     cells.insert(cells.end(), {moments.count, total_cell(moments.total), share});
     if (described_.extra_cells) described_.extra_cells(row, cells);
     cells.insert(cells.end(),
@@ -103,6 +131,7 @@ class GroupedSection : public Section {
   StatsRun& run_;
   GroupedReport described_;
   Grouping grouping_;
+  std::map<Cell, Total> subtotals_;
 };
 
 }  // namespace

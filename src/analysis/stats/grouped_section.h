@@ -17,8 +17,11 @@ struct GroupedReport {
   std::vector<ResultColumn> extra_columns;
   std::function<void(const Grouping::Row& row, std::vector<Cell>& cells)> extra_cells;
 
-  bool share_of_recorded_time = false;  // otherwise of the table's total
+  // A share is of the table's total, unless it is of by.recorded_time or of the rows that agree in this part of the
+  // key.
+  std::optional<size_t> share_within;
   bool omits_whole_graphs = false;
+  Shown count_and_share = Shown::kAlways;
   Shown spread = Shown::kIfRoom;  // of the median, minimum, maximum and deviation
   std::string note;
 };

@@ -52,7 +52,7 @@ class OccupancyCells {
   static std::vector<ResultColumn> columns() {
     return {{"occupancy", Unit::kShare, "Occupancy"},
             {"limiter", Unit::kPlain, "Limiter"},
-            {"block_threads", Unit::kCount, "Threads"},
+            {"block_threads", Unit::kCount, "Threads", Shown::kIfRoom},
             {"grid_blocks", Unit::kCount, "Blocks", Shown::kIfRoom},
             {"blocks_per_sm", Unit::kCount, "Blocks/SM", Shown::kIfRoom},
             {"warps_per_sm", Unit::kCount, "", Shown::kNever}};
@@ -86,6 +86,7 @@ std::unique_ptr<Section> occupancy_section(StatsRun& run) {
                           .extra_columns = OccupancyCells::columns(),
                           .extra_cells = OccupancyCells(run.report),
                           .omits_whole_graphs = true,
+                          .count_and_share = Shown::kIfRoom,
                           .spread = Shown::kNever,
                           .note = "Computed from the launch configuration: an upper limit, not a measurement."};
   for (const KeyPart& part : kKeyParts) {

@@ -81,16 +81,27 @@ struct Figures {
   }
 };
 
-void add_gpu_figures(const GpuFigures& gpu, Figures& row) {
+bool hides_gpu_work(const Filter& filter) {
+  return !filter.name.empty() || !filter.range.empty() || !filter.processes.empty();
+}
+
+// If work is hidden, the time that the rest leaves free cannot be called idle.
+void add_gpu_time(const GpuFigures& gpu, bool work_is_hidden, Figures& row) {
+  const bool used = gpu.devices > 0;
+  const Total available = gpu.busy + gpu.idle + gpu.profiler_idle;
+  const auto add = [&](const std::string& name, std::string heading, Total ns, bool known, bool shown) {
+    row.add(name + "_ns", Unit::kDuration, std::move(heading), known ? total_cell(ns) : Cell(), shown);
+    row.add(name + "_share", Unit::kShare, "", known ? ratio_cell(ns, available) : Cell(), shown);
+  };
+  add("gpu_busy", work_is_hidden ? "GPU busy with matching work" : "GPU busy", gpu.busy, true, used);
+  add("gpu_idle", "GPU idle", gpu.idle, !work_is_hidden, used);
+  add("profiler_idle", "GPU idle for the profiler", gpu.profiler_idle, !work_is_hidden, gpu.profiler_idle > 0);
+  add("gpu_unmatched", "GPU on other work, or idle", available - gpu.busy, work_is_hidden, used);
+}
+
+void add_gpu_work(const GpuFigures& gpu, Figures& row) {
   const bool used = gpu.devices > 0;
   const auto& [kernels, copies, memsets, graphs] = gpu.work;
-  const Total available = gpu.busy + gpu.idle + gpu.profiler_idle;
-  row.add_time("gpu_busy_ns", "GPU busy", gpu.busy, used);
-  row.add("gpu_busy_share", Unit::kShare, "", ratio_cell(gpu.busy, available), used);
-  row.add_time("gpu_idle_ns", "GPU idle", gpu.idle, used);
-  row.add("gpu_idle_share", Unit::kShare, "", ratio_cell(gpu.idle, available), used);
-  row.add_time("profiler_idle_ns", "GPU idle for the profiler", gpu.profiler_idle, gpu.profiler_idle > 0);
-  row.add("profiler_idle_share", Unit::kShare, "", ratio_cell(gpu.profiler_idle, available), gpu.profiler_idle > 0);
   row.add_time("gpu_span_ns", "First to last GPU work", gpu.operations() > 0 ? gpu.active.end - gpu.active.start : 0,
                used);
   row.add_time("kernel_ns", "Kernel time", kernels.ns, kernels.count > 0);
@@ -111,9 +122,7 @@ void add_gpu_figures(const GpuFigures& gpu, Figures& row) {
 class OverviewSection : public Section {
  public:
   explicit OverviewSection(StatsRun& run)
-      : run_(run),
-        gpu_time_(run.report, run.time.wall(), RecordedTime::Side::kGpu),
-        activity_(run.report, run.request.filter, gpu_time_, run.request.limits.timeline_edges) {}
+      : run_(run), activity_(run.report, run.request.filter, run.gpu_time, run.request.limits.timeline_edges) {}
 
   std::vector<Accumulator*> accumulators() override { return {&activity_, &calls_, &ranges_}; }
 
@@ -152,7 +161,8 @@ class OverviewSection : public Section {
     row.add("device", Unit::kPlain, "", stored(device), false);
     row.add_time("wall_ns", "Wall time", time.wall_ns(), true);
     row.add_time("recorded_ns", "Recorded time", time.recorded_ns(), time.recorded_ns() != time.wall_ns());
-    add_gpu_figures(gpu, row);
+    add_gpu_time(gpu, hides_gpu_work(run_.request.filter), row);
+    add_gpu_work(gpu, row);
     return row;
   }
 
@@ -178,8 +188,8 @@ class OverviewSection : public Section {
     const Filter& filter = run_.request.filter;
     std::vector<std::string> result;
     if (all.devices > 1) result.push_back(fmt::format("The whole run's GPU times are sums over {} GPUs.", all.devices));
-    if (all.devices > 0 && (!filter.name.empty() || !filter.range.empty() || !filter.processes.empty())) {
-      result.emplace_back("Only work that matches the filters counts as busy.");
+    if (all.devices > 0 && hides_gpu_work(filter)) {
+      result.emplace_back("The filters hide other GPU work, so idle time is not known.");
     }
     if (all.devices == 0 && filter.empty()) result.emplace_back("No GPU work was recorded.");
     run_.add_whole_graph_caveat(result);
@@ -187,7 +197,6 @@ class OverviewSection : public Section {
   }
 
   StatsRun& run_;
-  RecordedTime gpu_time_;
   GpuActivity activity_;
   RowCount calls_{ApiCalls::kTable};
   RowCount ranges_{Ranges::kTable};

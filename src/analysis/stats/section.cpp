@@ -37,6 +37,7 @@ StatsRun::StatsRun(const Report& source, const StatsRequest& asked, TableSink& d
       request(asked),
       sink(destination),
       time(source, asked.filter.time),
+      gpu_time(source, time.wall(), RecordedTime::Side::kGpu),
       median_budget(asked.limits.median_bytes),
       key_bytes(std::min(asked.limits.key_bytes / report_count, kMostKeyBytesForOne)) {}
 
@@ -57,8 +58,11 @@ void StatsRun::add_whole_graph_caveat(std::vector<std::string>& notes) {
 
 void StatsRun::add_filter_caveats(const TableHead& head, const Table& table, std::vector<std::string>& notes) {
   for (const std::string_view unused : request.filter.unused_on(table)) {
-    add_caveat("filter_not_applied",
-               fmt::format("--{0} does not apply to {1}, whose events have no {0}.", unused, head.name), notes);
+    std::string message = fmt::format("--{0} does not apply to {1}, whose events have no {0}.", unused, head.name);
+    if (unused == "range" && (table.id == Syncs::kTable.id || table.id == Allocations::kTable.id)) {
+      message += " It does apply to api_calls, which shows the calls with which a range waits or allocates.";
+    }
+    add_caveat("filter_not_applied", std::move(message), notes);
   }
 }
 

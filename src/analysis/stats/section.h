@@ -30,6 +30,7 @@ struct StatsRun {
   const StatsRequest& request;
   TableSink& sink;
   RecordedTime time;
+  RecordedTime gpu_time;
   MedianBudget median_budget;
   size_t key_bytes;  // for each grouping
   std::vector<report::Warning> caveats;
@@ -52,7 +53,7 @@ using SectionMaker = std::unique_ptr<Section>(StatsRun& run);
 SectionMaker overview_section;
 SectionMaker kernels_section, copies_section, copy_sizes_section, memsets_section, memset_sizes_section;
 SectionMaker graphs_section, api_calls_section, ranges_section, gpu_ranges_section, syncs_section, memory_section;
-SectionMaker migrations_section, page_faults_section, module_loads_section;
+SectionMaker marks_section, migrations_section, page_faults_section, module_loads_section;
 SectionMaker occupancy_section;
 SectionMaker launches_section;
 SectionMaker devices_section, processes_section, run_section, tags_section;

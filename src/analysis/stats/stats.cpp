@@ -29,6 +29,7 @@ constexpr auto kEntries = std::to_array<Entry>({
     {"memset_sizes", memset_sizes_section},
     {"ranges", ranges_section, true},
     {"gpu_ranges", gpu_ranges_section, true},
+    {"marks", marks_section},
     {"api_calls", api_calls_section, true},
     {"occupancy", occupancy_section},
     {"syncs", syncs_section},
@@ -55,6 +56,11 @@ Warning no_match(const Report& report, const Filter& filter) {
   if (!filter.name.empty() || !filter.range.empty()) {
     message +=
         "; --name and --range are case-sensitive regular expressions, and --range tests one range's name at a time";
+  }
+  if (!filter.name.empty()) {
+    message +=
+        "; text shows kernel names shortened, but --name tests the whole name, as --format csv gives it: try "
+        "one word of it";
   }
   if (filter.has_time()) {
     const Span run = RecordedTime(report, {}).wall();

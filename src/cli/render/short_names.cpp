@@ -132,8 +132,8 @@ std::string ShortNames::fit_symbol(const std::string& name) const {
   const std::string telling = family == families_.end() ? "" : family->second.telling_words(parts.words, room);
   if (telling.empty()) return parts.is_template ? cut_end(bare, width_) : cut_middle(bare, width_);
   const std::string stem = cut_end(parts.stem, std::max(least_stem, room_beside(telling.size())));
-  return cut_end(parts.is_template ? fmt::format("{}<…{}>", stem, telling) : fmt::format("{}…{}", stem, telling),
-                 width_);
+  if (parts.is_template) return cut_end(fmt::format("{}<…{}>", stem, telling), width_);
+  return cut_end(stem + (stem.ends_with("…") ? "" : "…") + telling, width_);
 }
 
 std::string ShortNames::shorten(const std::string& name) {

@@ -95,6 +95,69 @@ TEST_F(StatsTest, AGpuStillBusyWithEarlierLaunchesIsNotIdle) {
   EXPECT_EQ(result.integer("overview", "gpu_idle_ns"), 10);
 }
 
+TEST_F(StatsTest, AFileWithoutAnEndLastsFromItsStartToItsLastEvent) {
+  writer.add(Recordings::Row{.recording = "r", .start_ns = 100});
+  writer.add(Ranges::Row{.start_ns = 10, .end_ns = 400, .name = "begun before"});
+  kernel("k", 500, 600);
+  EXPECT_EQ(stats().integer("overview", "wall_ns"), 500);
+  EXPECT_EQ(stats().integer("overview", "recorded_ns"), 500);
+}
+
+TEST_F(StatsTest, TheWindowOpenAtACutLastsAsLongAsItsEvents) {
+  writer.add(Recordings::Row{.recording = "r", .start_ns = 100});
+  writer.add(Windows::Row{100, 200});
+  for (const int64_t start : {150, 500, 530}) kernel("k", start, start + 10);
+  writer.flush();
+  const Stats result = stats_of(path, {});
+  EXPECT_EQ(result.integer("overview", "wall_ns"), 440);
+  EXPECT_EQ(result.integer("overview", "recorded_ns"), 140);
+}
+
+TEST_F(StatsTest, ARangesShareCountsOnlyItsRecordedPart) {
+  run_lasts(1000);
+  writer.add(Windows::Row{.start_ns = 100, .end_ns = 200, .gpu_start_ns = 180, .gpu_end_ns = 380});
+  writer.add(Windows::Row{500, 600});
+  writer.add(Ranges::Row{.start_ns = 0, .end_ns = 550, .name = "epoch"});
+  writer.add(GpuRanges::Row{.start_ns = 230, .end_ns = 380, .name = "epoch"});
+  EXPECT_EQ(stats().integer("ranges", "total_ns"), 550);
+  EXPECT_EQ(stats().real("ranges", "share"), 0.75);
+  EXPECT_EQ(stats().real("gpu_ranges", "share"), 0.5);
+  EXPECT_EQ(stats({.filter = {.time = {540, 580}}}).real("ranges", "share"), 0.25);
+  EXPECT_EQ(stats({.filter = {.time = {300, 310}}}).real("gpu_ranges", "share"), 1);
+}
+
+TEST_F(StatsTest, WorkThatAFilterHidesIsNotIdleTime) {
+  run_lasts(1000);
+  kernel("wanted", 0, 100);
+  kernel("other", 100, 900);
+  const Stats filtered = stats({.filter = {.name = {"wanted", "--name"}}});
+  EXPECT_TRUE(filtered.is_null("overview", "gpu_idle_ns"));
+  EXPECT_TRUE(filtered.is_null("overview", "gpu_idle_share"));
+  EXPECT_EQ(filtered.integer("overview", "gpu_unmatched_ns"), 900);
+  EXPECT_TRUE(stats().is_null("overview", "gpu_unmatched_ns"));
+}
+
+TEST_F(StatsTest, MemorySharesAreWithinAnOperation) {
+  const auto add = [&](std::string_view operation, int64_t device, int64_t bytes) {
+    writer.add(Allocations::Row{.start_ns = 0, .operation = operation, .bytes = bytes, .device = device});
+  };
+  add("allocate", 0, 300);
+  add("free", 0, 200);
+  add("allocate", 1, 100);
+  const Stats result = stats({.top = 2});
+  EXPECT_THAT(result.texts("memory", "operation"), ElementsAre("allocate", "free"));
+  EXPECT_EQ(result.real("memory", "share", 0), 0.75);
+  EXPECT_EQ(result.real("memory", "share", 1), 1);
+}
+
+TEST_F(StatsTest, MarksAreCounted) {
+  for (const char* name : {"a", "b", "b", "b"}) writer.add(Marks::Row{.start_ns = 5, .name = name});
+  const Stats result = stats();
+  EXPECT_THAT(result.texts("marks", "name"), ElementsAre("b", "a"));
+  EXPECT_EQ(result.integer("marks", "count"), 3);
+  EXPECT_EQ(result.real("marks", "share"), 0.75);
+}
+
 TEST_F(StatsTest, OnlyWholeGraphsAddBusyTime) {
   kernel("node", 0, 10);
   writer.add(GraphLaunches::Row{.start_ns = 0, .end_ns = 50, .graph = 1, .process = 0, .device = 0, .nodes = 1});
