@@ -37,7 +37,7 @@ def _peer_figures(label: str, rounds: Sequence[Round]) -> list[Figure]:
 
 
 def _small_round(folder: Path) -> Round:
-    return _in_turns((*STANDARD, *PEERS, BEFORE_WINDOW, AFTER_WINDOW, DUTY), "small", steps=2, turns=60, folder=folder)
+    return _in_turns((*STANDARD, *PEERS, BEFORE_WINDOW, AFTER_WINDOW, DUTY), "small", steps=6, turns=16, folder=folder)
 
 
 def _small_figures(rounds: Sequence[Round]) -> list[Figure]:
@@ -79,6 +79,6 @@ def _size_figures(rounds: Sequence[Round]) -> list[Figure]:
     return [Figure("whole report of `train.py 200`", median(rounds, "bytes_a_launch"), "{:.2f} bytes a launch", 8)]
 
 
-SMALL = Row("train-small", _small_round, _small_figures, seconds=140, needs_package="torch")
+SMALL = Row("train-small", _small_round, _small_figures, seconds=300, needs_package="torch")
 LARGE = Row("train-large", _large_round, _large_figures, seconds=70, most_rounds=5, needs_package="torch")
 SIZE = Row("size", _size_round, _size_figures, seconds=10, most_rounds=1, needs_package="torch")

@@ -11,6 +11,8 @@ namespace {
 // For a process that is stopped, and for a kernel that runs on and on.
 constexpr int64_t kObeyPatienceNs = 5 * kSecond;
 constexpr int64_t kSettlePatienceNs = 15 * kSecond;
+// Tracing stays on a little longer than its window, for a launch that is under way as that closes.
+constexpr int64_t kClosingGraceNs = 5 * kMillisecond;
 // An event is stamped just before it is published, and unified memory reports late.
 constexpr int64_t kLingerNs = 20 * kMillisecond;
 
@@ -72,6 +74,8 @@ void WindowKeeper::follow_schedule(int64_t now) {
     for (const Arrival& start : std::exchange(starts_, {})) start.reply(false, "it was stopped before it had started");
     opening_since_.reset();
     schedule_.closed(now);
+    closed_at_ = now;
+  } else if (!wanted && now > closed_at_ + kClosingGraceNs) {
     processes_.order(false);
   }
 }

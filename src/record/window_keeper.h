@@ -46,6 +46,7 @@ class WindowKeeper {
   WindowSchedule schedule_;
   Window* open_ = nullptr;  // the window for all processes
   std::optional<int64_t> opening_since_;
+  int64_t closed_at_ = 0;
   std::vector<Arrival> starts_;
   std::multimap<const Recording*, Arrival> stops_;
   std::list<Writing> writing_;

@@ -97,10 +97,11 @@ WARPGLASS_TABLE(Devices, 6, "devices", 1, WARPGLASS_DEVICES, "The GPUs that the 
 #define WARPGLASS_NOTES(C) \
   C(process, Process, Row, "The process concerned, or NULL for the whole recording") \
   C(code, Text, Row, "Short name of the condition") \
+  C(recording, Text, Row, "The file whose window it concerns, or NULL if it holds for all") \
   C(message, Text, Row, "What happened, and what to do") \
   C(incomplete, Int, Row, "1 if data is missing from the report because of it") \
   C(lost, Int, Row, "How many records were lost, where that is known")
-WARPGLASS_TABLE(Notes, 7, "notes", 2, WARPGLASS_NOTES, "What went wrong while recording");
+WARPGLASS_TABLE(Notes, 7, "notes", 3, WARPGLASS_NOTES, "What went wrong while recording");
 
 // ---- Events ----
 

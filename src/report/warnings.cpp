@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/units.h"
 #include "report/format.h"
@@ -44,14 +45,14 @@ Warning cut_short_warning(const std::string& path, int64_t complete_ns) {
 
 std::vector<Warning> recording_warnings(std::span<const Processes::Row> processes, std::span<const Notes::Row> notes) {
   struct Group {
-    size_t processes = 0;
+    std::set<int64_t> processes;
     int64_t lost = 0;
     bool incomplete = false;
   };
   std::map<std::pair<std::string_view, std::string_view>, Group> groups;
   for (const Notes::Row& note : notes) {
     Group& group = groups[{note.code, note.message}];
-    ++group.processes;
+    group.processes.insert(note.process);
     if (note.lost > 0) group.lost = wrapping_add(group.lost, note.lost);
     group.incomplete |= note.incomplete == 1;
   }
@@ -63,7 +64,7 @@ std::vector<Warning> recording_warnings(std::span<const Processes::Row> processe
     if (group.lost > 0)
       message =
           fmt::format("{} lost: {}", format_count(group.lost) + (group.lost == 1 ? " record" : " records"), message);
-    if (group.processes > 1) message += fmt::format(" (in {} processes)", group.processes);
+    if (group.processes.size() > 1) message += fmt::format(" (in {} processes)", group.processes.size());
     warnings.push_back({std::string(note.first), std::move(message), group.incomplete});
   }
   return warnings;

@@ -32,23 +32,39 @@ void CallTracer::ignore_this_thread() { thread_state.ignored = true; }
 bool CallTracer::select(CUpti_CallbackDomain domain, CUpti_CallbackId id, std::string_view name) {
   if (!is_default_call(name) && (!every_call_ || name.starts_with("__"))) return false;
   Function& function = functions_[index_of(domain, id)];
-  function.role = Role::kPlain;
-  if (name.starts_with("cuEventRecord")) function.role = Role::kRecordsEvent;
-  if (name.starts_with("cuCtxRecordEvent")) function.role = Role::kContextRecordsEvent;
-  if (name.starts_with("cuStreamWaitEvent")) function.role = Role::kStreamWaits;
-  if (name.starts_with("cuEventSynchronize")) function.role = Role::kWaitsForEvent;
-  if (name.starts_with("cuStreamSynchronize")) function.role = Role::kWaitsForStream;
-  if (name.starts_with("cuCtxSynchronize")) function.role = Role::kWaitsForContext;
   function.per_thread_stream = name.ends_with("_ptsz");
   function.returns_status = !name.starts_with("cudaGetError") && !name.starts_with("cudaCreateChannelDesc");
+  Role role = Role::kPlain;
+  if (name.starts_with("cuEventRecord")) role = Role::kRecordsEvent;
+  if (name.starts_with("cuCtxRecordEvent")) role = Role::kContextRecordsEvent;
+  if (name.starts_with("cuStreamWaitEvent")) role = Role::kStreamWaits;
+  if (name.starts_with("cuEventSynchronize")) role = Role::kWaitsForEvent;
+  if (name.starts_with("cuStreamSynchronize")) role = Role::kWaitsForStream;
+  if (name.starts_with("cuCtxSynchronize")) role = Role::kWaitsForContext;
+  function.role = role;
   return true;
 }
+
+void CallTracer::start_recording(CUpti_SubscriberHandle subscriber) {
+  recording_until_ = INT64_MAX;
+  if (selected_.exchange(true)) return;
+  for (const auto domain : {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_CB_DOMAIN_RUNTIME_API}) {
+    for_each_call(cupti_.cuptiGetCallbackName, domain, [&](CUpti_CallbackId id, std::string_view name) {
+      if (select(domain, id, name)) cupti_.cuptiEnableCallback(1, subscriber, domain, id);
+    });
+  }
+}
+
+void CallTracer::stop_recording() { recording_until_ = std::min(recording_until_.load(), spool::now()); }
 
 void CallTracer::handle(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData& call) {
   const size_t index = index_of(domain, id);
   Function& function = functions_[index];
   ThreadState& thread = thread_state;
-  if (function.role == Role::kUntraced || thread.ignored) return;
+  if (function.role == Role::kUntraced || thread.ignored) {
+    *call.correlationData = 0;  // it may be selected before it returns
+    return;
+  }
   const bool driver = domain == CUPTI_CB_DOMAIN_DRIVER_API;
   const bool nested = driver && thread.in_runtime;
   // The usual driver call only repeats what its runtime call says.
@@ -56,7 +72,7 @@ void CallTracer::handle(CUpti_CallbackDomain domain, CUpti_CallbackId id, const 
   if (repeats && function.role == Role::kPlain) return;
 
   if (call.callbackSite == CUPTI_API_ENTER) {
-    const int64_t start = recording_.load(std::memory_order_relaxed) ? spool::now() : 0;
+    const int64_t start = spool::now();
     *call.correlationData = start;
     if (driver) return;
     thread.in_runtime = true;
@@ -67,12 +83,12 @@ void CallTracer::handle(CUpti_CallbackDomain domain, CUpti_CallbackId id, const 
 
   if (!driver) thread.in_runtime = false;
   const auto start = static_cast<int64_t>(*call.correlationData);
-  if (start == 0) return;
+  if (start == 0 || start >= recording_until_.load(std::memory_order_relaxed)) return;
   const int64_t end = spool::now();
   const bool has_status = function.returns_status && call.functionReturnValue != nullptr;
   const uint32_t result = has_status ? *static_cast<const uint32_t*>(call.functionReturnValue) : 0;
   if (function.role != Role::kPlain && result == 0) {
-    note_dependency(function, call, nested && thread.runtime_start != 0 ? thread.runtime_start : start, end);
+    note_dependency(function, call, nested ? thread.runtime_start : start, end);
   }
   if (repeats) return;
   if (!function.named.load(std::memory_order_acquire)) {

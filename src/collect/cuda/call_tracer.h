@@ -12,17 +12,18 @@ namespace warpglass::collect::cuda {
 // Times runtime and driver calls from CUPTI's callbacks, and notes what they wait for.
 //
 // CUPTI's activity records could say the same, but asking for any of them slows every CUDA call, traced or not, and
-// goes on doing so after a window has closed. Callbacks cost only the calls that they are enabled for. They stay
-// enabled between windows: turning one off in the middle of a call leaves CUPTI's correlation ids stuck.
+// goes on doing so after a window has closed. Callbacks cost only the calls that they are enabled for. They are enabled
+// with the first window and then for good: disabling one in the middle of a call leaves that thread's correlation id
+// stuck for ever.
 class CallTracer {
  public:
   explicit CallTracer(const Cupti& cupti) : cupti_(cupti) {}
 
-  // Returns whether calls of this function are to be passed to handle().
-  bool select(CUpti_CallbackDomain domain, CUpti_CallbackId id, std::string_view name);
-  void handle(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData& call);
+  // Enables the callbacks on first use.
+  void start_recording(CUpti_SubscriberHandle subscriber);
+  void stop_recording();
 
-  void set_recording(bool recording) { recording_ = recording; }
+  void handle(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData& call);
 
   // Calls made by this thread are not the program's.
   static void ignore_this_thread();
@@ -39,7 +40,7 @@ class CallTracer {
     kWaitsForContext
   };
   struct Function {
-    Role role = Role::kUntraced;
+    std::atomic<Role> role = Role::kUntraced;
     bool per_thread_stream = false;
     bool returns_status = true;
     std::atomic<bool> named = false;
@@ -48,11 +49,13 @@ class CallTracer {
   static size_t index_of(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
     return id + (domain == CUPTI_CB_DOMAIN_DRIVER_API ? kCallIdLimit : 0);
   }
+  bool select(CUpti_CallbackDomain domain, CUpti_CallbackId id, std::string_view name);
   void note_dependency(const Function& function, const CUpti_CallbackData& call, int64_t start, int64_t end) const;
 
   const Cupti& cupti_;
   std::array<Function, size_t{2} * kCallIdLimit> functions_;
-  std::atomic<bool> recording_ = false;
+  std::atomic<bool> selected_ = false;
+  std::atomic<int64_t> recording_until_ = 0;  // calls that start before this are recorded
   const bool every_call_ = settings().has(spool::kTraceEveryCall);
 };
 

@@ -112,7 +112,7 @@ bool subscribe_to_callbacks(Tracer& tracer) {
   for (const auto domain : {CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_CB_DOMAIN_DRIVER_API}) {
     for_each_call(tracer.cupti().cuptiGetCallbackName, domain, [&](CUpti_CallbackId id, std::string_view name) {
       const Trigger trigger = trigger_of(domain, id) = choose_trigger(name);
-      if (tracer.calls().select(domain, id, name) || trigger != Trigger::kNone) tracer.enable_callback(domain, id);
+      if (trigger != Trigger::kNone) tracer.enable_callback(domain, id);
     });
   }
   return true;

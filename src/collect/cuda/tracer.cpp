@@ -86,9 +86,9 @@ void Tracer::set_kind(CUpti_ActivityKind kind, bool on) const {
 
 // Calls are on for longer at both ends, so that no work is recorded without its call.
 void Tracer::set_window_kinds(bool on) {
-  if (on) calls_.set_recording(true);
+  if (on) calls_.start_recording(subscriber_);
   for (const CUpti_ActivityKind kind : kWindowKinds) set_kind(kind, on);
-  calls_.set_recording(on);
+  if (!on) calls_.stop_recording();
 }
 
 bool Tracer::follow_window() {
@@ -153,7 +153,7 @@ void Tracer::stand_down() {
   constexpr int64_t kPatienceNs = 1'000'000'000;
   const std::lock_guard lock(window_mutex_);
   if (finished_) return;
-  calls_.set_recording(false);
+  calls_.stop_recording();
   finish(kPatienceNs);
   if (std::exchange(tracing_, false)) set_window_kinds(false);
   for (const CUpti_ActivityKind kind : kStandingKinds) set_kind(kind, false);

@@ -35,8 +35,8 @@ void Recording::store(const report::Frame& frame) {
 
 void Recording::count_loss(int64_t process, const Note& note, int64_t lost) {
   const int64_t total = losses_[{process, note.code}] += lost;
-  definitions_.set(
-      report::Notes::Row{process, note.code, note.message, note.incomplete ? 1 : 0, total > 0 ? total : report::kNull});
+  definitions_.set(report::Notes::Row{process, note.code, id_, note.message, note.incomplete ? 1 : 0,
+                                      total > 0 ? total : report::kNull});
 }
 
 void Recording::checkpoint(int64_t complete) {

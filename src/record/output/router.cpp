@@ -111,11 +111,12 @@ std::set<std::string> Router::alarms() const {
 
 void Router::note(int64_t process, const Note& note) {
   if (note.incomplete) alarms_.emplace(note.code, note.message);
-  define(report::Notes::Row{process, note.code, note.message, note.incomplete ? 1 : 0});
+  define(report::Notes::Row{process, note.code, {}, note.message, note.incomplete ? 1 : 0});
 }
 
 void Router::count_loss(int64_t process, const Note& note, int64_t lost) {
-  for (Report& report : reports_) report.recording->count_loss(process, note, lost);
+  // Which of them lost it is not known, and the counts of a run's reports must add up.
+  for (Report& report : reports_) report.recording->count_loss(process, note, &report == &reports_.back() ? lost : 0);
 }
 
 void Router::checkpoint(int64_t complete) {

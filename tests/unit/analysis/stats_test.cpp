@@ -216,7 +216,7 @@ TEST_F(StatsTest, DevicesSummariseTheirSamples) {
 }
 
 TEST_F(StatsTest, LostRecordsAreCounted) {
-  writer.add(Notes::Row{0, "dropped", "the buffer was full", 1, 42});
+  writer.add(Notes::Row{0, "dropped", {}, "the buffer was full", 1, 42});
   const Stats result = stats();
   EXPECT_EQ(result.integer("overview", "lost_records"), 42);
   EXPECT_EQ(result.integer("overview", "incomplete"), 1);

@@ -4,12 +4,14 @@
 
 #include <thread>
 
+#include "report/report.h"
 #include "support/scratch_folder.h"
 
 namespace warpglass::record {
 namespace {
 
 using ::testing::ElementsAre;
+using ::testing::Field;
 using ::testing::HasSubstr;
 
 TEST(Router, RaisesAlarmsOnlyForMissingDataAndOnceForAllProcesses) {
@@ -28,6 +30,25 @@ TEST(Router, RaisesAnAlarmForAFullDiskWhileTheReportIsOpen) {
   while (recording.file().write_error() == 0) std::this_thread::yield();
   EXPECT_THAT(router.alarms(), ElementsAre(HasSubstr("No space left")));
   router.finish(recording);
+}
+
+TEST(Router, TheLossesOfARunsReportsAddUp) {
+  const testing::ScratchFolder folder;
+  const Options options{.output = folder.path("run")};
+  Router router(options, 1);
+  router.facts().run = "one run";
+  router.open_window(report::kNull, 0);
+  router.count_loss(0, {"dropped", "no room"}, 5);
+  router.open_window(report::kNull, 10);
+  router.count_loss(0, {"dropped", "no room"}, 7);
+  std::vector<std::string> paths;
+  for (Recording* recording : router.open_reports()) {
+    const OutputFile file = router.finish(*recording);
+    while (!file.result()) std::this_thread::yield();
+    paths.push_back(file.result()->path);
+  }
+  EXPECT_THAT(report::Report(paths).warnings(),
+              ElementsAre(Field(&report::Warning::message, "12 records lost: no room")));
 }
 
 }  // namespace

@@ -8,9 +8,9 @@ namespace {
 using ::testing::HasSubstr;
 
 TEST(RecordingWarnings, AddUpOneConditionOverProcesses) {
-  const std::vector<Notes::Row> notes = {{0, "dropped", "buffers ran out", 1, 1000},
-                                         {1, "dropped", "buffers ran out", 1, 234},
-                                         {0, "idle", "no GPU use", 0}};
+  const std::vector<Notes::Row> notes = {{0, "dropped", {}, "buffers ran out", 1, 1000},
+                                         {1, "dropped", {}, "buffers ran out", 1, 234},
+                                         {0, "idle", {}, "no GPU use", 0}};
   const std::vector<Warning> warnings = recording_warnings({}, notes);
   ASSERT_EQ(warnings.size(), 2);
   EXPECT_EQ(warnings[0].message, "1,234 records lost: buffers ran out (in 2 processes)");
