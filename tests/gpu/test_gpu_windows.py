@@ -146,6 +146,8 @@ def test_windows_that_open_and_close_in_the_middle_of_calls(record, delay_ms):
     assert run.report.value("select count(*) from windows") >= 4
     launched, distinct = run.report.rows("select count(*), count(distinct correlation) from kernels")[0]
     assert launched == distinct > 0
-    # Each thread may be in the middle of one launch as the first window opens, which is then seen without its call.
-    assert 0 <= launched - run.report.value("select count(*) from api_calls where name = 'cudaLaunchKernel'") <= 2
+    # Each of the three threads may be inside a launch as the first window opens. Then only the driver's call is seen,
+    # or none.
+    calls = dict(run.report.rows("select api, count(*) from api_calls where name like '%LaunchKernel' group by api"))
+    assert launched - 3 <= calls["runtime"] <= sum(calls.values()) <= launched
     assert_nothing_lost(run.report)
