@@ -11,8 +11,9 @@ namespace {
 
 using namespace report;
 
-// What tracing adds, inside CUDA's calls, to each launch or graph node. It cannot be measured from within a run.
-constexpr int64_t kEstimatedTracingNs = 1500;
+// What tracing adds, inside CUDA's calls, to each launch or graph node. It cannot be measured from within a run, so
+// this is the cost of a plain launch from docs/benchmarks.md.
+constexpr int64_t kEstimatedTracingNs = 1400;
 
 class RowCount : public Accumulator {
  public:
@@ -178,8 +179,8 @@ class OverviewSection : public Section {
     row.add_count("processes", "Processes", std::ranges::count_if(run_.report.rows<Processes>(), is_chosen), 2);
     row.add_count("devices", "GPUs used", gpu.devices, 2);
     row.add_time("profiler_ns", "Profiler's cost, measured", activity_.blocked_ns(), activity_.blocked_ns() > 0);
-    row.add_time("profiler_estimate_ns", "Tracing's cost, estimated", Total{kEstimatedTracingNs} * gpu.operations(),
-                 gpu.operations() > 0);
+    row.add_time("profiler_estimate_ns", "Tracing's cost, roughly estimated",
+                 Total{kEstimatedTracingNs} * gpu.operations(), gpu.operations() > 0);
     row.add_count("lost_records", "Lost records", lost);
     row.add("incomplete", Unit::kFlag, "Data is missing", flag_cell(incomplete), incomplete);
   }
