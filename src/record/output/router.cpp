@@ -40,7 +40,7 @@ OutputFile Router::create_file() {
 }
 
 std::optional<std::string> Router::leftover() const {
-  const std::string next = name_.path(last_number_ + 1);
+  std::string next = name_.path(last_number_ + 1);
   std::error_code ignored;
   if (!options_.force || name_.numbered() || !std::filesystem::is_regular_file(next, ignored)) return std::nullopt;
   return next;

@@ -8,7 +8,7 @@ static volatile sig_atomic_t handled;
 
 static void annotate(int number) {
   (void)number;
-  nvtxMarkA("handler");
+  nvtxMarkA("handler");  // NOLINT(bugprone-signal-handler): that is the test
   ++handled;
 }
 
