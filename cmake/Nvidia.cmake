@@ -42,6 +42,12 @@ function(warpglass_cupti_folders result)
   endforeach()
 endfunction()
 
+# For test programs. FindCUDAToolkit is no use here: with conda-forge's compiler it searches only that one's sysroot.
+function(warpglass_toolkit_library result name)
+  find_library(${result} ${name} HINTS ${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES} ${WARPGLASS_CUDA_ROOTS}
+               PATH_SUFFIXES stubs lib64 lib64/stubs extras/CUPTI/lib64 NO_CMAKE_FIND_ROOT_PATH)
+endfunction()
+
 function(warpglass_optional_headers target have folders)
   add_library(${target} INTERFACE IMPORTED)
   target_include_directories(${target} INTERFACE ${folders})

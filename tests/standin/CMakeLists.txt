@@ -32,10 +32,10 @@ target_link_libraries(replay PRIVATE standin_driver deps::cuda_headers deps::nvt
 add_dependencies(replay standin_nvml standin_cupti13 standin_cupti12)
 
 if(WARPGLASS_HAVE_NVCC)
-  find_package(CUDAToolkit REQUIRED)
-  if(TARGET CUDA::cupti)
+  warpglass_toolkit_library(CUPTI_LIBRARY cupti)
+  if(CUPTI_LIBRARY)
     add_library(capture MODULE capture.cpp)
-    target_link_libraries(capture PRIVATE deps::cuda_headers deps::nvtx_headers CUDA::cupti)
+    target_link_libraries(capture PRIVATE deps::cuda_headers deps::nvtx_headers ${CUPTI_LIBRARY})
     set_target_properties(capture PROPERTIES SKIP_BUILD_RPATH ON)
   endif()
 endif()

@@ -1,13 +1,17 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/programs)
-find_package(CUDAToolkit REQUIRED)
+include_directories(SYSTEM ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
 
 add_executable(scenarios steps.cpp kernels.cu memory.cu streams.cpp per_thread_stream.cu graphs.cu processes.cpp
                          profilers.cpp)
 set_source_files_properties(per_thread_stream.cu PROPERTIES COMPILE_OPTIONS --default-stream=per-thread)
-target_link_libraries(scenarios PRIVATE deps::cuda_headers deps::nvtx_headers CUDA::toolkit Threads::Threads)
+target_link_libraries(scenarios PRIVATE deps::cuda_headers deps::nvtx_headers Threads::Threads)
 
-add_executable(driver_program driver_program.cpp)
-target_link_libraries(driver_program PRIVATE CUDA::cuda_driver)
+# Otherwise it would look for the driver among the toolkit's stubs.
+set_target_properties(scenarios PROPERTIES SKIP_BUILD_RPATH ON)
 
-# Otherwise they would look for the driver among the toolkit's stubs.
-set_target_properties(scenarios driver_program PROPERTIES SKIP_BUILD_RPATH ON)
+warpglass_toolkit_library(CUDA_DRIVER_LIBRARY cuda)
+if(CUDA_DRIVER_LIBRARY)
+  add_executable(driver_program driver_program.cpp)
+  target_link_libraries(driver_program PRIVATE ${CUDA_DRIVER_LIBRARY})
+  set_target_properties(driver_program PROPERTIES SKIP_BUILD_RPATH ON)
+endif()
