@@ -95,7 +95,7 @@ class SpoolReaderTest : public ::testing::TestWithParam<int> {
   }
 
   std::mt19937_64 random_{static_cast<uint64_t>(GetParam())};
-  Descriptor file_{memfd_create("spool", MFD_CLOEXEC)};
+  Descriptor file_{static_cast<int>(syscall(SYS_memfd_create, "spool", 0))};  // glibc 2.17 has no wrapper
   std::unique_ptr<SpoolReader> reader_;
   std::array<Lane, 5> lanes_;
   int64_t time_ = 0;
