@@ -8,6 +8,25 @@
 #include "base/version.h"
 
 namespace warpglass::cli {
+namespace {
+
+// CLI11 reads a word such as "[a,b]" as a list, in ways that differ between its versions. A NUL, which no real word
+// can hold, hides each bracket from it.
+std::string shield(std::string_view word) {
+  std::string shielded;
+  for (const char c : word) {
+    if (c == '[') shielded += '\0';
+    shielded += c;
+  }
+  return shielded;
+}
+
+std::string unshield(std::string word) {
+  std::erase(word, '\0');
+  return word;
+}
+
+}  // namespace
 
 void Arguments::flag(const std::string& names, bool& target, const std::string& help) {
   app_.add_flag(names, target, help);
@@ -15,7 +34,7 @@ void Arguments::flag(const std::string& names, bool& target, const std::string& 
 
 void Arguments::option(const std::string& names, const std::string& value_name, std::string& target,
                        const std::string& help) {
-  app_.add_option(names, target, help)->type_name(value_name);
+  app_.add_option(names, target, help)->type_name(value_name)->transform(unshield);
 }
 
 void Arguments::option(const std::string& names, const std::string& value_name, std::optional<int64_t>& target,
@@ -26,16 +45,16 @@ void Arguments::option(const std::string& names, const std::string& value_name, 
 void Arguments::repeated(const std::string& names, const std::string& value_name, std::vector<std::string>& target,
                          const std::string& help) {
   app_.add_option_function<std::string>(
-          names, [&target](const std::string& value) { target.push_back(value); }, help)
+          names, [&target](const std::string& value) { target.push_back(unshield(value)); }, help)
       ->type_name(value_name)
       ->trigger_on_parse();
 }
 
 void Arguments::positionals(const std::string& name, std::vector<std::string>& target, const std::string& help) {
-  // Without extra arguments CLI11 takes each word as it is; with them it would split "[a,b]". It then fills
-  // a positional only up to its least count, which TakeAll does not enforce.
+  // Without extra arguments CLI11 fills a positional only up to its least count, which TakeAll does not enforce.
   app_.add_option(name, target, help)
       ->type_name("")
+      ->transform(unshield)
       ->allow_extra_args(false)
       ->expected(CLI::detail::expected_max_vector_size, CLI::detail::expected_max_vector_size)
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
@@ -61,7 +80,9 @@ int run(const Command& command, int argc, char** argv) {
   Arguments arguments(app);
   const Action action = command.declare(arguments);
   try {
-    app.parse(argc, argv);
+    std::vector<std::string> reversed;
+    for (int i = argc - 1; i > 0; --i) reversed.push_back(shield(argv[i]));
+    app.parse(reversed);
   } catch (const CLI::CallForHelp&) {
     std::cout << app.help();
     return 0;

@@ -162,8 +162,9 @@ def test_standard_streams_pass_through(warpglass):
 
 @pytest.mark.parametrize("separator", [["--"], []])
 def test_arguments_pass_untouched(warpglass, separator):
-    words = ["[a,b]", "", "--", "-f", "--help", "-o", "a b", "'\"", "%p", "++", "--", "é\n"]
+    words = ["[a,b]", "[[a]]", "[]", "{}", "%%", "", "--", "-f", "--help", "-o", "a b", "'\"", "%p", "++", "--", "é\n"]
     command = [sys.executable, "-c", "import json, sys; print(json.dumps(sys.argv[1:]))", *words]
-    result = warpglass("record", "-o", "run", *separator, *command)
+    result = warpglass("record", "-o", "run", "--tag=k=[a,b]", "--tag", "[k]=[v]", *separator, *command)
     assert json.loads(result.stdout) == words
+    assert warpglass.report().rows("SELECT key, value FROM tags ORDER BY 1") == [("[k]", "[v]"), ("k", "[a,b]")]
     assert shlex.split(warpglass.report().value("SELECT command FROM recordings")) == command

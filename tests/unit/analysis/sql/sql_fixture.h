@@ -21,7 +21,10 @@ using ::testing::HasSubstr;
 // Spelt so that the type shows: NULL, 7, 7.0, '7'.
 inline std::string literal(const Cell& cell) {
   if (const auto* integer = std::get_if<int64_t>(&cell)) return std::to_string(*integer);
-  if (const auto* real = std::get_if<double>(&cell)) return fmt::format("{:#}", *real);
+  if (const auto* real = std::get_if<double>(&cell)) {
+    const std::string digits = fmt::format("{}", *real);
+    return digits.find_first_not_of("-0123456789") == std::string::npos ? digits + ".0" : digits;
+  }
   if (const auto* text = std::get_if<std::string_view>(&cell)) return fmt::format("'{}'", *text);
   return "NULL";
 }
