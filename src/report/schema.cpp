@@ -2,20 +2,26 @@
 
 #include <array>
 
+#include "report/counter_tables.h"
+#include "report/source_tables.h"
 #include "report/tables.h"
 
 namespace warpglass::report {
 
 std::span<const Table* const> all_tables() {
+  // clang-format off
   static constexpr std::array kTables = {
-      &Kernels::kTable,    &Copies::kTable,       &Memsets::kTable,       &GraphLaunches::kTable,
-      &ApiCalls::kTable,   &Ranges::kTable,       &GpuRanges::kTable,     &Marks::kTable,
-      &Syncs::kTable,      &EventRecords::kTable, &Allocations::kTable,   &Migrations::kTable,
-      &PageFaults::kTable, &ModuleLoads::kTable,  &GpuSamples::kTable,    &Overhead::kTable,
-      &Windows::kTable,    &Clocks::kTable,       &Recordings::kTable,    &Tags::kTable,
-      &Processes::kTable,  &Threads::kTable,      &ResourceNames::kTable, &Devices::kTable,
-      &Notes::kTable,      &Messages::kTable,     &LaunchMetrics::kTable, &KernelMetrics::kTable,
-      &SourceLines::kTable};
+      &Kernels::kTable, &Copies::kTable, &Memsets::kTable, &GraphLaunches::kTable, &ApiCalls::kTable,
+      &Ranges::kTable, &GpuRanges::kTable, &Marks::kTable, &Syncs::kTable, &EventRecords::kTable,
+      &Allocations::kTable, &Migrations::kTable, &PageFaults::kTable, &ModuleLoads::kTable, &GpuSamples::kTable,
+      &Overhead::kTable, &Windows::kTable, &Clocks::kTable, &Recordings::kTable, &Tags::kTable, &Processes::kTable,
+      &Threads::kTable, &ResourceNames::kTable, &Devices::kTable, &Notes::kTable, &Messages::kTable,
+
+      &Measurements::kTable, &LaunchMetrics::kTable, &KernelMetrics::kTable, &RequestedMetrics::kTable,
+
+      &SourceLines::kTable,
+  };
+  // clang-format on
   return kTables;
 }
 

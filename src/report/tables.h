@@ -1,4 +1,5 @@
-// Every table of a report, declared once for the writer, the reader, SQL and docs/tables.md.
+// The tables of the timeline. Here and in the other *_tables.h, each table is declared once for the writer, the reader,
+// SQL and docs/tables.md.
 //
 // Files identify a table by its number and a column by its position. Both are permanent, as are a column's type and
 // storage: add tables with new numbers, and columns at the end.
@@ -145,7 +146,8 @@ WARPGLASS_TABLE(Notes, 7, "notes", 3, WARPGLASS_NOTES, "What went wrong while re
   C(cluster_z, Int, Shape, "Blocks in a cluster") \
   C(cooperative, Int, Shape, "1 if CUPTI calls it a cooperative launch, as it may any launch after a kernel's first such one") \
   WARPGLASS_GRAPH_NODE(C) \
-  C(mangled_name, Text, Shape, "Symbol name, where it differs from `name`")
+  C(mangled_name, Text, Shape, "Symbol name, where it differs from `name`") \
+  C(measured, Int, Shape, "1 if its counters were measured: it then ran alone, and later than it would have")
 WARPGLASS_TABLE(Kernels, 16, "kernels", 0, WARPGLASS_KERNELS, "Kernel launches, timed on the GPU");
 
 #define WARPGLASS_COPIES(C) \
@@ -305,7 +307,7 @@ WARPGLASS_TABLE(GpuSamples, 29, "gpu_samples", 0, WARPGLASS_GPU_SAMPLES, "The st
 
 #define WARPGLASS_OVERHEAD(C) \
   WARPGLASS_SPAN(C) \
-  C(cause, Text, Shape, "`setup`, `instrumentation`, `buffer`, `flush`, `window`, `backlog` or `exit`") \
+  C(cause, Text, Shape, "`setup`, `instrumentation`, `buffer`, `flush`, `window`, `backlog`, `counters`, `sampling` or `exit`") \
   C(process, Process, Shape, "Its process") \
   C(thread, Int, Shape, "The thread") \
   C(blocking, Int, Shape, "1 if that is one of the program's threads, 0 if it ran beside the program")
@@ -345,38 +347,6 @@ WARPGLASS_TABLE(Clocks, 33, "clocks", 0, WARPGLASS_CLOCKS, "A row for each time 
   C(tag, Int, Shape, "Message tag") \
   C(bytes, Int, Shape, "Size")
 WARPGLASS_TABLE(Messages, 48, "messages", 0, WARPGLASS_MESSAGES, "Messages between ranks. Reserved: always empty");
-
-#define WARPGLASS_METRIC(C) \
-  C(name, Text, Shape, "Kernel name") \
-  C(class_, Int, Shape, "Launch class") \
-  C(metric, Text, Shape, "Metric name") \
-  C(unit, Text, Shape, "Its unit")
-
-#define WARPGLASS_LAUNCH_METRICS(C) \
-  C(kernel, Id, Row, "The launch") \
-  WARPGLASS_METRIC(C) \
-  C(value, Real, Row, "The measured value")
-WARPGLASS_TABLE(LaunchMetrics, 49, "launch_metrics", 0, WARPGLASS_LAUNCH_METRICS,
-                "Hardware counters of single launches. Reserved: always empty");
-
-#define WARPGLASS_KERNEL_METRICS(C) \
-  WARPGLASS_METRIC(C) \
-  C(mean, Real, Row, "Mean for a launch") \
-  C(total, Real, Row, "Estimated total") \
-  C(error, Real, Row, "95% half-width") \
-  C(launches, Int, Row, "Launches of the class") \
-  C(measured, Int, Row, "Launches measured")
-WARPGLASS_TABLE(KernelMetrics, 50, "kernel_metrics", 0, WARPGLASS_KERNEL_METRICS,
-                "Hardware counters by launch class. Reserved: always empty");
-
-#define WARPGLASS_SOURCE_LINES(C) \
-  C(name, Text, Shape, "Kernel name") \
-  C(file, Text, Shape, "Source file") \
-  C(line, Int, Row, "Line in it") \
-  C(samples, Int, Row, "Samples on that line") \
-  C(top_stall, Text, Shape, "Most frequent stall reason")
-WARPGLASS_TABLE(SourceLines, 51, "source_lines", 0, WARPGLASS_SOURCE_LINES,
-                "Samples by source line. Reserved: always empty");
 
 // clang-format on
 

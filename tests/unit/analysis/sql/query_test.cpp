@@ -1,5 +1,6 @@
 #include <filesystem>
 
+#include "report/counter_tables.h"
 #include "unit/analysis/sql/sql_fixture.h"
 
 namespace warpglass::analysis::sql {
