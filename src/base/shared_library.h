@@ -2,6 +2,7 @@
 #pragma once
 
 #include <dlfcn.h>
+#include <link.h>
 
 #include <string>
 
@@ -14,6 +15,15 @@ class SharedLibrary {
 
   static SharedLibrary open(const std::string& name) { return {name, 0}; }
   static SharedLibrary already_loaded(const std::string& name) { return {name, RTLD_NOLOAD}; }
+
+  // A library in this one's folder, or else wherever the loader finds it.
+  SharedLibrary open_neighbour(const std::string& name) const {
+    link_map* loaded = nullptr;
+    const bool found = handle_ != nullptr && dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&loaded)) == 0;
+    const std::string path = found ? loaded->l_name : "";
+    SharedLibrary neighbour = open(path.substr(0, path.rfind('/') + 1) + name);
+    return neighbour ? neighbour : open(name);
+  }
 
   explicit operator bool() const { return handle_ != nullptr; }
   // Why it could not be opened.
