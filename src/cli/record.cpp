@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/record_source.h"
 #include "cli/summary.h"
 
 namespace warpglass::cli {
@@ -92,6 +93,7 @@ record::Options read_options(const Given& given) {
     options.tags[tag.substr(0, equals)] = tag.substr(equals + 1);
   }
   read_windows(given, options.windows);
+  check_source_flags(options);
   if (options.windows.capture_api && !options.sources.cuda) throw Error("--capture-api needs cuda in --trace");
   if (!options.windows.capture_range.empty() && !options.sources.nvtx)
     throw Error("--capture-range needs nvtx in --trace");
@@ -148,6 +150,7 @@ Action declare_record(Arguments& arguments) {
                    "Time each node of a CUDA graph (default), or each launch as one event");
   arguments.repeated("--sample-interval", "TIME", given->sample_interval,
                      "Between samples of clocks, power and temperature (default 100ms; 0 for none)");
+  declare_source_flags(arguments, options.source);
   arguments.repeated("--delay", "TIME", given->delay, "Begin recording this long after the start, as in 30s or 500ms");
   arguments.repeated("--duration", "TIME", given->duration, "Record for this long; the program runs on");
   arguments.flag("--paused", options.windows.paused, "Record only between `warpglass start` and `warpglass stop`");

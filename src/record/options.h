@@ -30,6 +30,12 @@ struct WindowOptions {
   bool open_at_start() const { return delay_ns == 0 && !paused && !duty && !opened_by_program(); }
 };
 
+struct SourceOptions {
+  bool enabled = false;
+  bool leave_out_text = false;
+  std::vector<std::string> roots;
+};
+
 struct Options {
   std::vector<std::string> command;
   std::string output = "report%i";
@@ -38,6 +44,7 @@ struct Options {
   Sources sources;
   bool whole_graphs = false;
   WindowOptions windows;
+  SourceOptions source;
   std::string session_name;
   int64_t sample_interval_ns = 100 * kMillisecond;  // 0 for no NVML samples
 };

@@ -8,6 +8,8 @@
 #include <type_traits>
 #include <variant>
 
+#include "spool/source_events.h"
+
 namespace warpglass::spool {
 
 struct EventHeader {
@@ -93,6 +95,8 @@ enum class Named : uint32_t {
   kDevice,
   kKernel,
   kCall,
+  kFunction,     // in a cubin, mangled
+  kStallReason,  // as CUPTI names it
 };
 
 // Text: the name.
@@ -300,7 +304,8 @@ struct PageFault {
 using AnyEvent = std::variant<TextPart, Started, Trouble, Delay, WindowEdge, Name, ForgetKernelNames, StructuredPayload,
                               Push, Pop, RangeStart, RangeEnd, Mark, CudaStarted, Device, ContextCreated,
                               ContextDestroyed, NodeCreated, NodeCloned, NodeDestroyed, Watermark, Kernel, Copy, Memset,
-                              WholeGraph, Call, Sync, EventRecord, Allocation, Migration, PageFault>;
+                              WholeGraph, Call, Sync, EventRecord, Allocation, Migration, PageFault, CubinPiece,
+                              PcSamples, SamplingTotals, InstructionCounts, CountedLaunch>;
 
 template <class Event>
 constexpr uint16_t kTypeOf = AnyEvent(std::in_place_type<Event>).index();

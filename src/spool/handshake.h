@@ -18,9 +18,10 @@ enum Flag : uint32_t {
   kTraceCuda = 1,
   kTraceEveryCall = 2,
   kWholeGraphs = 4,
-  kOpenAtStart = 8,    // trace at once, without waiting for the first order
-  kCaptureApi = 16,    // cudaProfilerStart and cudaProfilerStop open and close windows
-  kCaptureRange = 32,  // the range in kCaptureRangeVariable does
+  kOpenAtStart = 8,      // trace at once, without waiting for the first order
+  kCaptureApi = 16,      // cudaProfilerStart and cudaProfilerStop open and close windows
+  kCaptureRange = 32,    // the range in kCaptureRangeVariable does
+  kSampleSource = 1024,  // PC samples and instruction counts
 };
 
 // The one message sent on each connection to the socket, which is SOCK_SEQPACKET.

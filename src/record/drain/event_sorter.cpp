@@ -66,6 +66,8 @@ void EventSorter::on(const Event& body, const SpoolEvent& event) {
     context_.add_context(body);
   } else if constexpr (kIsOneOf<Event, ContextDestroyed>) {
     memory_.context_destroyed(body.context, event.time);
+  } else if constexpr (kIsOneOf<Event, CubinPiece, PcSamples, SamplingTotals, InstructionCounts, CountedLaunch>) {
+    // No source sends these yet.
   } else if constexpr (kIsOneOf<Event, Trouble>) {
     note_trouble(context_, body, event.text);
   } else {
@@ -151,6 +153,9 @@ void EventSorter::on(const spool::Name& name, const SpoolEvent& event) {
       return work_.name_kernel(name.id, event.text);
     case Named::kCall:
       return calls_.name_call(name.id, event.text);
+    case Named::kFunction:
+    case Named::kStallReason:
+      return;
   }
 }
 

@@ -19,6 +19,7 @@ uint32_t flags_of(const Options& options) {
   if (options.windows.open_at_start()) flags |= spool::kOpenAtStart;
   if (options.windows.capture_api) flags |= spool::kCaptureApi;
   if (!options.windows.capture_range.empty()) flags |= spool::kCaptureRange;
+  if (options.source.enabled) flags |= spool::kSampleSource;
   return flags;
 }
 
