@@ -1,9 +1,8 @@
 #include "record/drain/gpu_work.h"
 
-#include <cxxabi.h>
-
 #include <algorithm>
 
+#include "base/demangle.h"
 #include "report/derived.h"
 
 namespace warpglass::record {
@@ -13,13 +12,6 @@ constexpr size_t kMaxHeld = 250'000;
 constexpr size_t kMaxWaiting = 250'000;
 // A call that blocks is reported only when it returns, which can be long after some of its work.
 constexpr int64_t kWaitForCallNs = kSecond;
-
-std::string demangle(const std::string& name) {
-  if (!name.starts_with("_Z")) return name;  // or a kernel called `f` would become `float`
-  const std::unique_ptr<char, decltype(&std::free)> plain(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr),
-                                                          std::free);
-  return plain ? plain.get() : name;
-}
 
 }  // namespace
 

@@ -49,7 +49,8 @@ struct OutputFile::Shared {
   size_t waiting_bytes = 0;
   int write_error = 0;
   bool started = false;
-  bool finishing = false;
+  std::function<std::string()> ending;
+  bool making_ending = false;
   int64_t last_progress = 0;
   std::optional<Result> result;
 
@@ -59,12 +60,24 @@ struct OutputFile::Shared {
     self->changed.notify_one();
   }
 
+  void queue_ending(std::unique_lock<std::mutex>& lock) {
+    making_ending = true;
+    lock.unlock();
+    std::string bytes = std::exchange(ending, {})();
+    lock.lock();
+    making_ending = false;
+    last_progress = spool::now();
+    waiting_bytes += bytes.size();
+    waiting.push_back(std::move(bytes));
+  }
+
   void run() {
     int error = 0;
     std::unique_lock lock(mutex);
-    for (;;) {
-      changed.wait(lock, [&] { return finishing || !waiting.empty(); });
-      if (waiting.empty()) break;
+    for (bool last = false; !last;) {
+      changed.wait(lock, [&] { return ending || !waiting.empty(); });
+      last = waiting.empty();
+      if (last) queue_ending(lock);
       const std::string bytes = std::move(waiting.front());
       waiting.pop_front();
       lock.unlock();
@@ -148,9 +161,9 @@ int OutputFile::write_error() const {
   return shared_->write_error;
 }
 
-void OutputFile::finish() {
+void OutputFile::finish(std::function<std::string()> ending) {
   const std::lock_guard lock(shared_->mutex);
-  shared_->finishing = true;
+  shared_->ending = std::move(ending);
   shared_->last_progress = spool::now();
   Shared::wake(shared_);
 }
@@ -161,7 +174,8 @@ void OutputFile::discard() {
 
 std::optional<OutputFile::Result> OutputFile::result() const {
   const std::lock_guard lock(shared_->mutex);
-  if (shared_->result || spool::now() - shared_->last_progress < kStallPatienceNs) return shared_->result;
+  if (shared_->result || shared_->making_ending || spool::now() - shared_->last_progress < kStallPatienceNs)
+    return shared_->result;
   const std::string& path = shared_->partial.empty() ? shared_->path : shared_->partial;
   return Result{"", fmt::format("the disk has stalled: {} took no data for {}. The program ran on, and the report is "
                                 "cut short; choose another place with -o",

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -20,7 +21,8 @@ class OutputFile {
   // The errno of a write that has failed, after which nothing more is written; or 0.
   int write_error() const;
 
-  void finish();
+  // The file ends with what `ending` gives. That is called on the file's own thread, and so may take its time.
+  void finish(std::function<std::string()> ending);
   // Removes a file to which nothing was appended.
   void discard();
 

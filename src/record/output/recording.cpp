@@ -8,6 +8,24 @@
 #include "spool/clock.h"
 
 namespace warpglass::record {
+namespace {
+
+std::string last_frames(const std::vector<Recording::Finisher>& finishers, std::string_view recording) {
+  std::string bytes;
+  report::Writer writer([&](const report::Frame& frame) { bytes += report::encode_frame(frame); });
+  for (const Recording::Finisher& finisher : finishers) {
+    try {
+      finisher(writer);
+    } catch (const std::exception& error) {
+      const std::string message = fmt::format("the report's last tables could not be written: {}", error.what());
+      writer.add(report::Notes::Row{report::kNull, "tables_unfinished", recording, message, 1});
+    }
+  }
+  writer.flush();
+  return bytes + report::encode_end_frame();
+}
+
+}  // namespace
 
 std::string random_id() {
   std::random_device source;
@@ -51,8 +69,7 @@ OutputFile Recording::finish() {
   definitions_.set(facts_);
   definitions_.write_all(writer_);
   writer_.flush();
-  file_.append(report::encode_end_frame(), true);
-  file_.finish();
+  file_.finish([finishers = std::move(finishers_), id = id_] { return last_frames(finishers, id); });
   return file_;
 }
 

@@ -33,6 +33,11 @@ class Recording {
   // True the first time only, for ranges from before the window that are written on demand.
   bool first_use_of_range(int64_t id) { return ranges_used_.insert(id).second; }
 
+  // Adds the report's last rows once it is finished. It runs beside the drain, and so may be slow, but must own all
+  // that it uses.
+  using Finisher = std::function<void(report::Writer&)>;
+  void add_finisher(Finisher finisher) { finishers_.push_back(std::move(finisher)); }
+
   // Writes all that has been added, so that it survives our own death.
   void checkpoint(int64_t complete);
   OutputFile finish();
@@ -47,6 +52,7 @@ class Recording {
   report::Writer writer_;
   std::map<std::pair<int64_t, std::string_view>, int64_t> losses_;
   std::unordered_set<int64_t> ranges_used_;
+  std::vector<Finisher> finishers_;
 };
 
 }  // namespace warpglass::record
