@@ -16,6 +16,7 @@ function(warpglass_find_library name header library)
 endfunction()
 
 warpglass_find_headers(cli11 CLI/CLI.hpp)
+warpglass_find_headers(toml toml++/toml.h)
 warpglass_find_headers(xxhash xxhash.h)
 warpglass_find_library(zstd zstd.h zstd)
 warpglass_find_library(sqlite sqlite3.h sqlite3 ${CMAKE_DL_LIBS} m)

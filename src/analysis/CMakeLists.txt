@@ -1,2 +1,3 @@
+add_subdirectory(../metrics ../metrics)
 warpglass_library(warpglass_analysis)
-target_link_libraries(warpglass_analysis PUBLIC warpglass_report PRIVATE deps::re2 deps::sqlite)
+target_link_libraries(warpglass_analysis PUBLIC warpglass_metrics warpglass_report PRIVATE deps::re2 deps::sqlite)

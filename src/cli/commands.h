@@ -11,5 +11,9 @@ Action declare_stop(Arguments& arguments);
 Action declare_stats(Arguments& arguments);
 Action declare_query(Arguments& arguments);
 Action declare_doctor(Arguments& arguments);
+Action declare_metrics(Arguments& arguments);
+
+// For `record --list-sections`: prints the sections, with those in `section_files`, on standard output.
+void print_sections(const std::vector<std::string>& section_files);
 
 }  // namespace warpglass::cli

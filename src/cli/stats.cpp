@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "base/words.h"
 #include "cli/commands.h"
 #include "cli/render/progress.h"
 #include "cli/render/render.h"
@@ -32,17 +33,6 @@ struct Options {
   std::string to;
   std::optional<int64_t> top;
 };
-
-std::vector<std::string> split_lists(const std::vector<std::string>& lists) {
-  std::vector<std::string> items;
-  for (const std::string& list : lists) {
-    for (size_t begin = 0, end = 0; end != std::string::npos; begin = end + 1) {
-      end = list.find(',', begin);
-      items.push_back(list.substr(begin, end - begin));
-    }
-  }
-  return items;
-}
 
 std::set<int64_t> parse_numbers(const std::vector<std::string>& lists, std::string_view option) {
   std::set<int64_t> numbers;

@@ -1,0 +1,55 @@
+// Which counters `record` must collect for what the user asked.
+//
+// For `record --list-sections`, call cli::print_sections() in cli/commands.h.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace warpglass::metrics {
+
+// `sections` and `metrics` may hold lists with commas. A request for nothing is one for the basic set.
+struct Request {
+  std::string set;                    // "", "basic", "sol" or "full"
+  std::vector<std::string> sections;  // names or patterns
+  std::vector<std::string> metrics;
+  std::vector<std::string> section_files;  // their sections are always collected
+};
+
+struct Counter {
+  std::string name;
+  std::string unit;
+  bool additive = false;  // adds up over launches: .sum counters and the duration
+  // If set, a counter of the first pass. Where that is 0 so is this one, which then need not be measured or stored.
+  // On Hopper that spares a kernel without tensor work 5 of the 9 passes of "sol".
+  std::string zero_unless;
+};
+
+// One entry of --metrics.
+struct Named {
+  using Values = std::function<std::optional<double>(std::string_view counter)>;
+
+  std::string name;  // with its ending, also if the user gave none
+  std::string unit;
+  bool additive = false;
+  std::string formula;      // for nvprof's names, else empty
+  std::string unavailable;  // the reason, or empty
+  // Nothing if a counter that it needs has no value, or if it divides by zero.
+  std::function<std::optional<double>(const Values&)> evaluate;
+};
+
+struct Plan {
+  // For all chips together: each lacks some. The first `first_pass_count` fit one pass on every chip.
+  std::vector<Counter> counters;
+  size_t first_pass_count = 0;
+  std::vector<Named> named;
+};
+
+// Throws Error, with near matches, for an unknown set, section or metric. It loads CUPTI only to check names that the
+// user gave; without CUPTI it accepts any that are well formed.
+Plan plan_for(const Request& request);
+
+}  // namespace warpglass::metrics
