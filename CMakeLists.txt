@@ -22,6 +22,7 @@ if(WARPGLASS_HAVE_NVTX)
 endif()
 add_subdirectory(src/record)
 add_subdirectory(src/analysis)
+add_subdirectory(src/formats)
 add_subdirectory(src/cli)
 include(cmake/Programs.cmake)
 

@@ -21,6 +21,19 @@ warpglass_find_headers(xxhash xxhash.h)
 warpglass_find_library(zstd zstd.h zstd)
 warpglass_find_library(sqlite sqlite3.h sqlite3 ${CMAKE_DL_LIBS} m)
 warpglass_find_library(re2 re2/re2.h re2)
+warpglass_find_library(zlib zlib.h z)
+warpglass_find_library(lzma lzma.h lzma)
+
+# Without libotf2 all but OTF2 works. Debian has another name for it.
+find_path(otf2_HEADERS otf2/otf2.h)
+find_library(otf2_FILE NAMES libotf2.a libopen-trace-format2.a otf2 open-trace-format2 NAMES_PER_DIR)
+add_library(deps::otf2 INTERFACE IMPORTED)
+set(WARPGLASS_HAVE_OTF2 OFF)
+if(otf2_HEADERS AND otf2_FILE)
+  set(WARPGLASS_HAVE_OTF2 ON)
+  target_include_directories(deps::otf2 INTERFACE "${otf2_HEADERS}")
+  target_link_libraries(deps::otf2 INTERFACE "${otf2_FILE}" m)
+endif()
 
 # Since mid-2023 RE2 needs dozens of Abseil's libraries, and only its pkg-config file knows which.
 file(STRINGS "${re2_HEADERS}/re2/re2.h" abseil_includes REGEX "#include \"absl/")

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "cli/commands.h"
+#include "cli/open_report.h"
 #include "cli/render/progress.h"
 #include "cli/render/render.h"
 
@@ -37,15 +38,15 @@ std::string statement_of(const std::vector<std::string>& words) {
 int run_query(const QueryOptions& options) {
   const Format format = parse_format(options.format);
   const std::string statement = statement_of(options.words);
-  const report::Report report(std::span(options.words).first(options.words.size() - 1));
+  const auto report = open_report(std::span(options.words).first(options.words.size() - 1));
   Output output(STDOUT_FILENO);
   const auto writer = table_writer(format, Tables::kOne, output);
   ProgressLine progress;
   AfterProgress sink(progress, *writer);
-  analysis::sql::run_query(report, statement, sink, {}, [&] { progress.update_elapsed(); });
+  analysis::sql::run_query(*report, statement, sink, {}, [&] { progress.update_elapsed(); });
   progress.stop();
   writer->finish();
-  print_warnings(report.warnings());
+  print_warnings(report->warnings());
   return 0;
 }
 

@@ -11,6 +11,7 @@
 #include "base/units.h"
 #include "base/words.h"
 #include "cli/commands.h"
+#include "cli/open_report.h"
 #include "cli/render/progress.h"
 #include "cli/render/render.h"
 
@@ -92,12 +93,20 @@ void keep_freed_memory() {
 #endif
 }
 
+bool needs_only_gpu_work(const analysis::StatsRequest& request) {
+  const auto is_of_gpu_work = [](std::string_view name) {
+    return name == "kernels" || name == "copies" || name == "copy_sizes" || name == "memsets" || name == "memset_sizes";
+  };
+  return std::ranges::all_of(request.reports, is_of_gpu_work) && request.filter.range.empty() &&
+         request.filter.processes.empty();
+}
+
 int run(const Options& options) {
   keep_freed_memory();
   const Format format = parse_format(options.format);
   analysis::StatsRequest request = parse_request(options, format);
   if (options.files.empty()) throw Error("no report was given; write `warpglass stats FILE.wgr`");
-  const report::Report report(options.files);
+  const auto report = open_report(options.files, {.only_gpu_work = needs_only_gpu_work(request)});
 
   Output output(STDOUT_FILENO);
   const Tables tables = format == Format::kCsv && request.reports.size() == 1 ? Tables::kOne : Tables::kSeveral;
@@ -105,7 +114,7 @@ int run(const Options& options) {
   ProgressLine progress;
   request.progress = [&](uint64_t done, uint64_t total) { progress.update(done, total); };
   AfterProgress sink(progress, *writer);
-  auto [warnings, caveats] = analysis::write_stats(report, request, sink);
+  auto [warnings, caveats] = analysis::write_stats(*report, request, sink);
   progress.stop();
 
   if (format == Format::kText) {

@@ -6,7 +6,6 @@
 #include <tuple>
 
 #include "base/error.h"
-#include "base/units.h"
 
 namespace warpglass::report {
 namespace {
@@ -193,11 +192,7 @@ std::optional<Warning> separate_runs_warning(std::span<const RunFile> files) {
   for (const RunFile& file : files) {
     if (file.origin_unix_ns == kNull || file.end_ns == kNull) continue;
     if (last != nullptr && last->run != file.run && file.time_offset > end_of(*last)) {
-      return Warning{
-          "separate_runs",
-          fmt::format("{} and {} are of separate runs, {} apart, but are added up as one, whose wall time "
-                      "includes the gap; to see each run, give its files alone",
-                      last->path, file.path, format_duration(static_cast<double>(file.time_offset - end_of(*last))))};
+      return separate_runs_warning(last->path, file.path, file.time_offset - end_of(*last));
     }
     if (last == nullptr || end_of(file) > end_of(*last)) last = &file;
   }

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "report/counter_tables.h"
+#include "report/import_tables.h"
 #include "report/source_tables.h"
 #include "report/tables.h"
 
@@ -20,6 +21,8 @@ std::span<const Table* const> all_tables() {
       &Measurements::kTable, &LaunchMetrics::kTable, &KernelMetrics::kTable, &RequestedMetrics::kTable,
 
       &SourceLines::kTable,
+
+      &Imports::kTable, &Collectives::kTable, &GpuAnnotations::kTable, &CounterSamples::kTable, &PrintedMetrics::kTable,
   };
   // clang-format on
   return kTables;

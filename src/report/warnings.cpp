@@ -43,6 +43,13 @@ Warning cut_short_warning(const std::string& path, int64_t complete_ns) {
   return {"cut_short", std::move(message), true};
 }
 
+Warning separate_runs_warning(const std::string& earlier, const std::string& later, int64_t gap_ns) {
+  return {"separate_runs",
+          fmt::format("{} and {} are of separate runs, {} apart, but are added up as one, whose wall time includes the "
+                      "gap; to see each run, give its files alone",
+                      earlier, later, format_duration(static_cast<double>(gap_ns)))};
+}
+
 std::vector<Warning> recording_warnings(std::span<const Processes::Row> processes, std::span<const Notes::Row> notes) {
   struct Group {
     std::set<int64_t> processes;

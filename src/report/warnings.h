@@ -21,4 +21,7 @@ std::vector<Warning> recording_warnings(std::span<const Processes::Row> processe
 // For a file without an end. `complete_ns` is kNull if it vouches for no time.
 Warning cut_short_warning(const std::string& path, int64_t complete_ns);
 
+// For a file whose run began `gap_ns` after that of an earlier one had ended.
+Warning separate_runs_warning(const std::string& earlier, const std::string& later, int64_t gap_ns);
+
 }  // namespace warpglass::report

@@ -5,6 +5,7 @@
 #include "analysis/gpu_activity.h"
 #include "analysis/peak_memory.h"
 #include "analysis/stats/section.h"
+#include "report/import_tables.h"
 
 namespace warpglass::analysis {
 namespace {
@@ -179,8 +180,10 @@ class OverviewSection : public Section {
     row.add_count("processes", "Processes", std::ranges::count_if(run_.report.rows<Processes>(), is_chosen), 2);
     row.add_count("devices", "GPUs used", gpu.devices, 2);
     row.add_time("profiler_ns", "Profiler's cost, measured", activity_.blocked_ns(), activity_.blocked_ns() > 0);
-    row.add_time("profiler_estimate_ns", "Tracing's cost, roughly estimated",
-                 Total{kEstimatedTracingNs} * gpu.operations(), gpu.operations() > 0);
+    const bool traced_by_us = run_.report.frames(Imports::kTable).empty();
+    row.add("profiler_estimate_ns", Unit::kDuration, "Tracing's cost, roughly estimated",
+            traced_by_us ? total_cell(Total{kEstimatedTracingNs} * gpu.operations()) : Cell(),
+            traced_by_us && gpu.operations() > 0);
     row.add_count("lost_records", "Lost records", lost);
     row.add("incomplete", Unit::kFlag, "Data is missing", flag_cell(incomplete), incomplete);
   }
