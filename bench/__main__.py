@@ -12,7 +12,7 @@ import signal
 import sys
 from pathlib import Path
 
-from bench import query_rows, stats_rows, training_rows, workload_rows
+from bench import query_rows, source_rows, stats_rows, training_rows, workload_rows
 from bench.figures import markdown_table
 from bench.row import BUILD, Row
 from bench.runner import Runner, Samples, why_skipped
@@ -26,6 +26,7 @@ ROWS = [
     workload_rows.STORM,
     training_rows.LARGE,
     training_rows.SMALL,
+    *source_rows.ROWS,
     query_rows.JOIN_ROW,
     *stats_rows.ROWS,
 ]

@@ -1,6 +1,6 @@
 """Runs the steps of examples/workloads/train.py in turns, as bench/turns.py asks.
 
-Usage: train_in_turns.py TRAIN_PY STEPS_IN_A_TURN small|large [kineto|proton|after_window]
+Usage: train_in_turns.py TRAIN_PY STEPS_IN_A_TURN small|large [kineto|proton|proton_pc|after_window]
 """
 
 import importlib
@@ -29,6 +29,8 @@ def main(script: Path, steps: int, size: str, mode: str) -> None:
         profile.start()
     elif mode == "proton":
         importlib.import_module("triton.profiler").start("proton")
+    elif mode == "proton_pc":
+        importlib.import_module("triton.profiler").start("proton", backend="cupti", mode="pcsampling")
     elif mode == "after_window":
         torch.cuda.profiler.start()
         take_turn()
@@ -37,7 +39,7 @@ def main(script: Path, steps: int, size: str, mode: str) -> None:
     print("ready", flush=True)
     for _ in sys.stdin:
         print(f"turn_s={take_turn():.6f}", flush=True)
-    if mode in ("kineto", "proton"):
+    if mode in ("kineto", "proton", "proton_pc"):
         os._exit(0)  # their export takes long, and is not timed
 
 

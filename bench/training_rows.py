@@ -24,7 +24,7 @@ DUTY = Warpglass("duty", ("--duty",), fills="windows")
 PEERS = {KINETO: "`torch.profiler`", PROTON: "Proton"}
 
 
-def _in_turns(profilers: Sequence[Profiler], size: str, steps: int, turns: int, folder: Path) -> Round:
+def in_turns(profilers: Sequence[Profiler], size: str, steps: int, turns: int, folder: Path) -> Round:
     program: Command = [sys.executable, ROOT / "bench" / "train_in_turns.py", TRAIN, steps, size]
     return take_turns([(profiler, [*program, profiler.name]) for profiler in profilers], turns, folder)
 
@@ -37,7 +37,7 @@ def _peer_figures(label: str, rounds: Sequence[Round]) -> list[Figure]:
 
 
 def _small_round(folder: Path) -> Round:
-    return _in_turns((*STANDARD, *PEERS, BEFORE_WINDOW, AFTER_WINDOW, DUTY), "small", steps=6, turns=16, folder=folder)
+    return in_turns((*STANDARD, *PEERS, BEFORE_WINDOW, AFTER_WINDOW, DUTY), "small", steps=6, turns=16, folder=folder)
 
 
 def _small_figures(rounds: Sequence[Round]) -> list[Figure]:
@@ -55,7 +55,7 @@ def _small_figures(rounds: Sequence[Round]) -> list[Figure]:
 
 
 def _large_round(folder: Path) -> Round:
-    return _in_turns((*STANDARD, *PEERS), "large", steps=8, turns=2, folder=folder)
+    return in_turns((*STANDARD, *PEERS), "large", steps=8, turns=2, folder=folder)
 
 
 def _large_figures(rounds: Sequence[Round]) -> list[Figure]:

@@ -22,7 +22,7 @@ RUN_LENGTHS = {"short": 250_000, "long": 1_250_000}
 FLAT_MB = 8  # growth between those lengths that still counts as flat
 
 
-def _run_workload(profiler: Profiler, folder: Path, name: str, size: int, check: int) -> tuple[float, float]:
+def run_workload(profiler: Profiler, folder: Path, name: str, size: int, check: int) -> tuple[float, float]:
     """Returns the seconds inside and outside the workload's loop."""
     start = time.perf_counter()
     stdout, stderr = run(profiler.command([WORKLOADS, name, size]), folder)
@@ -35,7 +35,7 @@ def _run_workload(profiler: Profiler, folder: Path, name: str, size: int, check:
 
 
 def _loop_times(profilers: Sequence[Profiler], folder: Path, name: str, size: int, kernels: int) -> Round:
-    times = {each.name: [_run_workload(each, folder, name, size, kernels)[0]] for each in shuffled(profilers)}
+    times = {each.name: [run_workload(each, folder, name, size, kernels)[0]] for each in shuffled(profilers)}
     recorded = query_number(RECORD.report(folder), "select count(*) from kernels")
     if recorded != kernels:
         raise BenchError(f"{name} launched {kernels} kernels, but {recorded:.0f} were recorded")
@@ -64,7 +64,7 @@ def _graph_figures(rounds: Sequence[Round]) -> list[Figure]:
 
 
 def _start_round(folder: Path) -> Round:
-    return {each.name: [_run_workload(each, folder, "matmul", 3, check=2048)[1]] for each in shuffled(STANDARD)}
+    return {each.name: [run_workload(each, folder, "matmul", 3, check=2048)[1]] for each in shuffled(STANDARD)}
 
 
 def _start_figures(rounds: Sequence[Round]) -> list[Figure]:

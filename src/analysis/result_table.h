@@ -31,6 +31,7 @@ enum class Unit : uint8_t {
   kShare,        // 1 is the whole
   kFlag,         // 0 or 1
   kApproximate,  // not shown itself: where it is 1, the column before is marked as approximate
+  kCode,         // text whose end may be cut off
 };
 
 // Whether people are shown a column. Machine-readable formats hold them all.

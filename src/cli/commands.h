@@ -9,6 +9,7 @@ Action declare_record(Arguments& arguments);
 Action declare_start(Arguments& arguments);
 Action declare_stop(Arguments& arguments);
 Action declare_stats(Arguments& arguments);
+Action declare_source(Arguments& arguments);
 Action declare_query(Arguments& arguments);
 Action declare_doctor(Arguments& arguments);
 Action declare_metrics(Arguments& arguments);

@@ -1,8 +1,15 @@
 #include "cli/record_source.h"
 
+#include <unistd.h>
+
 #include <filesystem>
 
+#include "analysis/source/source.h"
 #include "base/error.h"
+#include "base/text.h"
+#include "cli/render/render.h"
+#include "report/report.h"
+#include "report/source_tables.h"
 
 namespace warpglass::cli {
 
@@ -19,6 +26,26 @@ void check_source_flags(const record::Options& options) {
   if (!source.enabled && !source.roots.empty()) throw Error("--source-root goes with --source");
   if (source.enabled && !options.sources.cuda) throw Error("--source needs cuda in --trace");
   check_source_roots(source.roots);
+}
+
+void print_source_summary(const report::Report& report) {
+  constexpr size_t kRows = 5;
+  constexpr size_t kWidthOffATerminal = 140;
+  const auto result = analysis::source::analyse(report, {.views = {"lines"}, .top = kRows, .for_people = true});
+  if (!result.has_samples && !report.frames(report::PcSampling::kTable).empty())
+    tell("warning: no PC sample fell in a kernel: they ran too briefly, or not at all; run them for longer");
+  if (!result.has_samples) return;
+  Output output(STDERR_FILENO, Output::OnFailure::kIgnore);
+  output.set_default_width(kWidthOffATerminal);
+  const auto writer = text_writer(output);
+  const analysis::ResultTable& lines = result.tables.front();
+  writer->begin(lines.head());
+  for (size_t row = 0; row < lines.size(); ++row) writer->row(lines.row(row));
+  writer->end({});
+  output.buffer() += '\n';
+  writer->finish();
+  print_warnings(result.warnings);
+  tell(fmt::format("see lines, stall reasons and instructions with `warpglass source {}`", shell_join(report.paths())));
 }
 
 void check_source_roots(const std::vector<std::string>& roots) {

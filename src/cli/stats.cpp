@@ -18,8 +18,6 @@
 namespace warpglass::cli {
 namespace {
 
-using analysis::Unit;
-
 constexpr size_t kDefaultRowsForPeople = 20;
 
 struct Options {
@@ -66,23 +64,6 @@ analysis::StatsRequest parse_request(const Options& options, Format format) {
           .filter = parse_filter(options),
           .top = static_cast<size_t>(options.top.value_or(at_a_glance ? kDefaultRowsForPeople : 0)),
           .skip_empty = at_a_glance};
-}
-
-analysis::ResultTable warnings_table(std::span<const report::Warning> warnings) {
-  analysis::ResultTable table({"warnings", "", {{"code"}, {"message"}, {"incomplete", Unit::kFlag}}});
-  for (const report::Warning& warning : warnings) {
-    table.add_row({warning.code, warning.message, int64_t{warning.incomplete ? 1 : 0}});
-  }
-  return table;
-}
-
-// Text that is saved or piped parts from standard error, and must still say that it is not whole.
-void mark_missing_data(std::span<const report::Warning> warnings, Output& output) {
-  std::string codes;
-  for (const report::Warning& warning : warnings) {
-    if (warning.incomplete) codes += (codes.empty() ? "" : ", ") + printable(warning.code);
-  }
-  if (!codes.empty() && !output.is_terminal()) output.buffer() += fmt::format("\nData is missing ({}).\n", codes);
 }
 
 // Otherwise glibc gives each frame's columns back to the kernel, and faulting them in again takes a third of the time.

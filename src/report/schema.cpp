@@ -20,7 +20,9 @@ std::span<const Table* const> all_tables() {
 
       &Measurements::kTable, &LaunchMetrics::kTable, &KernelMetrics::kTable, &RequestedMetrics::kTable,
 
-      &SourceLines::kTable,
+      &SourceLines::kTable, &GpuFunctions::kTable, &Instructions::kTable, &InstructionStalls::kTable,
+      &InlinedCalls::kTable, &PtxLines::kTable, &PcSampling::kTable, &CountedLaunches::kTable, &SourceFiles::kTable,
+      &SourceText::kTable,
 
       &Imports::kTable, &Collectives::kTable, &GpuAnnotations::kTable, &CounterSamples::kTable, &PrintedMetrics::kTable,
   };

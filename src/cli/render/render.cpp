@@ -23,6 +23,22 @@ std::unique_ptr<TableWriter> table_writer(Format format, Tables tables, Output& 
   return text_writer(output);
 }
 
+analysis::ResultTable warnings_table(std::span<const report::Warning> warnings) {
+  analysis::ResultTable table({"warnings", "", {{"code"}, {"message"}, {"incomplete", analysis::Unit::kFlag}}});
+  for (const report::Warning& warning : warnings) {
+    table.add_row({warning.code, warning.message, int64_t{warning.incomplete ? 1 : 0}});
+  }
+  return table;
+}
+
+void mark_missing_data(std::span<const report::Warning> warnings, Output& output) {
+  std::string codes;
+  for (const report::Warning& warning : warnings) {
+    if (warning.incomplete) codes += (codes.empty() ? "" : ", ") + printable(warning.code);
+  }
+  if (!codes.empty() && !output.is_terminal()) output.buffer() += fmt::format("\nData is missing ({}).\n", codes);
+}
+
 void print_warnings(std::span<const report::Warning> warnings) {
   for (const report::Warning& warning : warnings) tell("warning: " + warning.message);
 }

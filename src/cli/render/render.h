@@ -43,6 +43,10 @@ std::unique_ptr<TableWriter> text_writer(Output& output);
 std::unique_ptr<TableWriter> csv_writer(Tables tables, Output& output);
 std::unique_ptr<TableWriter> json_writer(Tables tables, Output& output);
 
+analysis::ResultTable warnings_table(std::span<const report::Warning> warnings);
+// Text that is saved or piped parts from standard error, and must still say that it is not whole.
+void mark_missing_data(std::span<const report::Warning> warnings, Output& output);
+
 // On standard error. Ask the report for them after reading it.
 void print_warnings(std::span<const report::Warning> warnings);
 

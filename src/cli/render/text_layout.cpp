@@ -96,12 +96,12 @@ TextLayout::Column TextLayout::measure(const ResultTable& table, size_t position
   }
   if (is_name(unit) && !may_cut_text) column.width = std::min(column.width, kUnlimitedNameWidth);
   const bool may_cut = column.is_text && (is_name(unit) || may_cut_text);
-  const size_t least = unit == Unit::kSymbol ? kLeastSymbolWidth : kLeastTextWidth;
+  const size_t least = unit == Unit::kSymbol || unit == Unit::kCode ? kLeastSymbolWidth : kLeastTextWidth;
   column.least_width = may_cut ? std::min(column.width, least) : column.width;
   return column;
 }
 
-TextLayout::TextLayout(const ResultTable& first_rows, size_t line_width) {
+TextLayout::TextLayout(const ResultTable& first_rows, size_t line_width) : is_fitted_(line_width > 0) {
   for (size_t position = 0; position < first_rows.head().columns.size(); ++position) {
     if (is_hidden(first_rows.head().columns[position])) continue;
     Column column = measure(first_rows, position, line_width > 0);
@@ -146,7 +146,8 @@ std::string TextLayout::headings() const {
 std::string TextLayout::line(std::span<const Cell> cells) {
   std::string line;
   for (Column& column : columns_) {
-    const std::string text = column.text(cells);
+    std::string text = column.text(cells);
+    if (column.described.unit == Unit::kCode && is_fitted_) text = cut_end(text, column.width);
     const bool is_text = std::holds_alternative<std::string_view>(cells[column.position]);
     column.append(line, column.short_names && is_text ? column.short_names->shorten(text) : text);
   }

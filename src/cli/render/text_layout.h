@@ -39,6 +39,7 @@ class TextLayout {
   size_t total(size_t Column::* width) const;
   void fit(size_t line_width);
 
+  bool is_fitted_;
   std::vector<Column> columns_;
 };
 

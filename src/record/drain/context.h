@@ -5,6 +5,7 @@
 
 #include "record/drain/device_registry.h"
 #include "record/output/router.h"
+#include "record/source/source_store.h"
 #include "spool/events.h"
 
 namespace warpglass::record {
@@ -15,6 +16,7 @@ struct RunContext {
   Router& router;
   DeviceRegistry devices;
   int64_t last_range_id = 0;
+  SourceStore source;
 };
 
 inline int64_t id_or_null(uint32_t id) { return id == spool::kNoId ? report::kNull : id; }

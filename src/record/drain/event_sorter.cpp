@@ -66,8 +66,10 @@ void EventSorter::on(const Event& body, const SpoolEvent& event) {
     context_.add_context(body);
   } else if constexpr (kIsOneOf<Event, ContextDestroyed>) {
     memory_.context_destroyed(body.context, event.time);
-  } else if constexpr (kIsOneOf<Event, CubinPiece, PcSamples, SamplingTotals, InstructionCounts, CountedLaunch>) {
-    // No source sends these yet.
+  } else if constexpr (kIsOneOf<Event, CubinPiece>) {
+    source_.add(body, event.text);
+  } else if constexpr (kIsOneOf<Event, PcSamples, SamplingTotals, InstructionCounts, CountedLaunch>) {
+    source_.add(body);
   } else if constexpr (kIsOneOf<Event, Trouble>) {
     note_trouble(context_, body, event.text);
   } else {
@@ -154,8 +156,9 @@ void EventSorter::on(const spool::Name& name, const SpoolEvent& event) {
     case Named::kCall:
       return calls_.name_call(name.id, event.text);
     case Named::kFunction:
+      return source_.name_function(name.id, event.text);
     case Named::kStallReason:
-      return;
+      return source_.name_stall_reason(name.id, event.text);
   }
 }
 

@@ -11,6 +11,7 @@
 #include "record/drain/range_tracker.h"
 #include "record/drain/spool_reader.h"
 #include "record/drain/sync_log.h"
+#include "record/source/source_log.h"
 
 namespace warpglass::record {
 
@@ -73,6 +74,7 @@ class EventSorter {
   SyncLog syncs_{context_};
   GpuWorkLog work_{context_, calls_};
   MemoryLedger memory_{context_};
+  SourceLog source_{context_};
   std::set<int64_t> threads_named_by_nvtx_;
   size_t nvtx_names_ = 0;
   size_t system_names_ = 0;

@@ -13,12 +13,17 @@ add_executable(puppet puppet.c)
 add_library(own_nvtx MODULE own_nvtx.c)
 add_library(clock_step MODULE clock_step.c)
 
+add_executable(source_puppet source_puppet.cpp)
+target_link_libraries(source_puppet PRIVATE warpglass_spool)
+
 add_executable(interrupted interrupted.c)
 add_executable(interrupted_static interrupted.c)
 target_link_options(interrupted_static PRIVATE -static)
 
 add_custom_target(cli_programs)
 add_dependencies(cli_programs annotations cpp_annotations habits puppet own_nvtx clock_step interrupted interrupted_static)
+
+add_dependencies(cli_programs source_puppet)
 
 if(WARPGLASS_HAVE_NVTX_PAYLOADS)
   add_executable(payloads payloads.c)

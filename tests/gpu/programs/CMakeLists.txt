@@ -9,6 +9,8 @@ target_link_libraries(scenarios PRIVATE deps::cuda_headers deps::nvtx_headers Th
 # Otherwise it would look for the driver among the toolkit's stubs.
 set_target_properties(scenarios PROPERTIES SKIP_BUILD_RPATH ON)
 
+add_subdirectory(source)
+
 warpglass_toolkit_library(CUDA_DRIVER_LIBRARY cuda)
 if(CUDA_DRIVER_LIBRARY)
   add_executable(driver_program driver_program.cpp)

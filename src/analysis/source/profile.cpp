@@ -1,0 +1,128 @@
+#include "analysis/source/profile.h"
+
+#include <algorithm>
+
+#include "analysis/filter.h"
+#include "base/error.h"
+#include "report/format.h"
+#include "report/report.h"
+#include "report/source_tables.h"
+
+namespace warpglass::analysis::source {
+namespace {
+
+// With or without its return type, namespaces, template arguments and parameters.
+bool is_called(const Function& function, std::string_view name) {
+  if (function.name == name || function.mangled_name == name) return true;
+  const size_t at = function.name.find(name);
+  if (at == std::string_view::npos || function.name.substr(0, at).find('<') != std::string_view::npos) return false;
+  const std::string_view rest = function.name.substr(at + name.size());
+  const bool begins = at == 0 || function.name[at - 1] == ' ' || function.name[at - 1] == ':';
+  return begins && (rest.starts_with('(') || rest.starts_with('<'));
+}
+
+Place place_of(std::string_view file, int64_t line) { return line > 0 ? Place{file, line} : Place{}; }
+
+}  // namespace
+
+std::vector<const InlinedCall*> Function::calls_of(const Instruction& instruction) const {
+  constexpr size_t kMaxDepth = 1000;
+  std::vector<const InlinedCall*> calls;
+  for (auto call = inlined_calls.find(instruction.inlined_call);
+       call != inlined_calls.end() && calls.size() < kMaxDepth && call->second.parent < call->first;
+       call = inlined_calls.find(call->second.parent)) {
+    calls.push_back(&call->second);
+  }
+  return calls;
+}
+
+Profile::Profile(const report::Report& report, const std::string& name) {
+  read_functions(report);
+  if (functions_.empty()) return;
+  if (!name.empty()) choose(name);
+  read_code(report);
+
+  std::map<std::string_view, Launches> launches;
+  for (const Function& function : functions_) launches[function.name];
+  count_launches(report, launches);
+  for (Function& function : functions_) function.launches = launches[function.name];
+}
+
+template <class Table, class Visit>
+void Profile::for_each_row(const report::Report& report, Visit visit) {
+  for (const report::FrameInfo& info : report.frames(Table::kTable)) {
+    const std::shared_ptr<const report::Frame> frame = report.read(info);
+    if (!frame) continue;
+    frames_.push_back(frame);
+    for (size_t index = 0; index < frame->rows; ++index) visit(frame->row<Table>(index));
+  }
+}
+
+void Profile::read_functions(const report::Report& report) {
+  std::map<int64_t, Function> by_id;
+  for_each_row<report::GpuFunctions>(report, [&](const report::GpuFunctions::Row& row) {
+    const Function described{row.function, row.name, row.mangled_name, row.architecture, row.build, row.no_sass};
+    Function& function = by_id.try_emplace(row.function, described).first->second;
+    if (report::is_null(row.no_sass)) function.no_sass = {};
+    function.samples = report::wrapping_add(function.samples, std::max<int64_t>(row.samples, 0));
+    samples_ = report::wrapping_add(samples_, std::max<int64_t>(row.samples, 0));
+  });
+  for (auto& [id, function] : by_id) functions_.push_back(std::move(function));
+  std::ranges::stable_sort(functions_, std::greater(), &Function::samples);
+
+  std::map<std::string_view, int64_t> namesakes;
+  for (Function& function : functions_) function.variant = ++namesakes[function.name];
+  for (Function& function : functions_) {
+    if (namesakes[function.name] == 1) function.variant = kNull;
+  }
+}
+
+void Profile::choose(const std::string& name) {
+  const auto keep_if_any = [&](const auto& test) {
+    if (std::ranges::none_of(functions_, test)) return false;
+    std::erase_if(functions_, [&](const Function& function) { return !test(function); });
+    return true;
+  };
+  if (keep_if_any([&](const Function& function) { return is_called(function, name); })) return;
+  if (keep_if_any([&](const Function& function) { return function.name.find(name) != std::string_view::npos; })) return;
+  const Pattern pattern(name, "NAME");
+  if (keep_if_any([&](const Function& function) { return pattern.matches(function.name); })) return;
+  throw Error("no kernel with samples matches '{}'; leave the name out to list those that have any", name);
+}
+
+void Profile::read_code(const report::Report& report) {
+  std::map<int64_t, Function*> chosen;
+  for (Function& function : functions_) chosen[function.id] = &function;
+  const auto if_chosen = [&](auto visit) {
+    return [&chosen, visit](const auto& row) {
+      if (const auto found = chosen.find(row.function); found != chosen.end()) visit(*found->second, row);
+    };
+  };
+  for_each_row<report::Instructions>(
+      report, if_chosen([](Function& function, const report::Instructions::Row& row) {
+        Instruction& instruction = function.instructions[row.pc];
+        report::Counts counts;
+        report::counts_in(counts) = report::counts_in(row);
+        instruction.tally.counts += counts;
+        function.tally.counts += counts;
+        if (!instruction.sass.empty()) return;
+        instruction = {
+            row.pc,           row.sass,     row.label,          row.subroutine, place_of(row.file, row.line),
+            row.inlined_call, row.ptx_line, row.live_registers, row.spill == 1, std::move(instruction.tally)};
+      }));
+  for_each_row<report::InstructionStalls>(report, if_chosen([](Function& function, const auto& row) {
+                                            const auto instruction = function.instructions.find(row.pc);
+                                            if (instruction == function.instructions.end() || row.samples < 0) return;
+                                            instruction->second.tally.add_stall(row.stall,
+                                                                                {row.samples, row.not_issued});
+                                            function.tally.add_stall(row.stall, {row.samples, row.not_issued});
+                                          }));
+  for_each_row<report::InlinedCalls>(report, if_chosen([](Function& function, const auto& row) {
+                                       function.inlined_calls[row.inlined_call] = {row.parent, row.callee,
+                                                                                   place_of(row.file, row.line)};
+                                     }));
+  for_each_row<report::PtxLines>(
+      report, if_chosen([](Function& function, const auto& row) { function.ptx[row.ptx_line] = row.text; }));
+}
+
+}  // namespace warpglass::analysis::source

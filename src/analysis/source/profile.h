@@ -1,0 +1,107 @@
+// The tables of `--source`, joined, and summed over the files of a run.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "report/code_tally.h"
+
+namespace warpglass::report {
+class Report;
+struct Frame;
+}  // namespace warpglass::report
+
+namespace warpglass::analysis::source {
+
+using report::kNull;
+
+struct Place {
+  std::string_view file;
+  int64_t line = kNull;
+
+  bool known() const { return line > 0; }
+  auto operator<=>(const Place&) const = default;
+};
+
+struct InlinedCall {
+  int64_t parent;
+  std::string_view callee;
+  Place place;
+};
+
+// Fields are as in the table `instructions`.
+struct Instruction {
+  int64_t pc;
+  std::string_view sass;
+  std::string_view label;
+  std::string_view subroutine;
+  Place place;
+  int64_t inlined_call;
+  int64_t ptx_line;
+  int64_t live_registers;
+  bool spill;
+  report::CodeTally tally;
+};
+
+// The launches of all kernels of one name.
+struct Launches {
+  int64_t all = 0;
+  int64_t counted = 0;
+  double threads = 0;
+  double counted_threads = 0;  // 0 unless the timeline has all the counted launches
+};
+
+struct Function {
+  int64_t id;
+  std::string_view name;
+  std::string_view mangled_name;
+  std::string_view architecture;
+  std::string_view build;
+  std::string_view no_sass;
+  int64_t samples = 0;
+  int64_t variant = kNull;  // from 1, where several modules have a function of this name
+  Launches launches;
+
+  report::CodeTally tally;
+  std::map<int64_t, Instruction> instructions;  // by pc
+  std::map<int64_t, InlinedCall> inlined_calls;
+  std::map<int64_t, std::string_view> ptx;
+
+  bool has_lines() const { return build == "lineinfo" || build == "debug"; }
+  // The calls that the instruction was inlined through, innermost first.
+  std::vector<const InlinedCall*> calls_of(const Instruction& instruction) const;
+};
+
+// Its text lives as long as it does.
+class Profile {
+ public:
+  // Of the functions that `name` stands for: all if it is empty; or else those called just that, those with it in their
+  // name, or those that it matches as a regular expression, whichever first gives any. Throws Error if none does,
+  // unless the report has no functions at all.
+  Profile(const report::Report& report, const std::string& name);
+
+  // The most sampled first.
+  const std::vector<Function>& functions() const { return functions_; }
+  // In all functions, chosen or not.
+  int64_t samples() const { return samples_; }
+
+ private:
+  template <class Table, class Visit>
+  void for_each_row(const report::Report& report, Visit visit);
+  void read_functions(const report::Report& report);
+  void choose(const std::string& name);
+  void read_code(const report::Report& report);
+
+  std::vector<std::shared_ptr<const report::Frame>> frames_;
+  std::vector<Function> functions_;
+  int64_t samples_ = 0;
+};
+
+// By kernel name. Only the names that are in `launches` already are filled in.
+void count_launches(const report::Report& report, std::map<std::string_view, Launches>& launches);
+
+}  // namespace warpglass::analysis::source

@@ -1,0 +1,27 @@
+// What a reader must know to judge the tables.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "analysis/result_table.h"
+#include "analysis/source/entries.h"
+#include "report/warnings.h"
+
+namespace warpglass::analysis::source {
+
+// How much was sampled, in one row.
+ResultTable sampling_table(const report::Report& report);
+std::string sampling_note(const ResultTable& sampling);
+
+// What the counts cover. Empty if the entries have none.
+std::string counts_note(std::span<const Entry> entries);
+
+// The meaning of each stall reason among the entries.
+std::vector<std::string> stall_notes(std::span<const Entry> entries);
+
+// What is lacking for these functions, and how to get it.
+std::vector<report::Warning> code_warnings(const Profile& profile);
+
+}  // namespace warpglass::analysis::source

@@ -1,0 +1,77 @@
+"""`--source` on kernels whose hot lines and faults are known. Only one process at a time can sample a GPU."""
+
+import sys
+
+import pytest
+
+from support.cuda import TRAIN, printed, workload
+from support.gpu import needs_package
+from support.paths import ROOT, built
+from support.source import PLANTED, assert_planted_faults_are_found, line_with, source, tagged, warnings_of
+
+pytestmark = [pytest.mark.gpu, pytest.mark.exclusive]
+
+WORKLOADS = ROOT / "examples" / "workloads" / "workloads.cu"
+
+
+@pytest.fixture
+def sample(record):
+    def record_source(*program, options=()):
+        # The programs may have been built in another folder.
+        run = record(*program, options=["--source", "--source-root", ROOT, *options], timeout=120)
+        assert run.status == 0, run.stderr
+        if any("permission" in message for message in run.report.column("select message from notes")):
+            pytest.skip("needs permission to use the GPU's counters")
+        return run
+
+    return record_source
+
+
+def test_the_top_line_of_matmul_is_its_inner_product(sample):
+    run = sample(*workload("matmul", 30))
+    assert printed(run.stdout)["check"] == 2048
+    top = source(run.report)["lines"][0]
+    assert top["line"] == line_with(WORKLOADS, "sum += tile_a")
+    assert top["share"] > 0.5
+    assert "sum += tile_a" in top["source"]
+    assert run.report.path.stat().st_size < 200_000
+
+
+def test_saxpy_waits_for_global_memory_also_beside_counters(sample):
+    run = sample(*workload("stream", 2000), options=["--counters"])
+    assert printed(run.stdout)["check"] == 4000
+    tables = source(run.report, "saxpy")
+    assert tables["stalls"][0]["stall"] == "long_scoreboard"
+    assert tables["lines"][0]["line"] == line_with(WORKLOADS, "y[i] += alpha")
+    assert tables["waste"] == []
+    assert run.report.value("select count(*) from kernels where name like 'saxpy%'") == 2000
+    assert run.report.value("select count(*) from kernel_metrics where name like 'saxpy%'") > 0
+    # Every warp executes the first instruction once.
+    entry = source(run.report, "saxpy", "--view", "sass")["sass"][0]
+    assert entry["executed_all_launches"] == 2000 * (1 << 26) // 32
+
+
+def test_planted_faults_land_on_their_lines(sample, warpglass):
+    program = built("tests/programs/planted")
+    run = sample(program)
+    assert run.stdout == warpglass.start_program(program).wait().stdout
+    assert_planted_faults_are_found(run.report)
+
+
+@needs_package("triton")
+@needs_package("cupy")
+def test_triton_and_nvrtc_kernels_have_lines(sample):
+    report = sample(sys.executable, PLANTED / "compiled_at_run_time.py").report
+    triton = source(report, "from_triton")["lines"][0]
+    assert triton["location"] == tagged("triton")
+    assert "tl.exp" in triton["source"]
+    assert source(report, "from_nvrtc")["lines"][0]["line"] == 3
+
+
+@needs_package("torch")
+def test_library_kernels_get_instructions_and_the_flag_to_add(sample):
+    tables = source(sample(sys.executable, TRAIN, 20).report, "--top", 10)
+    assert len(tables["kernels"]) == 10
+    assert all(row["build"] is not None for row in tables["kernels"])
+    assert all(row["samples"] > 0 for row in tables["instructions"])
+    assert "-lineinfo" in warnings_of(tables)["no_lineinfo"]

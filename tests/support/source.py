@@ -1,0 +1,65 @@
+"""For the tests of `--source` and `warpglass source`."""
+
+import json
+from pathlib import Path
+
+from support.cuda import PROGRAMS
+from support.process import Argument
+from support.warpglass import Report, Row
+
+PLANTED = PROGRAMS / "source"
+
+
+def line_with(path: Path, text: str) -> int:
+    (number,) = (number for number, line in enumerate(path.read_text().splitlines(), 1) if text in line)
+    return number
+
+
+def tagged(tag: str) -> str:
+    """FILE:LINE of the planted line whose comment ends in `line: TAG`."""
+    files = sorted(path for path in PLANTED.iterdir() if path.is_file())
+    (path,) = (path for path in files if f"line: {tag}\n" in path.read_text())
+    return f"{path.name}:{line_with(path, f'line: {tag}')}"
+
+
+def source(report: Report, *arguments: Argument) -> dict[str, list[Row]]:
+    """The tables of `warpglass source`."""
+    result = report.warpglass("source", *report.paths, *arguments, "--format", "json")
+    assert result.status == 0, result.stderr
+    tables: dict[str, list[Row]] = json.loads(result.stdout)
+    return tables
+
+
+def warnings_of(tables: dict[str, list[Row]]) -> dict[str, str]:
+    return {warning["code"]: warning["message"] for warning in tables["warnings"]}
+
+
+def assert_planted_faults_are_found(report: Report) -> None:
+    """What must be true of a recording of tests/gpu/programs/source/main.cu on a real GPU."""
+
+    def waste(kernel: str) -> dict[str, Row]:
+        return {row["kind"]: row for row in reversed(source(report, kernel)["waste"])}
+
+    for kernel, kind, ratio in (
+        ("divergent", "divergence", 8 / 32),
+        ("uncoalesced", "uncoalesced", 8),
+        ("conflicting", "bank_conflicts", 32),
+    ):
+        found = waste(kernel)
+        assert {each: row["location"] for each, row in found.items()} == {kind: tagged(kind)}
+        assert found[kind]["actual"] / found[kind]["ideal"] == ratio
+    assert waste("spilling")["spills"]["location"] == tagged("spills")
+    assert waste("inlining") == {}
+
+    inlined = source(report, "inlining")["lines"][0]
+    assert inlined["location"] == tagged("polynomial")
+    assert inlined["inlined_at"] == f"polynomial at {tagged('inner call')} < twice_polynomial at {tagged('outer call')}"
+    assert source(report, "calling")["lines"][0]["location"] == tagged("called")
+
+    plain = source(report, "without_lineinfo")
+    assert "-lineinfo" in warnings_of(plain)["no_lineinfo"]
+    assert plain["instructions"][0]["samples"] > 0
+    assert plain["instructions"][0]["executed"] > 0
+    debug = source(report, "debug_build")
+    assert "timings mislead" in warnings_of(debug)["debug_build"]
+    assert debug["lines"][0]["location"] == tagged("debug")
