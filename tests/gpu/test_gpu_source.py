@@ -16,9 +16,9 @@ WORKLOADS = ROOT / "examples" / "workloads" / "workloads.cu"
 
 @pytest.fixture
 def sample(record):
-    def record_source(*program, options=()):
+    def record_source(*program, options=(), env=None):
         # The programs may have been built in another folder.
-        run = record(*program, options=["--source", "--source-root", ROOT, *options], timeout=120)
+        run = record(*program, options=["--source", "--source-root", ROOT, *options], env=env, timeout=120)
         assert run.status == 0, run.stderr
         if any("permission" in message for message in run.report.column("select message from notes")):
             pytest.skip("needs permission to use the GPU's counters")
@@ -60,12 +60,16 @@ def test_planted_faults_land_on_their_lines(sample, warpglass):
 
 @needs_package("triton")
 @needs_package("cupy")
-def test_triton_and_nvrtc_kernels_have_lines(sample):
-    report = sample(sys.executable, PLANTED / "compiled_at_run_time.py").report
+def test_triton_and_nvrtc_kernels_have_lines(sample, tmp_path):
+    keep_source = {"CUPY_CACHE_SAVE_CUDA_SOURCE": "1", "CUPY_CACHE_DIR": tmp_path}
+    program = PLANTED / "compiled_at_run_time.py"
+    report = sample(sys.executable, program, options=["--source-root", tmp_path], env=keep_source).report
     triton = source(report, "from_triton")["lines"][0]
     assert triton["location"] == tagged("triton")
     assert "tl.exp" in triton["source"]
-    assert source(report, "from_nvrtc")["lines"][0]["line"] == 3
+    nvrtc = source(report, "from_nvrtc")["lines"][0]
+    assert nvrtc["line"] == 3
+    assert "i < rounds" in nvrtc["source"]
 
 
 @needs_package("torch")

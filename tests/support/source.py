@@ -37,6 +37,10 @@ def warnings_of(tables: dict[str, list[Row]]) -> dict[str, str]:
 def assert_planted_faults_are_found(report: Report) -> None:
     """What must be true of a recording of tests/gpu/programs/source/main.cu on a real GPU."""
 
+    def place(tag: str) -> str:
+        row = report.row(f"select file, line from source_text where text like '%line: {tag}'")
+        return f"{Path(row['file']).name}:{row['line']}"
+
     def waste(kernel: str) -> dict[str, Row]:
         return {row["kind"]: row for row in reversed(source(report, kernel)["waste"])}
 
@@ -46,15 +50,15 @@ def assert_planted_faults_are_found(report: Report) -> None:
         ("conflicting", "bank_conflicts", 32),
     ):
         found = waste(kernel)
-        assert {each: row["location"] for each, row in found.items()} == {kind: tagged(kind)}
+        assert {each: row["location"] for each, row in found.items()} == {kind: place(kind)}
         assert found[kind]["actual"] / found[kind]["ideal"] == ratio
-    assert waste("spilling")["spills"]["location"] == tagged("spills")
+    assert waste("spilling")["spills"]["location"] == place("spills")
     assert waste("inlining") == {}
 
     inlined = source(report, "inlining")["lines"][0]
-    assert inlined["location"] == tagged("polynomial")
-    assert inlined["inlined_at"] == f"polynomial at {tagged('inner call')} < twice_polynomial at {tagged('outer call')}"
-    assert source(report, "calling")["lines"][0]["location"] == tagged("called")
+    assert inlined["location"] == place("polynomial")
+    assert inlined["inlined_at"] == f"polynomial at {place('inner call')} < twice_polynomial at {place('outer call')}"
+    assert source(report, "calling")["lines"][0]["location"] == place("called")
 
     plain = source(report, "without_lineinfo")
     assert "-lineinfo" in warnings_of(plain)["no_lineinfo"]
@@ -62,4 +66,4 @@ def assert_planted_faults_are_found(report: Report) -> None:
     assert plain["instructions"][0]["executed"] > 0
     debug = source(report, "debug_build")
     assert "timings mislead" in warnings_of(debug)["debug_build"]
-    assert debug["lines"][0]["location"] == tagged("debug")
+    assert debug["lines"][0]["location"] == place("debug")
