@@ -12,7 +12,7 @@ import signal
 import sys
 from pathlib import Path
 
-from bench import query_rows, source_rows, stats_rows, training_rows, workload_rows
+from bench import query_rows, source_rows, stack_rows, stats_rows, training_rows, workload_rows
 from bench.figures import markdown_table
 from bench.row import BUILD, Row
 from bench.runner import Runner, Samples, why_skipped
@@ -27,6 +27,7 @@ ROWS = [
     training_rows.LARGE,
     training_rows.SMALL,
     *source_rows.ROWS,
+    stack_rows.ROW,
     query_rows.JOIN_ROW,
     *stats_rows.ROWS,
 ]

@@ -1,6 +1,7 @@
 """Runs the steps of examples/workloads/train.py in turns, as bench/turns.py asks.
 
-Usage: train_in_turns.py TRAIN_PY STEPS_IN_A_TURN small|large [kineto|proton|proton_pc|after_window]
+Usage: train_in_turns.py TRAIN_PY STEPS_IN_A_TURN small|large [MODE]
+MODE is kineto, kineto_stacks, kineto_shapes, proton, proton_pc or after_window.
 """
 
 import importlib
@@ -24,8 +25,9 @@ def main(script: Path, steps: int, size: str, mode: str) -> None:
         torch.cuda.synchronize()
         return time.perf_counter() - start
 
-    if mode == "kineto":
-        profile = torch.profiler.profile()
+    if mode.startswith("kineto"):
+        shapes = mode == "kineto_shapes"
+        profile = torch.profiler.profile(with_stack=mode == "kineto_stacks", record_shapes=shapes, with_flops=shapes)
         profile.start()
     elif mode == "proton":
         importlib.import_module("triton.profiler").start("proton")
@@ -39,7 +41,7 @@ def main(script: Path, steps: int, size: str, mode: str) -> None:
     print("ready", flush=True)
     for _ in sys.stdin:
         print(f"turn_s={take_turn():.6f}", flush=True)
-    if mode in ("kineto", "proton", "proton_pc"):
+    if mode.startswith(("kineto", "proton")):
         os._exit(0)  # their export takes long, and is not timed
 
 

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/record_cpu.h"
 #include "cli/record_source.h"
 #include "cli/summary.h"
 
@@ -18,6 +19,7 @@ namespace {
 
 struct Given {
   record::Options options;
+  CpuFlags cpu;
   std::vector<std::string> trace;
   std::vector<std::string> tags;
   std::string graphs = "nodes";
@@ -32,12 +34,13 @@ record::Sources parse_sources(const std::vector<std::string>& lists) {
   for (const std::string& list : lists) {
     std::istringstream items(list + ',');
     for (std::string item; std::getline(items, item, ',');) {
-      if (item != "cuda" && item != "nvtx" && item != "api" && item != "all") {
-        throw Error("--trace: '{}' is not a source; choose from cuda, nvtx, api and all", item);
+      if (item != "cuda" && item != "nvtx" && item != "api" && item != "all" && item != "torch") {
+        throw Error("--trace: '{}' is not a source; choose from cuda, nvtx, api and all, or add torch", item);
       }
       named.cuda |= item == "cuda" || item == "all";
       named.nvtx |= item == "nvtx" || item == "all";
       named.every_call |= item == "api" || item == "all";
+      named.torch |= item == "torch";
     }
   }
   if (!named.cuda && !named.nvtx) named.cuda = named.nvtx = true;
@@ -80,6 +83,7 @@ record::Options read_options(const Given& given) {
   record::Options options = given.options;
   if (options.command.empty()) throw Error("no program was given; write `warpglass record -- ./app ARGUMENTS`");
   options.sources = parse_sources(given.trace);
+  options.cpu = given.cpu.read(options.sources);
   if (given.graphs != "nodes" && given.graphs != "whole")
     throw Error("--graphs: '{}' is neither nodes nor whole", given.graphs);
   options.whole_graphs = given.graphs == "whole";
@@ -146,11 +150,14 @@ Action declare_record(Arguments& arguments) {
   arguments.flag("-f,--force", options.force, "Replace an existing report");
   arguments.flag("-q,--quiet", given->quiet, "Print no summary, only warnings");
   arguments.repeated("--tag", "KEY=VALUE", given->tags, "Label the run; may be repeated");
-  arguments.repeated("--trace", "LIST", given->trace, "cuda, nvtx (both by default); api adds every CUDA call; all");
+  arguments.repeated(
+      "--trace", "LIST", given->trace,
+      "cuda, nvtx (both by default); api adds every CUDA call; all for these three; torch adds PyTorch's operators");
   arguments.option("--graphs", "nodes|whole", given->graphs,
                    "Time each node of a CUDA graph (default), or each launch as one event");
   arguments.repeated("--sample-interval", "TIME", given->sample_interval,
                      "Between samples of clocks, power and temperature (default 100ms; 0 for none)");
+  given->cpu.declare(arguments);
   declare_source_flags(arguments, options.source);
   arguments.repeated("--delay", "TIME", given->delay, "Begin recording this long after the start, as in 30s or 500ms");
   arguments.repeated("--duration", "TIME", given->duration, "Record for this long; the program runs on");

@@ -63,7 +63,13 @@ analysis::StatsRequest parse_request(const Options& options, Format format) {
   return {.reports = analysis::resolve_reports(split_lists(options.reports)),
           .filter = parse_filter(options),
           .top = static_cast<size_t>(options.top.value_or(at_a_glance ? kDefaultRowsForPeople : 0)),
-          .skip_empty = at_a_glance};
+          .skip_empty = at_a_glance,
+          .add_optional = options.reports.empty()};
+}
+
+void check_foldable(std::span<const std::string> reports) {
+  if (reports.size() != 1 || !reports.front().ends_with("_stacks"))
+    throw Error("--format folded takes one report: add --report gpu_stacks, cpu_stacks or wait_stacks");
 }
 
 // Otherwise glibc gives each frame's columns back to the kernel, and faulting them in again takes a third of the time.
@@ -84,14 +90,16 @@ bool needs_only_gpu_work(const analysis::StatsRequest& request) {
 
 int run(const Options& options) {
   keep_freed_memory();
-  const Format format = parse_format(options.format);
+  const bool folded = options.format == "folded";
+  const Format format = folded ? Format::kCsv : parse_format(options.format);  // either is one bare table
   analysis::StatsRequest request = parse_request(options, format);
+  if (folded) check_foldable(request.reports);
   if (options.files.empty()) throw Error("no report was given; write `warpglass stats FILE.wgr`");
   const auto report = open_report(options.files, {.only_gpu_work = needs_only_gpu_work(request)});
 
   Output output(STDOUT_FILENO);
   const Tables tables = format == Format::kCsv && request.reports.size() == 1 ? Tables::kOne : Tables::kSeveral;
-  const auto writer = table_writer(format, tables, output);
+  const auto writer = folded ? folded_writer(output) : table_writer(format, tables, output);
   ProgressLine progress;
   request.progress = [&](uint64_t done, uint64_t total) { progress.update(done, total); };
   AfterProgress sink(progress, *writer);
@@ -116,7 +124,9 @@ std::string report_list() {
   for (const auto& [name, is_default] : analysis::stats_reports()) {
     text += fmt::format("{}{}{}", count++ % kNamesInALine == 0 ? "\n  " : " ", name, is_default ? "*" : "");
   }
-  return text;
+  return text +
+         "\nThose of --stacks, --cpu and --trace torch are added where the file has their data.\n"
+         "For a flame graph: --report gpu_stacks --format folded, or cpu_stacks, or wait_stacks.";
 }
 
 }  // namespace

@@ -51,10 +51,13 @@ void print_summary(const report::Report& report) {
   output.buffer() += '\n';
   const auto writer = text_writer(output);
   Abridged sink(*writer);
-  const analysis::StatsOutcome outcome = analysis::write_stats(
-      report,
-      {.reports = {"overview", "kernels", "graphs", "copies", "ranges", "api_calls"}, .top = kRows, .skip_empty = true},
-      sink);
+  const analysis::StatsOutcome outcome =
+      analysis::write_stats(report,
+                            {.reports = {"overview", "kernels", "graphs", "copies", "ranges", "api_calls"},
+                             .top = kRows,
+                             .skip_empty = true,
+                             .add_optional = true},
+                            sink);
   output.buffer() += '\n';
   writer->finish();
   print_warnings(outcome.warnings);

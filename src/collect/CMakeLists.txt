@@ -1,6 +1,6 @@
 # The library that is injected into profiled processes. It exports only its entry points and carries its own C++
 # runtime, so that it cannot clash with the program's.
-file(GLOB sources CONFIGURE_DEPENDS *.cpp nvtx/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp nvtx/*.cpp cpu/*.cpp torch/*.cpp)
 if(WARPGLASS_HAVE_CUPTI)
   file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*.cpp)
   list(APPEND sources ${cuda_sources})
@@ -21,3 +21,6 @@ target_link_options(warpglass_collect PRIVATE -static-libstdc++ -static-libgcc
 set_target_properties(warpglass_collect PROPERTIES CXX_VISIBILITY_PRESET hidden
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
                       LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+add_subdirectory(cpu/shim)
+add_dependencies(warpglass_collect warpglass_shim)

@@ -118,7 +118,7 @@ bool Lane::take_chunk() {
   cursor_ = spool->data[chunk_ - spool->chunks.data()].data();
   room_ = spool::kChunkBytes;
 
-  const bool own_thread = this == &thread_lane;
+  const bool own_thread = begun_;  // only a thread's own is; a signal handler must not touch thread_lane
   if (own_thread) seal_at_thread_exit();
   if (wait_start != 0) {
     write(spool::Delay{wait_start, spool::now(), spool::Cause::kBacklog, chunk_->thread, 0, own_thread}, {},

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "collect/guard.h"
+#include "spool/cpu_events.h"
 
 namespace warpglass::collect {
 namespace {
@@ -17,7 +18,9 @@ const char* variable(const char* name) {
 Settings::Settings()
     : socket(variable(spool::kSocketVariable)),
       capture_range(variable(spool::kCaptureRangeVariable)),
-      flags(static_cast<uint32_t>(std::strtoul(variable(spool::kFlagsVariable), nullptr, 10))) {}
+      flags(static_cast<uint32_t>(std::strtoul(variable(spool::kFlagsVariable), nullptr, 10))),
+      cpu_period_ns(std::strtoll(variable(spool::kCpuPeriodVariable), nullptr, 10)),
+      wait_threshold_ns(std::strtoll(variable(spool::kWaitThresholdVariable), nullptr, 10)) {}
 
 const Settings& settings() { return immortal<Settings>(); }
 

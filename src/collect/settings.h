@@ -15,6 +15,8 @@ struct Settings {
   std::string socket;
   std::string capture_range;
   uint32_t flags;
+  int64_t cpu_period_ns;
+  int64_t wait_threshold_ns;
 };
 
 const Settings& settings();

@@ -14,6 +14,7 @@ struct Sources {
   bool cuda = true;
   bool nvtx = true;
   bool every_call = false;
+  bool torch = false;
 };
 
 // When to record. With nothing set, from start to end.
@@ -36,6 +37,13 @@ struct SourceOptions {
   std::vector<std::string> roots;
 };
 
+struct CpuOptions {
+  bool launch_stacks = false;
+  bool sampled = false;
+  int64_t period_ns = kMillisecond;
+  int64_t wait_threshold_ns = 100 * kMicrosecond;
+};
+
 struct Options {
   std::vector<std::string> command;
   std::string output = "report%i";
@@ -44,6 +52,7 @@ struct Options {
   Sources sources;
   bool whole_graphs = false;
   WindowOptions windows;
+  CpuOptions cpu;
   SourceOptions source;
   std::string session_name;
   int64_t sample_interval_ns = 100 * kMillisecond;  // 0 for no NVML samples

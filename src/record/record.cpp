@@ -28,8 +28,8 @@ constexpr int64_t kAlarmPeriodNs = 30 * kSecond;
 constexpr int64_t kOrphanPatienceNs = 200 * kMillisecond;
 
 std::string sources_text(const Sources& sources) {
-  std::string text =
-      fmt::format("{}{}{}", sources.cuda ? ",cuda" : "", sources.nvtx ? ",nvtx" : "", sources.every_call ? ",api" : "");
+  std::string text = fmt::format("{}{}{}{}", sources.cuda ? ",cuda" : "", sources.nvtx ? ",nvtx" : "",
+                                 sources.every_call ? ",api" : "", sources.torch ? ",torch" : "");
   return text.substr(1);
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "report/counter_tables.h"
+#include "report/cpu_tables.h"
 #include "report/import_tables.h"
 #include "report/source_tables.h"
 #include "report/tables.h"
@@ -25,6 +26,7 @@ std::span<const Table* const> all_tables() {
       &SourceText::kTable,
 
       &Imports::kTable, &Collectives::kTable, &GpuAnnotations::kTable, &CounterSamples::kTable, &PrintedMetrics::kTable,
+      &Stacks::kTable, &Locations::kTable, &CpuSamples::kTable, &GpuOperators::kTable,
   };
   // clang-format on
   return kTables;

@@ -124,6 +124,9 @@ WARPGLASS_TABLE(Notes, 7, "notes", 3, WARPGLASS_NOTES, "What went wrong while re
   C(graph_node, Int, Shape, "The node in that graph") \
   C(capture_range, Id, Shape, "Innermost range open when that node was captured or added")
 
+#define WARPGLASS_LAUNCH_STACK(C) \
+  C(stack, Id, Shape, "With `--stacks`, the call stack that launched it, or that captured it in a graph")
+
 #define WARPGLASS_KERNELS(C) \
   C(id, Id, Serial, "Unique in the run") \
   WARPGLASS_SPAN(C) \
@@ -147,7 +150,8 @@ WARPGLASS_TABLE(Notes, 7, "notes", 3, WARPGLASS_NOTES, "What went wrong while re
   C(cooperative, Int, Shape, "1 if CUPTI calls it a cooperative launch, as it may any launch after a kernel's first such one") \
   WARPGLASS_GRAPH_NODE(C) \
   C(mangled_name, Text, Shape, "Symbol name, where it differs from `name`") \
-  C(measured, Int, Shape, "1 if its counters were measured: it then ran alone, and later than it would have")
+  C(measured, Int, Shape, "1 if its counters were measured: it then ran alone, and later than it would have") \
+  WARPGLASS_LAUNCH_STACK(C)
 WARPGLASS_TABLE(Kernels, 16, "kernels", 0, WARPGLASS_KERNELS, "Kernel launches, timed on the GPU");
 
 #define WARPGLASS_COPIES(C) \
@@ -159,7 +163,8 @@ WARPGLASS_TABLE(Kernels, 16, "kernels", 0, WARPGLASS_KERNELS, "Kernel launches, 
   C(destination_memory, Text, Shape, "As `source_memory`") \
   C(source_device, Device, Shape, "For `PtoP`, the GPU read") \
   C(destination_device, Device, Shape, "For `PtoP`, the GPU written") \
-  WARPGLASS_GRAPH_NODE(C)
+  WARPGLASS_GRAPH_NODE(C) \
+  WARPGLASS_LAUNCH_STACK(C)
 WARPGLASS_TABLE(Copies, 17, "copies", 0, WARPGLASS_COPIES, "Memory copies, timed on the GPU");
 
 #define WARPGLASS_MEMSETS(C) \
@@ -168,14 +173,16 @@ WARPGLASS_TABLE(Copies, 17, "copies", 0, WARPGLASS_COPIES, "Memory copies, timed
   WARPGLASS_GPU_WORK(C) \
   C(value, Int, Shape, "The value written") \
   C(memory, Text, Shape, "As `copies.source_memory`") \
-  WARPGLASS_GRAPH_NODE(C)
+  WARPGLASS_GRAPH_NODE(C) \
+  WARPGLASS_LAUNCH_STACK(C)
 WARPGLASS_TABLE(Memsets, 18, "memsets", 0, WARPGLASS_MEMSETS, "Memory fills, timed on the GPU");
 
 #define WARPGLASS_GRAPH_LAUNCHES(C) \
   WARPGLASS_SPAN(C) \
   C(graph, Int, Shape, "The executable graph, unique with `process`") \
   WARPGLASS_GPU_WORK(C) \
-  C(nodes, Int, Shape, "Kernels, copies and memsets that ran; NULL if the graph was timed as a whole, without them")
+  C(nodes, Int, Shape, "Kernels, copies and memsets that ran; NULL if the graph was timed as a whole, without them") \
+  WARPGLASS_LAUNCH_STACK(C)
 WARPGLASS_TABLE(GraphLaunches, 19, "graph_launches", 0, WARPGLASS_GRAPH_LAUNCHES,
                 "Each launch of a CUDA graph, from its first node's start on the GPU to its last node's end");
 
@@ -189,7 +196,8 @@ WARPGLASS_TABLE(GraphLaunches, 19, "graph_launches", 0, WARPGLASS_GRAPH_LAUNCHES
   C(result, Int, Shape, "The returned status; 0 is success") \
   C(range, Id, Row, "Innermost range open at the call") \
   C(range_path, Text, Shape, "Names of all ranges open at the call, joined by `/`") \
-  C(nested, Int, Shape, "1 for a driver call inside a runtime call, whose time includes it")
+  C(nested, Int, Shape, "1 for a driver call inside a runtime call, whose time includes it") \
+  C(stack, Id, Shape, "With `--stacks`, its call stack, if it launches, copies, allocates or waits")
 WARPGLASS_TABLE(ApiCalls, 20, "api_calls", 0, WARPGLASS_API_CALLS, "CUDA runtime and driver calls");
 
 #define WARPGLASS_ANNOTATION(C) \
@@ -205,13 +213,16 @@ WARPGLASS_TABLE(ApiCalls, 20, "api_calls", 0, WARPGLASS_API_CALLS, "CUDA runtime
   C(parent, Id, Row, "The push/pop range that was innermost on its thread when it began") \
   WARPGLASS_SPAN(C) \
   C(name, Text, Shape, "Its message") \
-  C(kind, Text, Shape, "`nvtx`") \
+  C(kind, Text, Shape, "`nvtx`; `operator` for PyTorch's; `os` for a blocking call") \
   WARPGLASS_ANNOTATION(C) \
   C(style, Text, Shape, "`push_pop` or `start_end`") \
   C(depth, Int, Shape, "Push/pop ranges open on its thread when it began") \
   C(end_thread, Int, Shape, "The thread that ended it, if another") \
   C(unfinished, Int, Shape, "1 if its end was not seen: `end_ns` is then when the recording stopped") \
-  C(range_path, Text, Shape, "Names of the ranges open on its thread when it began, joined by `/`")
+  C(range_path, Text, Shape, "Names of the ranges open on its thread when it began, joined by `/`") \
+  C(stack, Id, Shape, "Call stack of a blocking call, or Python stack of an operator") \
+  C(shapes, Text, Shape, "Types and sizes of an operator's tensor arguments") \
+  C(module, Text, Shape, "As `gpu_operators.module`")
 WARPGLASS_TABLE(Ranges, 21, "ranges", 0, WARPGLASS_RANGES,
                 "Annotated spans of CPU time that touch a recording window, and those in which a replayed graph "
                 "was captured");

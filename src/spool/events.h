@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <variant>
 
+#include "spool/cpu_events.h"
 #include "spool/source_events.h"
 
 namespace warpglass::spool {
@@ -180,6 +181,7 @@ struct ContextDestroyed {
 
 struct NodeCreated {
   uint64_t node;
+  uint64_t stack;  // its key, or 0
 };
 struct NodeCloned {
   uint64_t node;
@@ -250,7 +252,8 @@ struct Call {
   uint32_t correlation;
   uint32_t result;
   bool driver;
-  bool nested;  // in a runtime call
+  bool nested;     // in a runtime call
+  uint64_t stack;  // its key, or 0
 };
 
 enum class SyncKind : uint8_t { kUnknown, kEvent, kStreamWait, kStream, kContext };
@@ -301,11 +304,12 @@ struct PageFault {
   Access access;
 };
 
-using AnyEvent = std::variant<TextPart, Started, Trouble, Delay, WindowEdge, Name, ForgetKernelNames, StructuredPayload,
-                              Push, Pop, RangeStart, RangeEnd, Mark, CudaStarted, Device, ContextCreated,
-                              ContextDestroyed, NodeCreated, NodeCloned, NodeDestroyed, Watermark, Kernel, Copy, Memset,
-                              WholeGraph, Call, Sync, EventRecord, Allocation, Migration, PageFault, CubinPiece,
-                              PcSamples, SamplingTotals, InstructionCounts, CountedLaunch>;
+using AnyEvent =
+    std::variant<TextPart, Started, Trouble, Delay, WindowEdge, Name, ForgetKernelNames, StructuredPayload, Push, Pop,
+                 RangeStart, RangeEnd, Mark, CudaStarted, Device, ContextCreated, ContextDestroyed, NodeCreated,
+                 NodeCloned, NodeDestroyed, Watermark, Kernel, Copy, Memset, WholeGraph, Call, Sync, EventRecord,
+                 Allocation, Migration, PageFault, CubinPiece, PcSamples, SamplingTotals, InstructionCounts,
+                 CountedLaunch, CodeDefined, StackDefined, CpuSample, Wait, OperatorBegin, OperatorEnd, CpuTrouble>;
 
 template <class Event>
 constexpr uint16_t kTypeOf = AnyEvent(std::in_place_type<Event>).index();

@@ -22,6 +22,9 @@ enum Flag : uint32_t {
   kCaptureApi = 16,      // cudaProfilerStart and cudaProfilerStop open and close windows
   kCaptureRange = 32,    // the range in kCaptureRangeVariable does
   kSampleSource = 1024,  // PC samples and instruction counts
+  kSampleCpu = 1 << 16,
+  kLaunchStacks = 1 << 17,
+  kTraceTorch = 1 << 18,
 };
 
 // The one message sent on each connection to the socket, which is SOCK_SEQPACKET.

@@ -35,7 +35,7 @@ class GroupedSection : public Section {
   }
 
  private:
-  bool measures_bytes() const { return described_.by.measure.has_value(); }
+  bool measures_bytes() const { return described_.by.measure && !described_.measure_is_time; }
   std::string amount_text(Total amount) const {
     if (described_.by.counts_instants()) return format_count(static_cast<int64_t>(amount));
     return (measures_bytes() ? format_bytes : format_duration)(static_cast<double>(amount));

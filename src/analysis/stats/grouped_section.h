@@ -20,6 +20,7 @@ struct GroupedReport {
   // A share is of the table's total, unless it is of by.recorded_time or of the rows that agree in this part of the
   // key.
   std::optional<size_t> share_within;
+  bool measure_is_time = false;  // or else by.measure is in bytes
   bool omits_whole_graphs = false;
   Shown count_and_share = Shown::kAlways;
   Shown spread = Shown::kIfRoom;  // of the median, minimum, maximum and deviation

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "analysis/cpu/reports.h"
 #include "analysis/stats/section.h"
 #include "base/error.h"
 #include "base/units.h"
@@ -17,6 +18,7 @@ struct Entry {
   std::string_view name;
   SectionMaker* make;
   bool is_default = false;
+  bool (*has_data)(const Report&) = nullptr;  // for StatsRequest::add_optional
 };
 
 constexpr auto kEntries = std::to_array<Entry>({
@@ -41,6 +43,15 @@ constexpr auto kEntries = std::to_array<Entry>({
     {"processes", processes_section},
     {"run", run_section},
     {"tags", tags_section},
+    {"gpu_lines", gpu_lines_section, false, has_launch_stacks},
+    {"operators", operators_section, false, has_operators},
+    {"modules", modules_section, false, has_operators},
+    {"flops", flops_section, false, has_operators},
+    {"cpu", cpu_section, false, has_cpu_samples},
+    {"idle", idle_section, false, has_cpu_samples},
+    {"gpu_stacks", gpu_stacks_section},
+    {"cpu_stacks", cpu_stacks_section},
+    {"wait_stacks", wait_stacks_section},
     {"launches", launches_section},
 });
 
@@ -98,7 +109,10 @@ std::vector<std::string> resolve_reports(std::span<const std::string> names) {
 }
 
 StatsOutcome write_stats(const Report& report, const StatsRequest& request, TableSink& sink) {
-  const std::vector<std::string> names = resolve_reports(request.reports);
+  std::vector<std::string> names = resolve_reports(request.reports);
+  for (const Entry& entry : kEntries) {
+    if (request.add_optional && entry.has_data != nullptr && entry.has_data(report)) names.emplace_back(entry.name);
+  }
   StatsRun run(report, request, sink, names.size());
   std::vector<std::unique_ptr<Section>> sections;
   std::vector<Accumulator*> accumulators;

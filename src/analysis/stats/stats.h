@@ -27,8 +27,9 @@ struct StatsLimits {
 struct StatsRequest {
   std::vector<std::string> reports;  // names, or "all"; none for the default ones
   Filter filter;
-  size_t top = 0;           // the most rows in a table; 0 for all
-  bool skip_empty = false;  // leave out tables without rows
+  size_t top = 0;             // the most rows in a table; 0 for all
+  bool skip_empty = false;    // leave out tables without rows
+  bool add_optional = false;  // also the main reports of whatever optional data there is
   Progress progress;
   StatsLimits limits;
 };

@@ -42,6 +42,8 @@ std::unique_ptr<TableWriter> table_writer(Format format, Tables tables, Output& 
 std::unique_ptr<TableWriter> text_writer(Output& output);
 std::unique_ptr<TableWriter> csv_writer(Tables tables, Output& output);
 std::unique_ptr<TableWriter> json_writer(Tables tables, Output& output);
+// For flame-graph tools: a line for each row, which must begin with a stack and its time. Notes go to standard error.
+std::unique_ptr<TableWriter> folded_writer(Output& output);
 
 analysis::ResultTable warnings_table(std::span<const report::Warning> warnings);
 // Text that is saved or piped parts from standard error, and must still say that it is not whole.

@@ -1,5 +1,6 @@
 #include "collect/cuda/call_tracer.h"
 
+#include "collect/cpu/launch_stacks.h"
 #include "collect/guard.h"
 #include "collect/lane.h"
 
@@ -34,6 +35,7 @@ bool CallTracer::select(CUpti_CallbackDomain domain, CUpti_CallbackId id, std::s
   Function& function = functions_[index_of(domain, id)];
   function.per_thread_stream = name.ends_with("_ptsz");
   function.returns_status = !name.starts_with("cudaGetError") && !name.starts_with("cudaCreateChannelDesc");
+  function.has_stack = settings().has(spool::kLaunchStacks) && is_default_call(name);
   Role role = Role::kPlain;
   if (name.starts_with("cuEventRecord")) role = Role::kRecordsEvent;
   if (name.starts_with("cuCtxRecordEvent")) role = Role::kContextRecordsEvent;
@@ -94,7 +96,9 @@ void CallTracer::handle(CUpti_CallbackDomain domain, CUpti_CallbackId id, const 
   if (!function.named.load(std::memory_order_acquire)) {
     function.named = emit_at(start, spool::Name{spool::Named::kCall, index}, call.functionName);
   }
-  emit_at(end, spool::Call{start, end, static_cast<uint32_t>(index), call.correlationId, result, driver, nested});
+  spool::Call event{start, end, static_cast<uint32_t>(index), call.correlationId, result, driver, nested};
+  if (function.has_stack) event.stack = cpu::launch_stack();
+  emit_at(function.has_stack ? spool::now() : end, event);  // after the stack's definition
 }
 
 void CallTracer::note_dependency(const Function& function, const CUpti_CallbackData& call, int64_t start,

@@ -43,6 +43,7 @@ class CallTracer {
     std::atomic<Role> role = Role::kUntraced;
     bool per_thread_stream = false;
     bool returns_status = true;
+    bool has_stack = false;
     std::atomic<bool> named = false;
   };
 

@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "collect/cpu/launch_stacks.h"
 #include "collect/lane.h"
 
 namespace warpglass::collect::cuda {
@@ -32,7 +33,7 @@ void on_graph_node(const Cupti& cupti, CUpti_CallbackId id, const CUpti_GraphDat
   uint64_t original = 0;
   if (cupti.cuptiGetGraphNodeId(graph.node, &node) != CUPTI_SUCCESS) return;
   if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED) {
-    emit(spool::NodeCreated{node});
+    emit(spool::NodeCreated{node, cpu::launch_stack()});
   } else if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_DESTROY_STARTING) {
     if (instantiating != nullptr) instantiating->erase(graph.node);
     emit(spool::NodeDestroyed{node});

@@ -3,6 +3,7 @@
 
 #include "collect/attachment.h"
 #include "collect/capture.h"
+#include "collect/cpu/launch_stacks.h"
 #include "collect/cuda/callbacks.h"
 #include "collect/cuda/flusher.h"
 #include "collect/cuda/last_words.h"
@@ -59,6 +60,7 @@ void start(const spool::Spool& shared) {
   if (!tracing) return;
 
   traced_pid = getpid();
+  cpu::on_cuda_start();
   start_flusher(*tracer, *driver);
   std::atexit(finish_at_exit);
   flush_before_sudden_ends();

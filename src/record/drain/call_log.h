@@ -14,6 +14,7 @@ struct Launch {
   int64_t start = 0;
   int64_t end = 0;
   ScopeRef scope;
+  uint64_t stack = 0;
 };
 
 // Writes CUDA calls, and remembers the recent ones until the work that they launched is reported.

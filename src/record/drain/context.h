@@ -3,6 +3,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "record/cpu/stack_store.h"
 #include "record/drain/device_registry.h"
 #include "record/output/router.h"
 #include "record/source/source_store.h"
@@ -15,8 +16,9 @@ struct RunContext {
   const Options& options;
   Router& router;
   DeviceRegistry devices;
-  int64_t last_range_id = 0;
+  int64_t last_range_id = 0;  // stacks and their locations count with ranges
   SourceStore source;
+  RunStacks stacks{router, last_range_id};
 };
 
 inline int64_t id_or_null(uint32_t id) { return id == spool::kNoId ? report::kNull : id; }
@@ -29,6 +31,7 @@ class ProcessContext {
   RunContext& run;
   Router& router;
   const int64_t process;
+  StackStore stacks{run.stacks, process};
 
   void add_device(const spool::Device& described, std::string_view name) {
     devices_[described.ordinal] = run.devices.add(described, name, router);

@@ -53,7 +53,7 @@ void EventSorter::on(const Event& body, const SpoolEvent& event) {
   } else if constexpr (kIsOneOf<Event, Allocation>) {
     memory_.add(body);
   } else if constexpr (kIsOneOf<Event, NodeCreated>) {
-    work_.node_created(body.node, ranges_.scope_of_call(event.thread));
+    work_.node_created(body.node, {ranges_.scope_of_call(event.thread), body.stack});
   } else if constexpr (kIsOneOf<Event, NodeCloned>) {
     work_.node_cloned(body.node, body.original);
   } else if constexpr (kIsOneOf<Event, NodeDestroyed>) {
@@ -70,6 +70,8 @@ void EventSorter::on(const Event& body, const SpoolEvent& event) {
     source_.add(body, event.text);
   } else if constexpr (kIsOneOf<Event, PcSamples, SamplingTotals, InstructionCounts, CountedLaunch>) {
     source_.add(body);
+  } else if constexpr (requires { cpu_.add(body, event); }) {
+    cpu_.add(body, event);
   } else if constexpr (kIsOneOf<Event, Trouble>) {
     note_trouble(context_, body, event.text);
   } else {

@@ -4,6 +4,7 @@
 #include <set>
 #include <string>
 
+#include "record/cpu/cpu_log.h"
 #include "record/drain/call_log.h"
 #include "record/drain/gpu_work.h"
 #include "record/drain/memory_ledger.h"
@@ -70,6 +71,7 @@ class EventSorter {
   ProcessFacts facts_;
   NvtxNames names_{context_};
   RangeTracker ranges_{context_};
+  CpuLog cpu_{context_, ranges_};
   CallLog calls_{context_};
   SyncLog syncs_{context_};
   GpuWorkLog work_{context_, calls_};

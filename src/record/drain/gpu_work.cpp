@@ -20,21 +20,21 @@ void GpuWorkLog::name_kernel(uint64_t id, std::string_view mangled) {
   kernel_names_[id] = std::make_shared<const KernelName>(KernelName{demangle(symbol), symbol});
 }
 
-void GpuWorkLog::node_created(uint64_t node, ScopeRef scope) {
-  if (scope) {
-    node_scopes_[node] = std::move(scope);
+void GpuWorkLog::node_created(uint64_t node, Origin origin) {
+  if (origin.scope || origin.stack != 0) {
+    node_origins_[node] = std::move(origin);
   } else {
-    node_scopes_.erase(node);
+    node_origins_.erase(node);
   }
 }
 
 void GpuWorkLog::node_cloned(uint64_t node, uint64_t original) {
-  const auto found = node_scopes_.find(original);
-  node_created(node, found == node_scopes_.end() ? nullptr : found->second);
+  const auto found = node_origins_.find(original);
+  node_created(node, found == node_origins_.end() ? Origin() : found->second);
 }
 
 void GpuWorkLog::node_destroyed(uint64_t node, int64_t time) {
-  if (node_scopes_.contains(node)) destroyed_nodes_.emplace_back(time, node);
+  if (node_origins_.contains(node)) destroyed_nodes_.emplace_back(time, node);
 }
 
 void GpuWorkLog::add(const Record& record) {
@@ -70,7 +70,7 @@ void GpuWorkLog::advance(int64_t complete, int64_t now) {
   projector_.advance(horizon(projector_.size()));
   for (const int64_t until = horizon(destroyed_nodes_.size());
        !destroyed_nodes_.empty() && destroyed_nodes_.front().first < until; destroyed_nodes_.pop_front()) {
-    node_scopes_.erase(destroyed_nodes_.front().second);
+    node_origins_.erase(destroyed_nodes_.front().second);
   }
 }
 
@@ -84,12 +84,14 @@ void GpuWorkLog::write_work(Row row, const spool::GpuWork& work, int64_t correla
   constexpr bool kCanBeNode = requires { row.graph_node; };
   const bool is_node = kCanBeNode && work.graph != 0;
   const ScopeRef launch_scope = launch != nullptr ? launch->scope : nullptr;
-  const auto node = is_node ? node_scopes_.find(work.node) : node_scopes_.end();
-  const ScopeRef capture_scope = node == node_scopes_.end() ? nullptr : node->second;
+  const auto node = is_node ? node_origins_.find(work.node) : node_origins_.end();
+  const auto [capture_scope, capture_stack] = node == node_origins_.end() ? Origin() : node->second;
   const ScopeRef full_scope = stack_on(launch_scope, capture_scope);
-  const PlacedWork placed{work,         correlation, context_.device(work.device), *window->recording,
-                          launch_scope, full_scope};
+  PlacedWork placed{work,         correlation, context_.device(work.device),         *window->recording,
+                    launch_scope, full_scope,  launch != nullptr ? launch->stack : 0};
+  if constexpr (requires { row.name; }) placed.kernel = row.name;
   fill_gpu_work(row, placed, context_.process);
+  row.stack = context_.stacks.id_in(*window->recording, capture_stack != 0 ? capture_stack : placed.launch_stack);
   if constexpr (kCanBeNode) {
     if (is_node) row.graph_node = static_cast<int64_t>(work.node & 0xffffffff);  // the rest is the graph
     row.capture_range = innermost_id(capture_scope);

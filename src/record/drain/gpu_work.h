@@ -22,7 +22,12 @@ class GpuWorkLog {
   void name_kernel(uint64_t id, std::string_view mangled);
   void forget_kernel_names() { kernel_names_.clear(); }
 
-  void node_created(uint64_t node, ScopeRef scope);
+  // Where a graph's node was captured.
+  struct Origin {
+    ScopeRef scope;
+    uint64_t stack = 0;
+  };
+  void node_created(uint64_t node, Origin origin);
   void node_cloned(uint64_t node, uint64_t original);
   void node_destroyed(uint64_t node, int64_t time);
 
@@ -62,7 +67,7 @@ class GpuWorkLog {
   CallLog& calls_;
   Projector projector_;
   std::unordered_map<uint64_t, std::shared_ptr<const KernelName>> kernel_names_;
-  std::unordered_map<uint64_t, ScopeRef> node_scopes_;
+  std::unordered_map<uint64_t, Origin> node_origins_;
   std::deque<std::pair<int64_t, uint64_t>> destroyed_nodes_;  // with the time: their last records are still to come
   std::vector<Pending> new_;
   std::vector<Pending> waiting_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "report/cpu_tables.h"
+
 namespace warpglass::record {
 
 void Projector::Extent::add(const spool::GpuWork& work) {
@@ -15,6 +17,10 @@ Projector::Projection& Projector::project(const RangeRef& range, const PlacedWor
   Projection& projection = projections[{range->id, placed.device, &placed.recording}];
   if (!projection.range) projection = {range, &placed.recording, placed.device};
   projection.extent.add(placed.work);
+  if (range.get() != placed.full_scope->working_operator()) return projection;
+  projection.own.add(placed.work);
+  if (!projection.own_path) projection.own_path = placed.full_scope->path();
+  projection.used_tf32 |= range->annotation.call.described->precision == "fp32" && names_tf32_kernel(placed.kernel);
   return projection;
 }
 
@@ -31,6 +37,7 @@ void Projector::add_graph_node(const PlacedWork& placed) {
   if (is_new) {
     launch.scope = placed.launch_scope;
     launch.recording = &placed.recording;
+    launch.row.stack = context_.stacks.id_in(placed.recording, placed.launch_stack);
   }
   // Branches run in streams of their own; the first node's is the one launched into.
   if (placed.work.start < launch.extent.start) fill_gpu_work(launch.row, placed, context_.process);
@@ -41,7 +48,7 @@ void Projector::add_graph_node(const PlacedWork& placed) {
     if (project(link->range(), placed, launch.captured).extent.operations > 1) continue;
     if (!context_.router.touches(placed.recording, context_.process, range.start, range.end) &&
         placed.recording.first_use_of_range(range.id)) {
-      placed.recording.add(range.row());
+      range.write(placed.recording, context_.stacks);
     }
   }
 }
@@ -52,6 +59,26 @@ void Projector::write(const Projection& projection, int64_t correlation) const {
   projection.recording->add(report::GpuRanges::Row{
       extent.start, extent.end, range.annotation.name, range.annotation.domain, range.id, context_.process,
       projection.device, extent.operations, extent.busy, correlation, view_of(range.outer_path)});
+  if (projection.own.operations > 0) write_operator(projection, correlation);
+}
+
+void Projector::write_operator(const Projection& projection, int64_t correlation) const {
+  const OperatorCall& call = projection.range->annotation.call;
+  report::GpuOperators::Row row{.start_ns = projection.own.start,
+                                .end_ns = projection.own.end,
+                                .name = call.described->name,
+                                .range = projection.range->id,
+                                .process = context_.process,
+                                .device = projection.device,
+                                .operations = projection.own.operations,
+                                .busy_ns = projection.own.busy,
+                                .derived_flop = call.described->flop,
+                                .precision = projection.used_tf32 ? "tf32" : call.described->precision,
+                                .correlation = correlation,
+                                .range_path = view_of(projection.own_path)};
+  call.fill(row);
+  if (call.module != nullptr) row.module_class = call.module->detail;
+  projection.recording->add(row);
 }
 
 void Projector::write(GraphLaunch& launch) const {

@@ -15,9 +15,12 @@ struct PlacedWork {
   Recording& recording;
   const ScopeRef& launch_scope;
   const ScopeRef& full_scope;  // with the ranges from its graph node's capture on top
+  uint64_t launch_stack;
+  std::string_view kernel;  // its name, if it is one
 };
 
-// Adds GPU work up into the rows of `gpu_ranges` and `graph_launches`, and writes each when nothing more can join it.
+// Adds GPU work up into the rows of `gpu_ranges`, `gpu_operators` and `graph_launches`, and writes each when nothing
+// more can join it.
 class Projector {
  public:
   explicit Projector(ProcessContext& context) : context_(context) {}
@@ -43,6 +46,10 @@ class Projector {
     Recording* recording;
     int64_t device;
     Extent extent;
+    // Of an operator: the work that counts for it.
+    Extent own;
+    Path own_path;
+    bool used_tf32 = false;
   };
   // By range id, device and report.
   using Projections = std::map<std::tuple<int64_t, int64_t, const Recording*>, Projection>;
@@ -57,6 +64,7 @@ class Projector {
 
   static Projection& project(const RangeRef& range, const PlacedWork& placed, Projections& projections);
   void write(const Projection& projection, int64_t correlation) const;
+  void write_operator(const Projection& projection, int64_t correlation) const;
   void write(GraphLaunch& launch) const;
   template <class Done>
   void write_where(Done done);

@@ -32,6 +32,11 @@ RangeRef RangeTracker::begin(Annotation&& annotation, const Thread& thread, int6
   return range;
 }
 
+void RangeTracker::write(const Range& range, int64_t time) {
+  context_.router.for_each_report(context_.process, range.start, std::max(time, range.start),
+                                  [&](Recording& recording) { range.write(recording, context_.stacks, time); });
+}
+
 // Ends the domain's ranges at `depth` and deeper. Only a popped one at `depth` is known to have ended now: the others
 // lost their pops, or belonged to an earlier thread with this id.
 void RangeTracker::close_stack(Thread& thread, uint32_t domain, uint32_t depth, int64_t time,
@@ -45,7 +50,7 @@ void RangeTracker::close_stack(Thread& thread, uint32_t domain, uint32_t depth, 
     if (range.stack_depth < depth) return;
     const bool last = range.stack_depth == depth;
     if (last && popped_with) range.finish(time, *popped_with);
-    context_.router.add_span(range.row(time));
+    write(range, time);
     range.end = std::max(time, range.start);
     thread.scope = without(thread.scope, range);
     link = last ? nullptr : thread.scope.get();
@@ -84,7 +89,7 @@ void RangeTracker::end(int32_t thread, uint64_t id, int64_t time, std::string_vi
   Range& range = *entry.mapped();
   range.finish(time, json);
   if (thread != range.annotation.thread) range.end_thread = thread;
-  context_.router.add_span(range.row());
+  write(range, time);
   Thread& starter = thread_of(range.annotation.thread);
   starter.scope = without(starter.scope, range);
 }
@@ -101,12 +106,14 @@ void RangeTracker::mark(const Annotation& annotation, int64_t time) {
 // Nothing says which thread called backward(), so it is taken to be the one that makes the most CUDA calls.
 ScopeRef RangeTracker::scope_of_call(int32_t thread) {
   Thread& calling = thread_of(thread);
-  if (!calling.runs_backward) {
-    busiest_ = std::max(busiest_, {++calling.calls, thread});
-    return calling.scope;
-  }
-  const auto caller = threads_.find(busiest_.second);
-  return caller == threads_.end() ? calling.scope : stack_on(caller->second.scope, calling.scope);
+  if (!calling.runs_backward) busiest_ = std::max(busiest_, {++calling.calls, thread});
+  return scope_of_work(thread);
+}
+
+ScopeRef RangeTracker::scope_of_work(int32_t thread) {
+  const Thread& working = thread_of(thread);
+  const auto caller = working.runs_backward ? threads_.find(busiest_.second) : threads_.end();
+  return caller == threads_.end() ? working.scope : stack_on(caller->second.scope, working.scope);
 }
 
 void RangeTracker::set_system_name(int32_t thread, std::string_view name) {
@@ -115,7 +122,8 @@ void RangeTracker::set_system_name(int32_t thread, std::string_view name) {
 
 void RangeTracker::write_open_ranges(Recording& recording, int64_t time) const {
   const auto write = [&](const Range& range) {
-    if (context_.router.touches(recording, context_.process, range.start, time)) recording.add(range.row(time));
+    if (context_.router.touches(recording, context_.process, range.start, time))
+      range.write(recording, context_.stacks, time);
   };
   for (const auto& [id, thread] : threads_) {
     for (const Scope* link = thread.scope.get(); link != nullptr; link = link->outer().get()) {

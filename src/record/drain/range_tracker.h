@@ -20,6 +20,9 @@ class RangeTracker {
 
   // The ranges that a CUDA call belongs to, if `thread` makes it now.
   ScopeRef scope_of_call(int32_t thread);
+  // The same for anything else that it does; and only those that are open on the thread itself.
+  ScopeRef scope_of_work(int32_t thread);
+  ScopeRef scope_of(int32_t thread) { return thread_of(thread).scope; }
 
   // PyTorch runs a backward pass on a thread of its own while the caller waits, so the caller's ranges apply.
   void set_system_name(int32_t thread, std::string_view name);
@@ -39,6 +42,7 @@ class RangeTracker {
 
   Thread& thread_of(int32_t id);
   RangeRef begin(Annotation&& annotation, const Thread& thread, int64_t time);
+  void write(const Range& range, int64_t time);
   void close_stack(Thread& thread, uint32_t domain, uint32_t depth, int64_t time,
                    std::optional<std::string_view> popped_with);
 

@@ -29,7 +29,7 @@ void Range::finish(int64_t time, std::string_view json) {
   }
 }
 
-report::Ranges::Row Range::row(int64_t now) const {
+void Range::write(Recording& recording, StackStore& stacks, int64_t now) const {
   report::Ranges::Row row{id, parent, start, end == kNever ? std::max(now, start) : end};
   annotation.fill(row);
   row.kind = "nvtx";
@@ -38,7 +38,12 @@ report::Ranges::Row Range::row(int64_t now) const {
   row.end_thread = end_thread;
   row.unfinished = end == kNever ? 1 : 0;
   row.range_path = view_of(outer_path);
-  return row;
+  if (annotation.call.described) {
+    row.kind = "operator";
+    row.stack = stacks.id_in(recording, annotation.call.stack);
+    annotation.call.fill(row);
+  }
+  recording.add(row);
 }
 
 Scope::Scope(RangeRef range, ScopeRef outer)
@@ -46,7 +51,11 @@ Scope::Scope(RangeRef range, ScopeRef outer)
       outer_(std::move(outer)),
       size_(outer_ ? outer_->size_ + 1 : 1),
       pushed_count_((outer_ ? outer_->pushed_count_ : 0) + (range_->pushed ? 1 : 0)),
-      innermost_pushed_(outer_ ? outer_->innermost_pushed_ : nullptr) {
+      innermost_pushed_(outer_ ? outer_->innermost_pushed_ : nullptr),
+      working_operator_(outer_ ? outer_->working_operator_ : nullptr) {
+  const bool settled =
+      working_operator_ != nullptr && working_operator_->annotation.call.described->flop != report::kNull;
+  if (range_->annotation.call.described && !settled) working_operator_ = range_.get();
   if (range_->pushed) innermost_pushed_ = range_.get();
 }
 

@@ -6,9 +6,24 @@
 #include <string>
 #include <vector>
 
+#include "record/cpu/operators.h"
+#include "record/cpu/stack_store.h"
 #include "record/output/router.h"
 
 namespace warpglass::record {
+
+struct OperatorCall {
+  std::shared_ptr<const Operator> described;  // null for a range that is no operator
+  const Code* module = nullptr;
+  uint64_t stack = 0;
+
+  // The columns that `ranges` and `gpu_operators` share.
+  template <class Row>
+  void fill(Row& row) const {
+    if (!described->shapes.empty()) row.shapes = described->shapes;
+    if (module != nullptr) row.module = module->name;
+  }
+};
 
 // What ranges and marks share. Optional text that is absent is NULL in the report.
 struct Annotation {
@@ -19,6 +34,7 @@ struct Annotation {
   int64_t color = report::kNull;
   int64_t process = 0;
   int32_t thread = 0;
+  OperatorCall call;
 
   template <class Row>
   void fill(Row& row) const {
@@ -56,7 +72,7 @@ struct Range {
   // `json` is empty, or an object with more fields for its payload.
   void finish(int64_t time, std::string_view json);
   // One that has not ended is shown as unfinished, up to `now`.
-  report::Ranges::Row row(int64_t now = 0) const;
+  void write(Recording& recording, StackStore& stacks, int64_t now = 0) const;
 };
 using RangeRef = std::shared_ptr<Range>;
 
@@ -75,6 +91,8 @@ class Scope {
   uint32_t pushed_count() const { return pushed_count_; }
   // The latest range that was pushed, or null.
   const Range* innermost_pushed() const { return innermost_pushed_; }
+  // The operator that GPU work counts for: the outermost one whose arithmetic is known, or else the innermost.
+  const Range* working_operator() const { return working_operator_; }
   const Path& path() const;
 
  private:
@@ -83,6 +101,7 @@ class Scope {
   uint32_t size_;
   uint32_t pushed_count_;
   const Range* innermost_pushed_;
+  const Range* working_operator_;
   mutable Path path_;
 };
 

@@ -5,7 +5,9 @@
 #include <filesystem>
 
 #include "base/text.h"
+#include "record/cpu/preload.h"
 #include "spool/clock.h"
+#include "spool/cpu_events.h"
 #include "spool/handshake.h"
 
 namespace warpglass::record {
@@ -15,6 +17,9 @@ uint32_t flags_of(const Options& options) {
   uint32_t flags = 0;
   if (options.sources.cuda) flags |= spool::kTraceCuda;
   if (options.sources.every_call) flags |= spool::kTraceEveryCall;
+  if (options.sources.torch) flags |= spool::kTraceTorch;
+  if (options.cpu.launch_stacks) flags |= spool::kLaunchStacks;
+  if (options.cpu.sampled) flags |= spool::kSampleCpu;
   if (options.whole_graphs) flags |= spool::kWholeGraphs;
   if (options.windows.open_at_start()) flags |= spool::kOpenAtStart;
   if (options.windows.capture_api) flags |= spool::kCaptureApi;
@@ -28,7 +33,7 @@ uint32_t flags_of(const Options& options) {
 std::string collector_path() {
   std::error_code ignored;
   const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe", ignored);
-  return program.parent_path().parent_path() / "lib" / "libwarpglass_collect.so";
+  return program.parent_path().parent_path() / "lib" / spool::kCollectorFile;
 }
 
 std::map<std::string, std::string> injection_variables(const Options& options, const std::string& socket) {
@@ -48,6 +53,7 @@ std::map<std::string, std::string> injection_variables(const Options& options, c
   };
   if (options.sources.cuda) inject("CUDA_INJECTION64_PATH");
   if (options.sources.nvtx) inject("NVTX_INJECTION64_PATH");
+  add_preload_variables(options, variables);
   return variables;
 }
 

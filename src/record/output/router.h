@@ -61,12 +61,16 @@ class Router {
   // Whether the report has a window that this span touches.
   bool touches(const Recording& recording, int64_t process, int64_t start, int64_t end) const;
 
-  // Into every report that has a window which the row's span touches.
+  // Every report that has a window which the span touches.
+  template <class Visit>
+  void for_each_report(int64_t process, int64_t start, int64_t end, Visit visit) {
+    for (Report& report : reports_) {
+      if (touches(report, process, start, end)) visit(*report.recording);
+    }
+  }
   template <class Row>
   void add_span(const Row& row) {
-    for (Report& report : reports_) {
-      if (touches(report, row.process, row.start_ns, row.end_ns)) report.recording->add(row);
-    }
+    for_each_report(row.process, row.start_ns, row.end_ns, [&](Recording& recording) { recording.add(row); });
   }
 
   // For the reports that are open, and all later ones.

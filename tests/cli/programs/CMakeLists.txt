@@ -16,12 +16,23 @@ add_library(clock_step MODULE clock_step.c)
 add_executable(source_puppet source_puppet.cpp)
 target_link_libraries(source_puppet PRIVATE warpglass_spool)
 
+# Optimised, as users' programs are, and so without frame pointers.
+add_executable(workers workers.c)
+add_executable(hazards hazards.c)
+add_executable(without_perf without_perf.c)
+add_library(plugin MODULE plugin.c)
+foreach(program workers hazards plugin)
+  target_compile_options(${program} PRIVATE -O2 -g -fomit-frame-pointer -fno-optimize-sibling-calls)
+endforeach()
+target_link_libraries(hazards PRIVATE ${CMAKE_DL_LIBS} rt)
+
 add_executable(interrupted interrupted.c)
 add_executable(interrupted_static interrupted.c)
 target_link_options(interrupted_static PRIVATE -static)
 
 add_custom_target(cli_programs)
-add_dependencies(cli_programs annotations cpp_annotations habits puppet own_nvtx clock_step interrupted interrupted_static)
+add_dependencies(cli_programs annotations cpp_annotations habits puppet own_nvtx clock_step interrupted interrupted_static
+                 workers hazards without_perf plugin)
 
 add_dependencies(cli_programs source_puppet)
 

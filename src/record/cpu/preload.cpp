@@ -1,0 +1,46 @@
+#include "record/cpu/preload.h"
+
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "base/error.h"
+#include "record/launch/injection.h"
+#include "spool/cpu_events.h"
+
+namespace warpglass::record {
+namespace {
+
+// What the user has set comes after ours.
+std::string in_front_of(const char* variable, const std::string& ours) {
+  const char* theirs = std::getenv(variable);
+  return theirs == nullptr || *theirs == '\0' ? ours : ours + ':' + theirs;
+}
+
+std::string preloadable(const char* name) {
+  std::string path = std::filesystem::path(collector_path()).replace_filename(name);
+  if (access(path.c_str(), R_OK) != 0) throw Error("{} is missing; build or install Warpglass again", path);
+  if (path.find_first_of(" :") != std::string::npos) {
+    throw Error("--cpu and --trace torch preload {}, and LD_PRELOAD takes no space or colon; move Warpglass elsewhere",
+                path);
+  }
+  return path;
+}
+
+}  // namespace
+
+void add_preload_variables(const Options& options, std::map<std::string, std::string>& variables) {
+  std::string libraries;
+  if (options.cpu.sampled) {
+    libraries = preloadable(spool::kShimFile);
+    variables[spool::kCpuPeriodVariable] = std::to_string(options.cpu.period_ns);
+    variables[spool::kWaitThresholdVariable] = std::to_string(options.cpu.wait_threshold_ns);
+  }
+  if (options.sources.torch) libraries += (libraries.empty() ? "" : ":") + preloadable(spool::kCollectorFile);
+  if (libraries.empty()) return;
+  variables["LD_PRELOAD"] = in_front_of("LD_PRELOAD", libraries);
+  // Or a program built with AddressSanitizer would refuse to start.
+  variables["ASAN_OPTIONS"] = in_front_of("ASAN_OPTIONS", "verify_asan_link_order=0");
+}
+
+}  // namespace warpglass::record

@@ -1,0 +1,14 @@
+// Getting the collector in before the program starts, as --cpu and --trace torch need.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "record/options.h"
+
+namespace warpglass::record {
+
+// Adds what those options need to the program's environment. Throws Error if a library cannot be preloaded.
+void add_preload_variables(const Options& options, std::map<std::string, std::string>& variables);
+
+}  // namespace warpglass::record

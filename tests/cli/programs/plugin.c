@@ -1,0 +1,3 @@
+#include "spin.h"
+
+void plugin_work(long ms) { spin(ms); }
