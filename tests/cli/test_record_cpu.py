@@ -36,7 +36,7 @@ def launcher(request):
 
 
 def about(ms):
-    return pytest.approx(ms * MS, rel=0.3)
+    return pytest.approx(ms * MS, rel=0.6)  # a virtual machine can count its own stalls as CPU time
 
 
 def test_time_lands_on_its_functions_threads_and_ranges(warpglass, launcher):

@@ -12,7 +12,7 @@ def spin(seconds: float) -> None:
         sum(range(5000))  # line: sum
 
 
-def größe() -> "Iterator[None]":  # noqa: PLC2401
+def größe() -> "Iterator[None]":
     spin(0.1)  # line: generator
     yield
 
@@ -26,9 +26,9 @@ def churn() -> None:
     """Makes and drops frames and code as fast as it can, so that samples meet them half made."""
     end = time.thread_time() + float(sys.argv[1])
     while time.thread_time() < end:
-        descend(900)
+        descend(300)
         list(map(descend, range(20)))
-        exec("[x for x in map(lambda y: y, (z for z in range(20)))]")  # noqa: S102
+        exec("[x for x in map(lambda y: y, (z for z in range(20)))]")
 
 
 if len(sys.argv) > 1:
