@@ -23,6 +23,7 @@ ProcessSet::Iterator ProcessSet::close(Iterator process, const End& end, int64_t
   sightings_.cuda |= process->events().facts().cuda.has_value();
   sightings_.tracing |= process->events().facts().traces_cuda();
   sightings_.gpu_work |= process->events().saw_gpu_work();
+  sightings_.operators |= process->events().saw_operators();
   return processes_.erase(process);
 }
 

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "record/control/session_folder.h"
+#include "record/cpu/preload.h"
 #include "record/gpu_sampler.h"
 #include "record/launch/injection.h"
 #include "record/launch/signal_relay.h"
@@ -151,6 +152,8 @@ class Session {
     if (router_.any_window_opened()) {
       if (const auto note = explain_missing_data(run_.options.sources, processes_.sightings()))
         router_.note(report::kNull, *note);
+      for (const Note& note : explain_unused_preload(run_.options, processes_.sightings()))
+        router_.note(report::kNull, note);
     }
     windows_.finish_all();
   }

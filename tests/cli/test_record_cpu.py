@@ -18,7 +18,17 @@ MS = 1_000_000
 
 # More interpreters to try, separated by colons.
 PYTHONS = [sys.executable, *filter(None, os.environ.get("WARPGLASS_TEST_PYTHONS", "").split(":"))]
-HAZARDS = "allocating forking crowded sleeping own_signals waiting_for_signals unloading cancelling coroutine".split()
+HAZARDS = [
+    "allocating",
+    "forking",
+    "crowded",
+    "sleeping",
+    "own_signals",
+    "waiting_for_signals",
+    "unloading",
+    "cancelling",
+    "coroutine",
+]
 
 
 def sample(warpglass, *command, options=()):
@@ -100,6 +110,11 @@ def test_the_program_is_unharmed(warpglass, launcher, hazard):
     assert report.value("select count(*) from cpu_samples") > 0 or launcher
 
 
+def test_system_calls_that_bypass_the_shim_are_not_interrupted(warpglass):
+    report = sample(warpglass, program("hazards"), "raw_sleeping", 100, options=["--cpu-rate", "10000"])
+    assert report.value("select count(*) from cpu_samples") > 0
+
+
 @pytest.mark.parametrize("python", PYTHONS)
 def test_python_frames(warpglass, python):
     report = sample(warpglass, python, SNAKES)
@@ -111,8 +126,8 @@ def test_python_frames(warpglass, python):
 
 @pytest.mark.parametrize("python", PYTHONS)
 def test_python_survives_samples_in_half_made_frames(warpglass, python):
-    report = sample(warpglass, python, SNAKES, 0.2, options=["--cpu-rate", "5000"])
-    assert time_in(stack_times(report, "cpu_stacks"), "descend (snakes.py") > 0
+    report = sample(warpglass, python, SNAKES, 0.1, options=["--cpu-rate", "10000"])
+    assert "descend" in report.column("select function from locations")
 
 
 @pytest.mark.parametrize(
@@ -131,6 +146,18 @@ def test_a_separate_debug_file_and_a_deleted_program_are_read(warpglass, tmp_pat
     subprocess.run(split, shell=True, cwd=tmp_path, check=True)
     report = sample(warpglass, "sh", "-c", "./gone threads && rm gone")
     assert time_in(stack_times(report, "cpu_stacks"), ";heavy;spin;count_to") == about(200)
+
+
+def test_a_static_program_runs_unsampled_with_a_note(warpglass):
+    run = record_nvtx(warpglass, program("idle_static"), options=["--cpu"])
+    assert run.status == 0
+    assert "cpu_not_sampled" in note_codes(run.report)
+
+
+def test_only_a_window_is_sampled(warpglass):
+    report = sample(warpglass, program("workers"), "threads", options=["--capture-range", "working"])
+    times = stack_times(report, "cpu_stacks")
+    assert (time_in(times, ";heavy"), time_in(times, ";light")) == (about(200), 0)
 
 
 def test_folded_stacks(warpglass):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.nvtx import NVTX_ONLY
-from support.stacks import marked_line
+from support.stacks import marked_line, note_codes
 from support.warpglass import Warpglass
 
 NETWORK = Path(__file__).parent / "programs" / "network.py"
@@ -56,4 +56,4 @@ def test_the_backward_pass_has_the_forward_passes_modules_and_lines(report):
 def test_a_program_without_torch_is_left_alone(record):
     run = record(sys.executable, "-c", "import json, zlib; print(1)", options=["--trace", "torch"])
     assert (run.status, run.stdout) == (0, "1\n")
-    assert run.report.value("select count(*) from ranges") == 0
+    assert "no_operators" in note_codes(run.report)

@@ -60,7 +60,7 @@ class Memory {
 
   uintptr_t trusted_start_ = 0;
   uintptr_t trusted_end_ = 0;
-  std::array<uintptr_t, 8> readable_pages_{};
+  std::array<uintptr_t, 16> readable_pages_{};
 };
 
 }  // namespace warpglass::collect::cpu

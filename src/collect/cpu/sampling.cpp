@@ -75,19 +75,32 @@ ThreadState* sampled_thread() {
   return thread != nullptr && thread->clock ? thread : nullptr;
 }
 
+// A deep stack can take longer to read than the time to the next signal, and the program would never get to run.
+void sample(ThreadState& thread, ThreadClock::Tick tick, const ucontext_t& context) {
+  constexpr int64_t kLongestRestNs = 2'000'000;  // the thread may have been kept waiting for a core
+  const int64_t start = spool::now();
+  if (tick.mode == spool::CpuMode::kUser) {
+    thread.unsampled_ns += tick.cpu_ns;
+    if (start < thread.rest_until) return;
+    tick.cpu_ns = std::exchange(thread.unsampled_ns, 0);
+  }
+  if (StackReader reader; reader) {
+    reader.add_stack(Registers::interrupted(context), thread, PythonFrames(Memory()));
+    send_name(thread, reader.definitions());
+    reader.definitions().send(spool::CpuSample{thread.backdrop.stack, tick.cpu_ns, thread.clock->thread(), tick.mode},
+                              text_of(reader.frames()));
+  }
+  const int64_t end = spool::now();
+  thread.rest_until = end + std::min(4 * (end - start), kLongestRestNs);
+}
+
 bool take_sample(const siginfo_t* signal, void* context) {
   if (!ThreadClock::sent(*signal)) return false;
   ThreadState* thread = sampled_thread();
   if (thread == nullptr) return true;
   const Unobserved unobserved;
   const ThreadClock::Tick tick = thread->clock->read(*signal);
-  if (tick.cpu_ns == 0 || !window_is_open()) return true;
-  if (StackReader reader; reader) {
-    reader.add_stack(Registers::interrupted(*static_cast<ucontext_t*>(context)), *thread, PythonFrames(Memory()));
-    send_name(*thread, reader.definitions());
-    reader.definitions().send(spool::CpuSample{thread->backdrop.stack, tick.cpu_ns, thread->clock->thread(), tick.mode},
-                              text_of(reader.frames()));
-  }
+  if (tick.cpu_ns > 0 && window_is_open()) sample(*thread, tick, *static_cast<ucontext_t*>(context));
   return true;
 }
 

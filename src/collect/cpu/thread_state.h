@@ -19,6 +19,8 @@ struct ThreadState {
   AddressRange stack;
   Backdrop backdrop;
   std::optional<ThreadClock> clock;  // if it is sampled
+  int64_t rest_until = 0;            // it is not sampled again before this
+  int64_t unsampled_ns = 0;          // which its next sample stands for too
   uint64_t samples = 0;
   uint64_t name_hash = 0;
 };

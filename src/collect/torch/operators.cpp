@@ -49,6 +49,7 @@ struct Open {
   std::pair<uintptr_t, uintptr_t> python;  // the innermost frame, and its instruction
   std::optional<Site> site;
   cpu::Backdrop backdrop;
+  uint64_t forward_module = 0;  // with a backdrop
 };
 
 // The operators that the calling thread is in.
@@ -59,7 +60,6 @@ struct Nest {
 
 std::optional<Library> library;
 bool writes_ranges = false;
-constinit ForwardSites forward_sites;
 constinit thread_local Nest thread_nest{};
 
 // Null if they are nested too deeply.
@@ -73,6 +73,7 @@ Open* enter(Nest& nest, const Call& call, const PythonFrames& python) {
   if (nest.depth == 1) return &entered;
   const Open& outer = nest.open[nest.depth - 2];
   entered.backdrop = outer.backdrop;
+  entered.forward_module = outer.forward_module;
   if (outer.python == entered.python) entered.site = outer.site;
   return &entered;
 }
@@ -104,7 +105,8 @@ void operator_begins(const Call& call) {
   const Step step = library->own_step(call);
   if (entered == nullptr || (!writes_ranges && step.number < 0)) return;
   if (!entered->site) entered->site = python.done() ? Site() : read_site(python, entered->backdrop);
-  if (step.number >= 0) forward_sites.set(step, *entered->site);
+  if (entered->site->module == 0) entered->site->module = entered->forward_module;
+  if (step.number >= 0) immortal<ForwardSites>().set(step, *entered->site);
   if (writes_ranges) write_begin(call, *entered->site, nest.depth - 1);
 }
 
@@ -113,17 +115,18 @@ void backward_step_begins(const Call& call) {
   const PythonFrames python(Memory::trusted());
   Open* entered = enter(nest, call, python);
   if (entered == nullptr) return;
-  Site site = forward_sites.get(library->forward_step(call));
+  Site site = immortal<ForwardSites>().get(library->forward_step(call));
   if (cpu::StackReader reader; reader) {
     reader.add_label(spool::CodeKind::kOperator, library->name(call));
     site.stack = reader.definitions().define_stack(site.stack, reader.frames());
   }
   entered->site = site;
+  entered->forward_module = site.module;
   cpu::thread_state().backdrop = entered->backdrop = {site.stack, python.address()};
   // The engine goes on to reduce and add up the step's gradients, inside an operator of its own around it.
   Open* outer = nest.depth > 1 ? entered - 1 : nullptr;
   if (outer != nullptr && std::string_view(library->name(*outer->call)).starts_with("autograd::engine")) {
-    *outer = {outer->call, entered->python, site, entered->backdrop};
+    *outer = {outer->call, entered->python, site, entered->backdrop, site.module};
   }
   if (writes_ranges) write_begin(call, site, nest.depth - 1);
 }
@@ -177,6 +180,7 @@ void follow_operators() {
   if (!library || (writes_ranges && !library->examine_tensors(libtorch))) {
     emit(spool::CpuTrouble{spool::CpuProblem::kUnknownTorch, 0}, library ? "shapes" : "operators");
   }
+  immortal<ForwardSites>();
   if (library) library->observe({handle<operator_begins>, handle<backward_step_begins>, handle<ends>});
   report_delay(spool::Cause::kSetup, start);
 }

@@ -135,7 +135,7 @@ class Binary::Content {
 
   Names names = Names::kUnreadable;
   Descriptor debug_descriptor;
-  std::unique_ptr<DebugInfo> debug_info;
+  std::unique_ptr<DwarfReader> debug_info;
 
  private:
   struct Function {
@@ -156,7 +156,7 @@ class Binary::Content {
     if (!functions_.empty()) names = Names::kFunctions;
     if (!has_lines(elf)) return;
     debug_descriptor = file.reopen();
-    debug_info = DebugInfo::open(debug_descriptor.get());
+    debug_info = DwarfReader::open(debug_descriptor.get());
     names = debug_info ? Names::kLines : Names::kLinesUnread;
   }
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "record/cpu/debug_info.h"
+#include "record/cpu/dwarf_reader.h"
 
 namespace warpglass::record {
 

@@ -20,6 +20,8 @@ class CpuLog {
   void add(const spool::OperatorEnd& end, const SpoolEvent& event);
   void add(const spool::CpuTrouble& trouble, const SpoolEvent& event);
 
+  bool saw_operators() const { return !operators_.empty(); }
+
  private:
   struct TextHash {
     using is_transparent = void;  // NOLINT(readability-identifier-naming)

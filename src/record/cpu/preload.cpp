@@ -43,4 +43,18 @@ void add_preload_variables(const Options& options, std::map<std::string, std::st
   variables["ASAN_OPTIONS"] = in_front_of("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 
+std::vector<Note> explain_unused_preload(const Options& options, const Sightings& seen) {
+  std::vector<Note> notes;
+  if (options.cpu.sampled && !seen.collector) {
+    notes.push_back(
+        {"cpu_not_sampled",
+         "the CPU was not sampled: LD_PRELOAD does not reach a program that is statically linked or setuid"});
+  }
+  if (options.sources.torch && !seen.operators) {
+    notes.push_back(
+        {"no_operators", "--trace torch recorded nothing: no process was seen to run an operator of PyTorch", false});
+  }
+  return notes;
+}
+
 }  // namespace warpglass::record

@@ -41,7 +41,7 @@ class Shortcomings {
     note(Binary::Names::kExportedOnly, "binary_stripped", "have addresses in place of most names",
          "it is stripped; build it with -g, and do not strip it");
     note(Binary::Names::kFunctions, "no_debug_info", "have no source lines", "build it with -g");
-    const std::string cause = DebugInfo::why_unavailable();
+    const std::string cause = DwarfReader::why_unavailable();
     note(Binary::Names::kLinesUnread, "debug_info_unread", "have no source lines",
          cause.empty() ? "libdw cannot read its debug information"
                        : fmt::format("install libdw, which is part of elfutils ({})", cause));

@@ -48,6 +48,7 @@ class EventSorter {
   const ProcessFacts& facts() const { return facts_; }
   int64_t last_launch() const { return calls_.last_launch(); }
   bool saw_gpu_work() const { return work_.saw_work(); }
+  bool saw_operators() const { return cpu_.saw_operators(); }
 
  private:
   void on(const spool::Started& started, const SpoolEvent& event);

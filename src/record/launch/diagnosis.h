@@ -13,6 +13,7 @@ struct Sightings {
   bool cuda = false;
   bool tracing = false;
   bool gpu_work = false;
+  bool operators = false;
   bool environment_cleared = false;
 };
 

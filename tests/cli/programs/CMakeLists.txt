@@ -20,6 +20,8 @@ target_link_libraries(source_puppet PRIVATE warpglass_spool)
 add_executable(workers workers.c)
 add_executable(hazards hazards.c)
 add_executable(without_perf without_perf.c)
+add_executable(idle_static idle.c)
+target_link_options(idle_static PRIVATE -static)
 add_library(plugin MODULE plugin.c)
 foreach(program workers hazards plugin)
   target_compile_options(${program} PRIVATE -O2 -g -fomit-frame-pointer -fno-optimize-sibling-calls)
@@ -32,7 +34,7 @@ target_link_options(interrupted_static PRIVATE -static)
 
 add_custom_target(cli_programs)
 add_dependencies(cli_programs annotations cpp_annotations habits puppet own_nvtx clock_step interrupted interrupted_static
-                 workers hazards without_perf plugin)
+                 workers hazards without_perf idle_static plugin)
 
 add_dependencies(cli_programs source_puppet)
 

@@ -1,4 +1,4 @@
-#include "record/cpu/debug_info.h"
+#include "record/cpu/dwarf_reader.h"
 
 #include <algorithm>
 #include <array>
@@ -139,9 +139,9 @@ void add_inlined(Entry parent, uint64_t address, std::vector<Entry>& inlined, in
 }
 
 // libdw's own searches need .debug_aranges, which Clang leaves out, and read a whole unit for each address.
-class IndexedDebugInfo : public DebugInfo {
+class IndexedReader : public DwarfReader {
  public:
-  explicit IndexedDebugInfo(Dwarf* dwarf) : dwarf_(dwarf, dw().end) {
+  explicit IndexedReader(Dwarf* dwarf) : dwarf_(dwarf, dw().end) {
     size_t header = 0;
     for (uint64_t at = 0, next = 0; dw().nextcu(dwarf, at, &next, &header, nullptr, nullptr, nullptr) == 0; at = next) {
       if (Entry unit{}; dw().offdie(dwarf, at + header, &unit) != nullptr) units_.add(unit);
@@ -185,15 +185,15 @@ class IndexedDebugInfo : public DebugInfo {
 
 }  // namespace
 
-std::string DebugInfo::why_unavailable() {
+std::string DwarfReader::why_unavailable() {
   if (dw().complete) return "";
   return dw().library ? "libdw.so.1 is too old" : dw().library.error();
 }
 
-std::unique_ptr<DebugInfo> DebugInfo::open(int descriptor) {
+std::unique_ptr<DwarfReader> DwarfReader::open(int descriptor) {
   constexpr int kRead = 0;
   Dwarf* dwarf = dw().complete ? dw().begin(descriptor, kRead) : nullptr;
-  return dwarf == nullptr ? nullptr : std::make_unique<IndexedDebugInfo>(dwarf);
+  return dwarf == nullptr ? nullptr : std::make_unique<IndexedReader>(dwarf);
 }
 
 }  // namespace warpglass::record

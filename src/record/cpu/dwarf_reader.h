@@ -16,14 +16,14 @@ struct SourcePlace {
   int64_t line = 0;
 };
 
-class DebugInfo {
+class DwarfReader {
  public:
   // Why no DWARF can be read here; empty if it can.
   static std::string why_unavailable();
 
   // The descriptor must outlive it. Null if that file has none that can be read.
-  static std::unique_ptr<DebugInfo> open(int descriptor);
-  virtual ~DebugInfo() = default;
+  static std::unique_ptr<DwarfReader> open(int descriptor);
+  virtual ~DwarfReader() = default;
 
   // Innermost first. The last is in the function that the symbol table names, and has no name here.
   virtual std::vector<SourcePlace> places(uint64_t address) = 0;
