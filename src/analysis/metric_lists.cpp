@@ -32,11 +32,9 @@ void add_nvprof_row(const metrics::NvprofName& old, const std::string& meaning, 
               metrics::suggestion(metrics::near_matches(pattern, names), "leave the pattern out to see them all"));
 }
 
-size_t passes_of(const metrics::Request& request, const ChipMetrics& chip, bool with_tensor_work) {
+size_t passes_of(const metrics::Request& request, const ChipMetrics& chip) {
   std::vector<std::string> names;
-  for (const metrics::Counter& counter : metrics::plan_for(request).counters) {
-    if (with_tensor_work || counter.zero_unless.empty()) names.push_back(counter.name);
-  }
+  for (const metrics::Counter& counter : metrics::plan_for(request).counters) names.push_back(counter.name);
   return chip.passes(names);
 }
 
@@ -92,17 +90,14 @@ ResultTable sections_table(const ChipMetrics* chip, const std::vector<std::strin
     metrics::Request request;
     (section.file.empty() ? request.sections : request.section_files) = {section.file.empty() ? section.name
                                                                                               : section.file};
-    const Cell passes = chip == nullptr ? Cell() : static_cast<int64_t>(passes_of(request, *chip, true));
+    const Cell passes = chip == nullptr ? Cell() : static_cast<int64_t>(passes_of(request, *chip));
     table.add_row(
         {section.name, unless_empty(section.file.empty() ? sets_holding(section) : ""), passes, section.meaning});
   }
   if (chip == nullptr) return table;
-  const auto passes = [&](const char* set, bool with_tensor_work) { return passes_of({set}, *chip, with_tensor_work); };
-  table.add_note(fmt::format(
-      "Passes are for {}, with the basic set. Sections share passes: basic takes {}, sol {} and full {}; without their "
-      "counts of tensor operations, {} and {}.",
-      chip->name(), passes("basic", true), passes("sol", true), passes("full", true), passes("sol", false),
-      passes("full", false)));
+  table.add_note(
+      fmt::format("Passes are for {}, with the basic set. Sections share them: basic takes {}, sol {} and full {}.",
+                  chip->name(), passes_of({"basic"}, *chip), passes_of({"sol"}, *chip), passes_of({"full"}, *chip)));
   return table;
 }
 

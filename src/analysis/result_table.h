@@ -28,6 +28,7 @@ enum class Unit : uint8_t {
   kBytes,
   kBytesPerSecond,
   kFlops,
+  kNumber,       // of any size, in a unit that another column gives
   kShare,        // 1 is the whole
   kFlag,         // 0 or 1
   kApproximate,  // not shown itself: where it is 1, the column before is marked as approximate

@@ -12,6 +12,7 @@ Action declare_stats(Arguments& arguments);
 Action declare_source(Arguments& arguments);
 Action declare_query(Arguments& arguments);
 Action declare_doctor(Arguments& arguments);
+Action declare_kernel(Arguments& arguments);
 Action declare_metrics(Arguments& arguments);
 
 // For `record --list-sections`: prints the sections, with those in `section_files`, on standard output.

@@ -6,6 +6,7 @@ int main(int argc, char** argv) {
                    {"start", "Open a recording window of a running `record`", declare_start},
                    {"stop", "Close that window and finish its report", declare_stop},
                    {"stats", "Summarise a report in tables", declare_stats},
+                   {"kernel", "Show one kernel in depth: what limits it, and its hardware counters", declare_kernel},
                    {"source", "Show the source lines and instructions where kernels spend their time", declare_source},
                    {"query", "Run read-only SQL over a report", declare_query},
                    {"metrics", "List the hardware counters of a GPU or chip", declare_metrics},

@@ -28,7 +28,7 @@ class Abridged : public analysis::TableSink {
     for (analysis::ResultColumn& column : abridged.columns) {
       if (std::ranges::count(kLeftOut, column.name) > 0) column.shown = analysis::Shown::kNever;
     }
-    rows_left_ = head.name == "overview" ? 1 : kRows;
+    rows_left_ = head.name == "overview" ? 1 : head.name == "metrics" ? SIZE_MAX : kRows;
     next_.begin(abridged);
   }
   void row(std::span<const analysis::Cell> cells) override {

@@ -66,11 +66,6 @@ Value evaluate(const Node& node, const Lookup& lookup) {
     case Operation::kMax:
     case Operation::kMin:
       return fold(node, lookup);
-    case Operation::kWhen: {
-      const Value condition = operand(0);
-      const Value value = operand(1);
-      return value.state == State::kNotCollected && condition.known() && condition.number == 0 ? condition : value;
-    }
     case Operation::kEither:
     case Operation::kFallback: {
       const Value first = operand(0);
@@ -84,16 +79,11 @@ Value evaluate(const Node& node, const Lookup& lookup) {
   }
 }
 
-void gather(const Node& node, const std::string& zero_unless, std::vector<Formula::Input>& inputs) {
-  if (node.operation == Operation::kMetric) {
-    inputs.push_back({node.metric, zero_unless});
-  } else if (node.operation == Operation::kWhen) {
-    gather(*node.operands[0], zero_unless, inputs);
-    gather(*node.operands[1], node.operands[0]->metric, inputs);
-  } else if (node.operation == Operation::kFallback) {
-    gather(*node.operands[0], zero_unless, inputs);
-  } else {
-    for (const auto& operand : node.operands) gather(*operand, zero_unless, inputs);
+void gather(const Node& node, std::vector<std::string>& inputs) {
+  if (node.operation == Operation::kMetric) inputs.push_back(node.metric);
+  for (const auto& operand : node.operands) {
+    gather(*operand, inputs);
+    if (node.operation == Operation::kFallback) break;
   }
 }
 
@@ -112,8 +102,6 @@ bool adds_up(const Node& node) {
              (is_constant(*operands[0]) && adds_up(*operands[1]));
     case Operation::kDivide:
       return adds_up(*operands[0]) && is_constant(*operands[1]);
-    case Operation::kWhen:
-      return adds_up(*operands[1]);
     case Operation::kFallback:
       return adds_up(*operands[0]);
     case Operation::kNumber:
@@ -149,9 +137,9 @@ Value Value::of(double number) {
 
 Value Formula::evaluate(const Lookup& lookup) const { return metrics::evaluate(*root_, lookup); }
 
-std::vector<Formula::Input> Formula::inputs() const {
-  std::vector<Input> inputs;
-  gather(*root_, "", inputs);
+std::vector<std::string> Formula::inputs() const {
+  std::vector<std::string> inputs;
+  gather(*root_, inputs);
   return inputs;
 }
 

@@ -32,11 +32,6 @@ using Lookup = std::function<Value(const std::string& metric)>;
 class Formula {
  public:
   struct Node;
-  // A metric that a formula reads.
-  struct Input {
-    std::string metric;
-    std::string zero_unless;  // it is not read where this other metric is 0; may be empty
-  };
   // Gives the formula that a name stands for, or throws Error.
   using Resolve = std::function<Formula(const std::string& name)>;
 
@@ -48,8 +43,8 @@ class Formula {
   Formula with_fallback(const Formula& fallback) const;
 
   Value evaluate(const Lookup& lookup) const;
-  // In order of appearance, with repeats.
-  std::vector<Input> inputs() const;
+  // The metrics that it reads, in order of appearance and with repeats.
+  std::vector<std::string> inputs() const;
   // Whether its values for several launches add up to something.
   bool is_additive() const;
   // With all names resolved to metrics.

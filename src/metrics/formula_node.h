@@ -18,7 +18,6 @@ enum class Operation : uint8_t {
   kSum,
   kMax,
   kMin,
-  kWhen,
   kFallback,
 };
 
@@ -44,7 +43,6 @@ constexpr auto kSpellings = std::to_array<Spelling>({{Operation::kEither, "|", 0
                                                      {Operation::kDivide, "/", 2},
                                                      {Operation::kSum, "sum", kFunction},
                                                      {Operation::kMax, "max", kFunction},
-                                                     {Operation::kMin, "min", kFunction},
-                                                     {Operation::kWhen, "when", kFunction}});
+                                                     {Operation::kMin, "min", kFunction}});
 
 }  // namespace warpglass::metrics

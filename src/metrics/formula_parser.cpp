@@ -105,11 +105,10 @@ class Formula::Parser {
 
   Tree call(const std::string& name) {
     const auto* function = std::ranges::find(kSpellings, name, &Spelling::text);
-    if (function == kSpellings.end()) throw Error("there is no function '{}', only sum, max, min and when", name);
+    if (function == kSpellings.end()) throw Error("there is no function '{}', only sum, max and min", name);
     std::vector<Tree> arguments = {expression(0)};
     while (take(",")) arguments.push_back(expression(0));
     if (!take(")")) fail("',' or ')'");
-    if (function->operation == Operation::kWhen && arguments.size() != 2) throw Error("when() takes two arguments");
     return combine(function->operation, std::move(arguments));
   }
 

@@ -12,22 +12,10 @@
 namespace warpglass::metrics {
 namespace {
 
-std::vector<Counter>::iterator find_counter(Plan& plan, std::string_view name) {
-  return std::ranges::find(plan.counters, name, &Counter::name);
-}
-
 void add_counters(const Formula& formula, Plan& plan) {
-  for (auto [metric, zero_unless] : formula.inputs()) {
-    if (is_computed(metric)) continue;
-    if (find_counter(plan, zero_unless) - plan.counters.begin() >= static_cast<ptrdiff_t>(plan.first_pass_count)) {
-      zero_unless.clear();
-    }
-    const auto known = find_counter(plan, metric);
-    if (known == plan.counters.end()) {
-      plan.counters.push_back({metric, unit_of(metric), is_additive(metric), zero_unless});
-    } else if (known->zero_unless != zero_unless) {
-      known->zero_unless.clear();
-    }
+  for (const std::string& metric : formula.inputs()) {
+    if (is_computed(metric) || std::ranges::count(plan.counters, metric, &Counter::name) > 0) continue;
+    plan.counters.push_back({metric, unit_of(metric), is_additive(metric)});
   }
 }
 
@@ -38,7 +26,7 @@ void add_counters(const Section& section, Plan& plan) {
 void check_metrics(const Section& section, const Catalog& catalog) {
   std::set<std::string> checked;
   for (const Figure& figure : section.figures) {
-    for (const auto& [metric, zero_unless] : figure.formula.inputs()) {
+    for (const std::string& metric : figure.formula.inputs()) {
       if (is_computed(metric) || !checked.insert(metric).second) continue;
       try {
         const std::string whole = checked_name(metric, catalog);
@@ -102,8 +90,6 @@ Plan plan_for(const Request& request) {
   for (const Section& section : catalog.sections()) {
     if (!only_metrics && section.set == Set::kBasic && section.file.empty()) add_counters(section, plan);
   }
-  plan.first_pass_count = plan.counters.size();
-
   for (const Section& section : catalog.sections()) {
     const bool is_users = !section.file.empty();
     if (is_users) check_metrics(section, catalog);

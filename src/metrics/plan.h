@@ -23,9 +23,6 @@ struct Counter {
   std::string name;
   std::string unit;
   bool additive = false;  // adds up over launches: .sum counters and the duration
-  // If set, a counter of the first pass. Where that is 0 so is this one, which then need not be measured or stored.
-  // On Hopper that spares a kernel without tensor work 5 of the 9 passes of "sol".
-  std::string zero_unless;
 };
 
 // One entry of --metrics.
@@ -42,9 +39,8 @@ struct Named {
 };
 
 struct Plan {
-  // For all chips together: each lacks some. The first `first_pass_count` fit one pass on every chip.
+  // For all chips together: each lacks some. The basic ones come first, and fit one pass on every chip.
   std::vector<Counter> counters;
-  size_t first_pass_count = 0;
   std::vector<Named> named;
 };
 

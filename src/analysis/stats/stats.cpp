@@ -1,4 +1,5 @@
 #include "analysis/stats/stats.h"
+#include "analysis/kernel/counter_rows.h"
 
 #include <algorithm>
 #include <array>
@@ -43,6 +44,8 @@ constexpr auto kEntries = std::to_array<Entry>({
     {"processes", processes_section},
     {"run", run_section},
     {"tags", tags_section},
+    {"counters", counters_section, false, has_counters},
+    {"metrics", metrics_section, false, has_named_metrics},
     {"gpu_lines", gpu_lines_section, false, has_launch_stacks},
     {"operators", operators_section, false, has_operators},
     {"modules", modules_section, false, has_operators},

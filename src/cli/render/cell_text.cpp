@@ -23,6 +23,14 @@ std::string share_text(double share) {
   return fmt::format("{:.1f}%", 100 * share);
 }
 
+// Every digit before the point, and at least three in all.
+std::string any_number_text(double number) {
+  const double size = std::abs(number);
+  if (size >= 1e18 || (size < 1e-3 && size > 0)) return fmt::format("{:.2e}", number);
+  if (size >= 99.95 || number == std::round(number)) return format_count(std::llround(number));
+  return fmt::format("{:#.3g}", number);
+}
+
 template <class Number>
 std::string number_text(Number number, Unit unit) {
   const auto real = static_cast<double>(number);
@@ -39,6 +47,8 @@ std::string number_text(Number number, Unit unit) {
       return format_bytes(real) + "/s";
     case Unit::kFlops:
       return fmt::format("{:.1f} TFLOP/s", real / 1e12);
+    case Unit::kNumber:
+      return any_number_text(real);
     case Unit::kFlag:
       return number == 0 ? "no" : "yes";
     case Unit::kShare:
@@ -116,5 +126,26 @@ size_t display_width(std::string_view text) {
 
 std::string cut_end(std::string_view text, size_t width) { return cut(text, width, 0); }
 std::string cut_middle(std::string_view text, size_t width) { return cut(text, width, width / 3); }
+
+std::string wrapped(std::string_view sentence, size_t width) {
+  std::string text;
+  size_t used = 0;
+  while (!sentence.empty()) {
+    const std::string_view word = sentence.substr(0, sentence.find(' '));
+    sentence.remove_prefix(std::min(sentence.size(), word.size() + 1));
+    if (used > 0) {
+      const bool fits = used + 1 + display_width(word) <= width;
+      text += fits ? ' ' : '\n';
+      used = fits ? used + 1 : 0;
+    }
+    text += word;
+    used += display_width(word);
+  }
+  return text;
+}
+
+std::string styled(std::string_view text, std::string_view style, bool colour) {
+  return colour ? fmt::format("\x1b[{}m{}\x1b[0m", style, text) : std::string(text);
+}
 
 }  // namespace warpglass::cli

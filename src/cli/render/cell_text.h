@@ -18,4 +18,11 @@ size_t display_width(std::string_view text);
 std::string cut_end(std::string_view text, size_t width);
 std::string cut_middle(std::string_view text, size_t width);
 
+// With newlines between words, so that the lines fit `width` where they can.
+std::string wrapped(std::string_view sentence, size_t width);
+
+constexpr std::string_view kBold = "1";
+constexpr std::string_view kDim = "2";
+std::string styled(std::string_view text, std::string_view style, bool colour);
+
 }  // namespace warpglass::cli

@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <optional>
 #include <utility>
 
@@ -17,26 +15,6 @@ using analysis::Cell;
 constexpr size_t kMostHeldRows = 2000;
 constexpr size_t kMostHeldBytes = size_t{16} << 20;
 constexpr size_t kUnlimitedNoteWidth = 120;
-
-constexpr std::string_view kBold = "1";
-constexpr std::string_view kDim = "2";
-
-std::string wrapped(std::string_view sentence, size_t width) {
-  std::string text;
-  size_t used = 0;
-  while (!sentence.empty()) {
-    const std::string_view word = sentence.substr(0, sentence.find(' '));
-    sentence.remove_prefix(std::min(sentence.size(), word.size() + 1));
-    if (used > 0) {
-      const bool fits = used + 1 + display_width(word) <= width;
-      text += fits ? ' ' : '\n';
-      used = fits ? used + 1 : 0;
-    }
-    text += word;
-    used += display_width(word);
-  }
-  return text + '\n';
-}
 
 class TextWriter : public TableWriter {
  public:
@@ -71,7 +49,7 @@ class TextWriter : public TableWriter {
       write_held_rows();
     }
     for (const std::string& note : notes) {
-      write_styled(wrapped(printable(note), width_ == 0 ? kUnlimitedNoteWidth : width_), kDim);
+      write_styled(wrapped(printable(note), width_ == 0 ? kUnlimitedNoteWidth : width_) + '\n', kDim);
     }
   }
 
@@ -87,7 +65,7 @@ class TextWriter : public TableWriter {
   // `lines` ends with a newline.
   void write_styled(std::string_view lines, std::string_view style) {
     lines.remove_suffix(1);
-    output_.buffer() += colour_ ? fmt::format("\x1b[{}m{}\x1b[0m\n", style, lines) : fmt::format("{}\n", lines);
+    output_.buffer() += styled(lines, style, colour_) + '\n';
   }
 
   Output& output_;

@@ -24,11 +24,9 @@ class Chips : public ::testing::Test {
   const Catalog catalog_;
 };
 
-std::vector<std::string> names_in(const Plan& plan, size_t count = SIZE_MAX) {
+std::vector<std::string> names_in(const Plan& plan) {
   std::vector<std::string> names;
-  for (const Counter& counter : plan.counters) {
-    if (names.size() < count) names.push_back(counter.name);
-  }
+  for (const Counter& counter : plan.counters) names.push_back(counter.name);
   return names;
 }
 
@@ -91,9 +89,9 @@ TEST_F(Chips, NvprofsNamesWorkOnEachGeneration) {
 }
 
 TEST_F(Chips, TheBasicSetTakesOnePassOnEach) {
-  const Plan plan = plan_for({"full"});
+  const Plan plan = plan_for({"basic"});
   for (const std::string& name : known_chips()) {
-    EXPECT_EQ(ChipMetrics(name).passes(names_in(plan, plan.first_pass_count)), 1) << name;
+    EXPECT_EQ(ChipMetrics(name).passes(names_in(plan)), 1) << name;
   }
 }
 
@@ -112,10 +110,7 @@ TEST_F(Chips, EachSectionTakesFewPassesOnEach) {
 
 TEST_F(Chips, TheSetsTakeFewPassesOnHopper) {
   const ChipMetrics chip("GH100");
-  Plan sol = plan_for({"sol"});
-  EXPECT_LE(chip.passes(names_in(sol)), 9);
-  std::erase_if(sol.counters, [](const Counter& counter) { return !counter.zero_unless.empty(); });
-  EXPECT_LE(chip.passes(names_in(sol)), 4);
+  EXPECT_LE(chip.passes(names_in(plan_for({"sol"}))), 9);
   EXPECT_LE(chip.passes(names_in(plan_for({"full"}))), 20);
 }
 

@@ -57,14 +57,6 @@ TEST(Formula, BridgesTheDifferencesBetweenChips) {
   EXPECT_EQ(state("a__lacking.sum | a__other.sum"), State::kNotCollected);
 }
 
-TEST(Formula, NeedsNoCounterWhereItsConditionIsZero) {
-  EXPECT_EQ(number("when(a__zero.sum, a__other.sum)"), 0);
-  EXPECT_EQ(number("when(a__two.sum, a__six.sum)"), 6);
-  EXPECT_EQ(state("when(a__two.sum, a__other.sum)"), State::kNotCollected);
-  EXPECT_EQ(state("when(a__zero.sum, a__lacking.sum)"), State::kUnavailable);
-  EXPECT_EQ(parse("when(a__two.sum, a__six.sum)").inputs().at(1).zero_unless, "a__two.sum");
-}
-
 TEST(Formula, UsesAFallbackButNeverAsksForIt) {
   const Formula formula = parse("a__other.sum").with_fallback(parse("a__six.sum"));
   EXPECT_EQ(formula.evaluate(lookup).number, 6);
@@ -90,7 +82,6 @@ TEST(Formula, SaysWhatIsWrongAndWhere) {
   EXPECT_EQ(message("1 ^ 2"), "expected an operator at '^ 2'");
   EXPECT_EQ(message("(1"), "expected ')' at its end");
   EXPECT_THAT(message("sqrt(2)"), HasSubstr("no function 'sqrt'"));
-  EXPECT_THAT(message("when(1)"), HasSubstr("two arguments"));
   EXPECT_THAT(message(std::string(100000, '(')), HasSubstr("nests"));
   EXPECT_THAT(message(std::string(100000, '-')), HasSubstr("nests"));
 }

@@ -34,7 +34,6 @@ std::string section_with(const std::string& formula) {
 
 TEST(Plan, AddsOnlyThreeCountersToMetricsAskedForByName) {
   const Plan plan = plan_for({.metrics = {"inst_integer"}});
-  EXPECT_EQ(plan.first_pass_count, 3);
   EXPECT_THAT(plan.counters,
               ElementsAre(counter("gpu__time_duration.sum"), counter("sm__cycles_elapsed.avg.per_second"),
                           counter("smsp__inst_executed.sum"),
@@ -58,11 +57,14 @@ TEST(Plan, ComputesNvprofsNamesFromTheirCounters) {
 }
 
 TEST(Plan, ChoosesSectionsByNameAliasOrPattern) {
+  const std::vector<Counter> basic = plan_for({"basic"}).counters;
   for (const char* pattern : {"warp_states", "WarpStateStats", "*_states", "regex:^warp", "launch,warp"}) {
     const Plan plan = plan_for({.sections = {pattern}});
     EXPECT_THAT(plan.counters, Contains(counter("smsp__warps_issue_stalled_wait.sum"))) << pattern;
     EXPECT_THAT(plan.counters, Not(Contains(counter("idc__requests.sum")))) << pattern;
-    EXPECT_EQ(plan.first_pass_count, plan_for({"basic"}).counters.size());
+    EXPECT_TRUE(
+        std::ranges::equal(basic, std::span(plan.counters).first(basic.size()), {}, &Counter::name, &Counter::name))
+        << "the basic set comes first";
   }
 }
 
