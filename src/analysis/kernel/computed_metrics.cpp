@@ -29,7 +29,6 @@ std::map<std::string, double> computed_metrics(const RunKernels& run, const Laun
       {"device__memory_bytes", real(device.memory_bytes)},
       {"device__peak_memory_bytes_per_s", real(device.peak_memory_bytes_per_s)}};
   if (run.memory_used.contains(shape.device)) values["device__memory_used_bytes"] = run.memory_used.at(shape.device);
-  if (group.is_graph && group.time_ns) values["launch__graph_duration"] = *group.time_ns / real(group.launches);
   if (const std::optional<Occupancy> occupancy = theoretical_occupancy(device, shape)) {
     values["launch__blocks_per_sm"] = real(occupancy->blocks_per_sm);
     values["launch__warps_per_sm"] = real(occupancy->warps_per_sm);

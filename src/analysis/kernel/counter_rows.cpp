@@ -85,7 +85,9 @@ void add_estimates(const Report& report, Classes& classes) {
 
   for_each_row<Measurements>(report, [&](const Measurements::Row& row, size_t /*file*/) {
     const auto found = classes.find({row.class_, std::string(row.name)});
-    if (found != classes.end()) found->second.conditions.add(row);
+    if (found == classes.end()) return;
+    found->second.conditions.add(row);
+    found->second.shape.process = row.process;
   });
 }
 

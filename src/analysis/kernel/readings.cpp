@@ -37,7 +37,10 @@ Value Readings::lookup(const std::string& metric) const {
   if (const auto stored = group_.metrics.find(metric); stored != group_.metrics.end())
     return Value::of(stored->second.mean);
   if (computed_.contains(metric)) return Value::of(computed_.at(metric));
-  const bool lacking = metrics::is_computed(metric) || !run_.why_unavailable(metric, group_).empty();
+  // The measurement of a whole graph takes in the wait for its launch, so nothing that depends on time is kept.
+  const bool is_timed = metric == metrics::kDuration || !metrics::is_additive(metric);
+  const bool lacking =
+      (group_.is_graph && is_timed) || metrics::is_computed(metric) || !run_.why_unavailable(metric, group_).empty();
   return Value::missing(lacking ? State::kUnavailable : State::kNotCollected);
 }
 

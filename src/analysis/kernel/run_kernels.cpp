@@ -53,14 +53,14 @@ void add_kernels(const Grouping::Row& row, Classes& classes) {
 
 // Returns the time that no kernel accounts for.
 double add_graphs(std::span<const Grouping::Row> rows, Classes& classes) {
-  std::map<std::string_view, LaunchClass*> measured;
+  std::map<std::pair<int64_t, std::string>, LaunchClass*> measured;
   for (auto& [key, group] : classes) {
-    if (group.is_graph) measured[group.name] = &group;
+    if (group.is_graph) measured[{group.shape.process, group.name}] = &group;
   }
   double time_ns = 0;
   for (const Grouping::Row& row : rows) {
     const std::vector<Cell> key = decode_key(row.key);
-    const auto found = measured.find(graph_name(integer_in(key[0])));
+    const auto found = measured.find({integer_in(key[2]), graph_name(integer_in(key[0]))});
     if (found != measured.end()) add_launches(row.moments, *found->second);
     if (integer_in(key[1]) == kNull) time_ns += static_cast<double>(row.moments.total);
   }
@@ -98,7 +98,8 @@ std::string_view RunKernels::why_unavailable(std::string_view metric, const Laun
 
 KernelGatherer::KernelGatherer(size_t key_bytes, MedianBudget& budget)
     : kernels_(by_shape(), key_bytes, budget),
-      graphs_({&GraphLaunches::kTable, {GraphLaunches::graph, GraphLaunches::nodes}}, key_bytes, budget) {}
+      graphs_({&GraphLaunches::kTable, {GraphLaunches::graph, GraphLaunches::nodes, GraphLaunches::process}}, key_bytes,
+              budget) {}
 
 RunKernels KernelGatherer::finish(const Report& report) {
   RunKernels run{.requested = report.rows<RequestedMetrics>(), .has_counters = has_counters(report)};

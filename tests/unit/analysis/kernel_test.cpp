@@ -284,7 +284,7 @@ TEST_F(KernelTest, FindsOneLaunchAndSaysWhichHaveCounters) {
   EXPECT_THAT(testing::error_message([&] { one_launch(reports[0], classes, 4); }), HasSubstr("the report has 3"));
 }
 
-TEST_F(KernelTest, AWholeGraphTakesItsTimeFromTheTimeline) {
+TEST_F(KernelTest, AWholeGraphHasCountsButNoRates) {
   FileWriter& writer = add_file().writer;
   writer.add(GraphLaunches::Row{.start_ns = 0, .end_ns = 2000, .graph = 3, .device = 0});
   for (const char* metric : {"dram__bytes_read.sum", "dram__bytes_write.sum"}) {
@@ -294,7 +294,9 @@ TEST_F(KernelTest, AWholeGraphTakesItsTimeFromTheTimeline) {
   }
   const RunKernels& kernels = run();
   EXPECT_EQ(kernels.coverage(), 1);
-  EXPECT_DOUBLE_EQ(Readings(kernels, kernels.classes.at(0), catalog).of_figure("memory_throughput").value.number, 1e9);
+  const Readings found(kernels, kernels.classes.at(0), catalog);
+  EXPECT_EQ(found.of_figure("dram_bytes_read").number(), 1000);
+  EXPECT_EQ(found.of_figure("memory_throughput").status(), "unavailable");
   EXPECT_EQ(one_launch(reports[0], classes_named(kernels, "graph 3"), 1).launch.metrics.size(), 2);
 }
 
