@@ -136,8 +136,8 @@ void write_text(std::span<const KernelView> views, std::span<const LaunchClass* 
   }
   if (views.size() == classes.size()) return;
   page.blank_line();
-  page.sentence(fmt::format("These are the first {} of {} launch classes. Name a kernel, or give --top N (0 for all).",
-                            views.size(), format_count(std::ssize(classes))));
+  page.sentence(fmt::format("Shown: {} of {} launch classes. Name a kernel, or give --top N (0 for all).", views.size(),
+                            format_count(std::ssize(classes))));
 }
 
 void write_tables(std::span<const KernelView> views, const metrics::Catalog& catalog, std::vector<Warning> warnings,

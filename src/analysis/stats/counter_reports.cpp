@@ -44,7 +44,7 @@ class CounterSection : public Section {
   // The scan has left a class that the filter refuses without launches, like one that the timeline lacks.
   std::vector<const LaunchClass*> chosen(const RunKernels& kernels) const {
     const Filter& filter = run_.request.filter;
-    const bool has_timeline = !run_.report.frames(Kernels::kTable).empty();
+    const bool has_timeline = !run_.report.frames(report::Kernels::kTable).empty();
     std::vector<const LaunchClass*> classes;
     for (const LaunchClass& group : kernels.classes) {
       const bool kept = filter.name.matches(group.name) && (group.time_ns || filter.empty() || !has_timeline);
