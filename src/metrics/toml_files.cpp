@@ -145,7 +145,9 @@ void add_table(const Fields& table, WrittenSection& section) {
                                   .place = place},
                                  false,
                                  row.place()});
-      section.definitions.push_back({id, fill_in(formula, row), fill_in(column.text("fallback"), row), row.place()});
+      std::string fallback = column.text("fallback");
+      if (row.text("of").empty() && fallback.find("{of}") != std::string::npos) fallback.clear();
+      section.definitions.push_back({id, fill_in(formula, row), fill_in(fallback, row), row.place()});
     }
   }
 }
