@@ -1,7 +1,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "analysis/kernel/choose.h"
 #include "analysis/kernel/tables.h"
@@ -37,13 +36,6 @@ struct Options {
   std::optional<int64_t> top;
   std::string format;
 };
-
-// A kernel is often named like its program, which may lie here too; so a file needs a dot or a slash.
-bool is_file(const std::string& word) {
-  std::error_code ignored;
-  return word.ends_with(".wgr") ||
-         (word.find_first_of("./") != std::string::npos && std::filesystem::exists(word, ignored));
-}
 
 struct Run {
   explicit Run(const std::vector<std::string>& files) : report(open_report(files)) {

@@ -14,4 +14,8 @@ namespace warpglass::cli {
 std::shared_ptr<const report::Report> open_report(std::span<const std::string> paths,
                                                   formats::ImportOptions options = {});
 
+// Whether a word is a FILE, where it could be a NAME.
+// A kernel is often named like its program, which may lie here too; so a file needs a dot or a slash.
+bool is_file(const std::string& word);
+
 }  // namespace warpglass::cli

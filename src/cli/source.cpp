@@ -25,9 +25,8 @@ struct Options {
   std::optional<int64_t> top;
 };
 
-// A kernel may be called as some file is, and so only the ending tells.
 std::string take_name(std::vector<std::string>& words) {
-  if (words.size() < 2 || words.back().ends_with(".wgr") || words.back().ends_with(".wgr.partial")) return "";
+  if (words.size() < 2 || is_file(words.back())) return "";
   std::string name = std::move(words.back());
   words.pop_back();
   return name;

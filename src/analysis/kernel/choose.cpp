@@ -136,20 +136,29 @@ LaunchClass read_launch(const Report& report, const Found& found) {
 
 }  // namespace
 
+std::set<std::string_view> names_meant(std::span<const std::string_view> names, const std::string& name) {
+  std::set<std::string_view> found;
+  const auto take = [&](const auto& matches) {
+    std::ranges::copy_if(names, std::inserter(found, found.end()), matches);
+    return !found.empty();
+  };
+  if (take([&](std::string_view whole) { return name.empty() || whole == name || function_name(whole) == name; }) ||
+      take([&](std::string_view whole) { return whole.find(name) != std::string_view::npos; })) {
+    return found;
+  }
+  const Pattern pattern(name, "NAME");
+  take([&](std::string_view whole) { return pattern.matches(whole); });
+  return found;
+}
+
 std::vector<const LaunchClass*> classes_named(const RunKernels& run, const std::string& name) {
   if (run.classes.empty()) throw Error("the report holds no kernels; `warpglass stats` shows what it does hold");
-  const auto those = [&](const auto& matches) {
-    std::vector<const LaunchClass*> found;
-    for (const LaunchClass& group : run.classes) {
-      if (name.empty() || matches(group.name)) found.push_back(&group);
-    }
-    return found;
-  };
-  auto found = those([&](const std::string& whole) { return whole == name || function_name(whole) == name; });
-  if (found.empty()) found = those([&](const std::string& whole) { return whole.find(name) != std::string::npos; });
-  if (found.empty()) {
-    const Pattern pattern(name, "NAME");
-    found = those([&](const std::string& whole) { return pattern.matches(whole); });
+  std::vector<std::string_view> names;
+  for (const LaunchClass& group : run.classes) names.push_back(group.name);
+  const std::set<std::string_view> meant = names_meant(names, name);
+  std::vector<const LaunchClass*> found;
+  for (const LaunchClass& group : run.classes) {
+    if (meant.contains(group.name)) found.push_back(&group);
   }
   if (found.empty()) refuse_name(run, name);
   return found;

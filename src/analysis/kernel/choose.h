@@ -1,6 +1,7 @@
 // Finding the kernels that the user means.
 #pragma once
 
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -9,8 +10,11 @@
 
 namespace warpglass::analysis {
 
-// The classes of the function called `name`; or else those whose names hold it; or else match it as a regular
-// expression. All, if it is empty. Throws Error, with near matches, if there are none.
+// The names of the function called `name`; or else those that hold it; or else match it as a regular expression. All,
+// if it is empty.
+std::set<std::string_view> names_meant(std::span<const std::string_view> names, const std::string& name);
+
+// The classes with those names. Throws Error, with near matches, if there are none.
 std::vector<const LaunchClass*> classes_named(const RunKernels& run, const std::string& name);
 
 // The same class in another run, or else the one of that name which takes most time. May be null.

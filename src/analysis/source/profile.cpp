@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "analysis/filter.h"
+#include "analysis/kernel/choose.h"
+#include "base/demangle.h"
 #include "base/error.h"
 #include "report/format.h"
 #include "report/report.h"
@@ -10,16 +11,6 @@
 
 namespace warpglass::analysis::source {
 namespace {
-
-// With or without its return type, namespaces, template arguments and parameters.
-bool is_called(const Function& function, std::string_view name) {
-  if (function.name == name || function.mangled_name == name) return true;
-  const size_t at = function.name.find(name);
-  if (at == std::string_view::npos || function.name.substr(0, at).find('<') != std::string_view::npos) return false;
-  const std::string_view rest = function.name.substr(at + name.size());
-  const bool begins = at == 0 || function.name[at - 1] == ' ' || function.name[at - 1] == ':';
-  return begins && (rest.starts_with('(') || rest.starts_with('<'));
-}
 
 Place place_of(std::string_view file, int64_t line) { return line > 0 ? Place{file, line} : Place{}; }
 
@@ -78,16 +69,12 @@ void Profile::read_functions(const report::Report& report) {
 }
 
 void Profile::choose(const std::string& name) {
-  const auto keep_if_any = [&](const auto& test) {
-    if (std::ranges::none_of(functions_, test)) return false;
-    std::erase_if(functions_, [&](const Function& function) { return !test(function); });
-    return true;
-  };
-  if (keep_if_any([&](const Function& function) { return is_called(function, name); })) return;
-  if (keep_if_any([&](const Function& function) { return function.name.find(name) != std::string_view::npos; })) return;
-  const Pattern pattern(name, "NAME");
-  if (keep_if_any([&](const Function& function) { return pattern.matches(function.name); })) return;
-  throw Error("no kernel with samples matches '{}'; leave the name out to list those that have any", name);
+  std::vector<std::string_view> names;
+  for (const Function& function : functions_) names.push_back(function.name);
+  const std::set<std::string_view> meant = names_meant(names, demangle(name));
+  std::erase_if(functions_, [&](const Function& function) { return !meant.contains(function.name); });
+  if (functions_.empty())
+    throw Error("no kernel with samples matches '{}'; leave the name out to list those that have any", name);
 }
 
 void Profile::read_code(const report::Report& report) {

@@ -79,9 +79,7 @@ struct Function {
 // Its text lives as long as it does.
 class Profile {
  public:
-  // Of the functions that `name` stands for: all if it is empty; or else those called just that, those with it in their
-  // name, or those that it matches as a regular expression, whichever first gives any. Throws Error if none does,
-  // unless the report has no functions at all.
+  // Of the functions that `name` means: see names_meant(). Throws Error if there are others, but none of those.
   Profile(const report::Report& report, const std::string& name);
 
   // The most sampled first.
