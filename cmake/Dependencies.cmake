@@ -24,12 +24,15 @@ warpglass_find_library(re2 re2/re2.h re2)
 warpglass_find_library(zlib zlib.h z)
 warpglass_find_library(lzma lzma.h lzma)
 
-# Without libotf2 all but OTF2 works. Debian has another name for it.
+# Without libotf2 3 all but OTF2 works. Debian has another name for it.
 find_path(otf2_HEADERS otf2/otf2.h)
 find_library(otf2_FILE NAMES libotf2.a libopen-trace-format2.a otf2 open-trace-format2 NAMES_PER_DIR)
 add_library(deps::otf2 INTERFACE IMPORTED)
 set(WARPGLASS_HAVE_OTF2 OFF)
-if(otf2_HEADERS AND otf2_FILE)
+if(otf2_HEADERS)
+  file(STRINGS "${otf2_HEADERS}/otf2/OTF2_GeneralDefinitions.h" otf2_is_recent REGEX "OTF2_VERSION_MAJOR +[3-9]")
+endif()
+if(otf2_is_recent AND otf2_FILE)
   set(WARPGLASS_HAVE_OTF2 ON)
   target_include_directories(deps::otf2 INTERFACE "${otf2_HEADERS}")
   target_link_libraries(deps::otf2 INTERFACE "${otf2_FILE}" m)

@@ -133,9 +133,18 @@ class Gatherer {
   bool import_as(Content content, ByteStream& stream) {
     switch (content) {
       case Content::kJson:
-        return import_chrome_trace(stream, run());
+        if (import_chrome_trace(stream, run())) return true;
+        // It may be what a program printed above a table.
+        stream = ByteStream::open(run().input().path, options_.on_progress);
+        return import_text(stream, run());
+      case Content::kSqlite:
+        return import_database(stream, run());
+      case Content::kOtf2:
+        return import_otf2(stream, run());
+      case Content::kTar:
+        return import_otf2_in_tar(stream, run());
       default:
-        return false;
+        return import_text(stream, run());
     }
   }
 

@@ -4,6 +4,7 @@
 #include "formats/import/chrome/spans.h"
 #include "formats/import/cuda_words.h"
 #include "formats/import/io/decimal.h"
+#include "metrics/names.h"
 
 namespace warpglass::importer {
 namespace {
@@ -126,14 +127,15 @@ void add_gpu_annotation(TraceContext& trace, const TraceEvent& event) {
 // Its span is not the kernel's: the profiler shares out the trace's time evenly.
 void add_counters(TraceContext& trace, const TraceEvent& event) {
   add_gpu_annotation(trace, event);
-  std::vector<MetricValue> metrics;
+  std::vector<MetricValue> values;
   std::set<std::string_view> names;
   for (const auto& [name, value] : trace.args) {
     const int64_t number = parse_real(value.raw);
-    if (number == kNull || name.find("__") == name.npos || !names.insert(name).second) continue;
-    metrics.push_back({std::string(name), "", to_real(number)});
+    if (number == kNull || !metrics::looks_like_metric(name) || !names.insert(name).second) continue;
+    values.push_back({std::string(name), metrics::unit_of(name), to_real(number)});
   }
-  trace.measured.add({.name = event.name, .device = trace.run.device(number_in(event.pid))}, kNull, metrics);
+  trace.measured.add(trace.run.new_measurement(),
+                     {.name = event.name, .device = trace.run.device(number_in(event.pid))}, kNull, values);
 }
 
 using AddOnGpu = void (*)(TraceContext&, const TraceEvent&);

@@ -5,12 +5,6 @@
 
 namespace warpglass::importer {
 
-int64_t number_in(std::string_view text) {
-  constexpr std::string_view kDigits = "0123456789";
-  text.remove_prefix(std::min(text.find_first_of(kDigits), text.size()));
-  return parse_decimal(text.substr(0, text.find_first_not_of(kDigits)));
-}
-
 template <class Value>
 Value& Tracks::entry(std::map<std::string, Value, std::less<>>& entries, std::string_view key) {
   constexpr size_t kMostTracks = 500'000;

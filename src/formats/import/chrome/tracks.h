@@ -57,7 +57,4 @@ class Tracks {
   Thread last_;
 };
 
-// The first run of digits in `text`, as in "stream 7"; kNull if there is none.
-int64_t number_in(std::string_view text);
-
 }  // namespace warpglass::importer

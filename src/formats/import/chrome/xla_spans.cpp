@@ -4,6 +4,7 @@
 
 #include "formats/import/chrome/spans.h"
 #include "formats/import/cuda_words.h"
+#include "formats/import/io/decimal.h"
 
 namespace warpglass::importer {
 namespace {

@@ -71,6 +71,12 @@ int64_t parse_decimal(std::string_view text, int shift) {
   return negative && size != kNull ? -size : size;
 }
 
+int64_t number_in(std::string_view text) {
+  constexpr std::string_view kDigits = "0123456789";
+  text.remove_prefix(std::min(text.find_first_of(kDigits), text.size()));
+  return parse_decimal(text.substr(0, text.find_first_not_of(kDigits)));
+}
+
 int64_t parse_real(std::string_view text) {
   double value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);

@@ -25,12 +25,12 @@ const LaunchJoin::Call* LaunchJoin::choose(const Event& effect) const {
   if (effect.owner >= 0) {
     const auto own = std::ranges::equal_range(candidates_, effect.owner, {}, &Call::process);
     if (own.empty()) return nullptr;
-    const auto after = std::ranges::upper_bound(own, effect.start, {}, &Call::start);
+    const auto after = std::ranges::upper_bound(own, effect.at, {}, &Call::start);
     return &*(after == own.begin() ? after : after - 1);
   }
   const Call* best = nullptr;
   const auto remoteness = [&](const Call& call) {
-    return std::pair(call.start > effect.start, std::abs(call.start - effect.start));
+    return std::pair(call.start > effect.at, std::abs(call.start - effect.at));
   };
   for (const Call& call : std::span(candidates_).first(std::min(candidates_.size(), kMostProcessesCompared))) {
     if (best == nullptr || remoteness(call) < remoteness(*best)) best = &call;

@@ -1,6 +1,7 @@
 #include "formats/import/run/measured_launches.h"
 
 #include "base/error.h"
+#include "metrics/names.h"
 #include "report/format.h"
 
 namespace warpglass::importer {
@@ -9,11 +10,6 @@ namespace {
 using namespace report;
 
 constexpr size_t kMostSums = 2'000'000;
-
-// A counter, rolled up over the GPU's units and no further.
-bool adds_up(std::string_view metric) {
-  return metric.ends_with(".sum") || metric.ends_with(".avg") || metric.ends_with(".min") || metric.ends_with(".max");
-}
 
 }  // namespace
 
@@ -43,39 +39,61 @@ int64_t MeasuredLaunches::add_to_timeline(Kernels::Row& kernel, int64_t duration
   return id;
 }
 
-int64_t MeasuredLaunches::add(Kernels::Row kernel, int64_t duration_ns, std::span<const MetricValue> metrics) {
+MeasuredLaunches::LaunchClass& MeasuredLaunches::class_of(Kernels::Row& kernel) {
   run_.complete(kernel);
-  const int64_t measurement = run_.new_measurement();
-  const int64_t id = add_to_timeline(kernel, duration_ns, measurement);
-
-  LaunchClass& group = classes_[kernel.class_];
-  if (group.launches++ == 0) group = {std::string(kernel.name), kernel.device, 1};
+  const auto [entry, is_new] = classes_.try_emplace(kernel.class_);
+  LaunchClass& group = entry->second;
+  if (is_new) group = {std::string(kernel.name), kernel.device};
   if (group.device != kernel.device) group.device = kNull;
-  const auto weight = static_cast<double>(std::max<int64_t>(duration_ns, 1));
-  for (const auto& [metric, unit, value] : metrics) {
-    check_name_length(metric);
-    run_.writer().add(LaunchMetrics::Row{id, kernel.name, kernel.class_, metric, unit, from_real(value), measurement});
-    Sum& sum = group.sums[metric];
-    if (sum.measured++ == 0 && ++sums_ > kMostSums) {
-      throw Error("it is past the limit of {} metrics, counted once for each kind of launch", kMostSums);
-    }
-    sum.unit = unit;
-    sum.total += value;
-    sum.weighted += weight * value;
-    sum.weight += weight;
+  return group;
+}
+
+// In the mean of a rate or a ratio, launches weigh by their duration.
+const MeasuredLaunches::Sum& MeasuredLaunches::add_to(LaunchClass& group, const MetricValue& value, int64_t launches,
+                                                      int64_t duration_ns) {
+  check_name_length(value.metric);
+  Sum& sum = group.sums[value.metric];
+  if (sum.measured == 0) {
+    if (++sums_ > kMostSums)
+      throw Error("it is past the limit of {} metrics, counted for each kind of launch", kMostSums);
+    sum = {value.unit, value.adds_up || metrics::is_additive(value.metric)};
   }
-  return measurement;
+  const auto weight = static_cast<double>(sum.adds_up || duration_ns <= 0 ? launches : duration_ns);
+  sum.weight += weight;
+  sum.mean += (value.value - sum.mean) * (weight / sum.weight);
+  sum.total += value.value * static_cast<double>(launches);
+  sum.measured = wrapping_add(sum.measured, launches);
+  return sum;
+}
+
+void MeasuredLaunches::add(int64_t measurement, Kernels::Row kernel, int64_t duration_ns,
+                           std::span<const MetricValue> values) {
+  LaunchClass& group = class_of(kernel);
+  ++group.launches;
+  const int64_t id = add_to_timeline(kernel, duration_ns, measurement);
+  for (const MetricValue& value : values) {
+    add_to(group, value, 1, duration_ns);
+    run_.writer().add(LaunchMetrics::Row{id, kernel.name, kernel.class_, value.metric, value.unit,
+                                         from_real(value.value), measurement});
+  }
+}
+
+void MeasuredLaunches::add_mean(Kernels::Row kernel, int64_t launches, const MetricValue& mean) {
+  if (launches <= 0) {
+    ++run_.input().unreadable_events;
+    return;
+  }
+  LaunchClass& group = class_of(kernel);
+  group.launches = std::max(group.launches, add_to(group, mean, launches, kNull).measured);
 }
 
 void MeasuredLaunches::finish() {
   write_kernels();
   for (const auto& [launch_class, group] : classes_) {
     for (const auto& [metric, sum] : group.sums) {
-      const bool plain = adds_up(metric) || sum.measured == 1;
-      const double mean = plain ? sum.total / static_cast<double>(sum.measured) : sum.weighted / sum.weight;
       const bool all = sum.measured == group.launches;
-      run_.writer().add(KernelMetrics::Row{group.name, launch_class, metric, sum.unit, from_real(mean),
-                                           adds_up(metric) && all ? from_real(sum.total) : kNull,
+      run_.writer().add(KernelMetrics::Row{group.name, launch_class, metric, sum.unit, from_real(sum.mean),
+                                           sum.adds_up && all ? from_real(sum.total) : kNull,
                                            all ? from_real(0) : kNull, group.launches, sum.measured, group.device});
     }
   }

@@ -13,6 +13,7 @@ struct MetricValue {
   std::string metric;
   std::string unit;
   double value;
+  bool adds_up = false;  // over launches, though its name does not say so as CUPTI's do
 };
 
 // Writes the counters of one file's launches, and their sums by launch class.
@@ -20,16 +21,18 @@ class MeasuredLaunches {
  public:
   explicit MeasuredLaunches(RunBuilder& run) : run_(run) {}
 
-  // `kernel` has no times. With a duration it gets a row in `kernels`, right after the launch before. Each metric
-  // must come once. Returns the measurement's id.
-  int64_t add(report::Kernels::Row kernel, int64_t duration_ns, std::span<const MetricValue> metrics);
+  // `kernel` has no times. With a duration it gets a row in `kernels`, right after the launch before.
+  void add(int64_t measurement, report::Kernels::Row kernel, int64_t duration_ns, std::span<const MetricValue> values);
+  // For a file that has only the mean over some launches.
+  void add_mean(report::Kernels::Row kernel, int64_t launches, const MetricValue& mean);
   void finish();
 
  private:
   struct Sum {
     std::string unit;
+    bool adds_up = false;
+    double mean = 0;
     double total = 0;
-    double weighted = 0;
     double weight = 0;
     int64_t measured = 0;
   };
@@ -40,6 +43,8 @@ class MeasuredLaunches {
     std::map<std::string, Sum> sums;
   };
 
+  LaunchClass& class_of(report::Kernels::Row& kernel);
+  const Sum& add_to(LaunchClass& group, const MetricValue& value, int64_t launches, int64_t duration_ns);
   int64_t add_to_timeline(report::Kernels::Row& kernel, int64_t duration_ns, int64_t measurement);
   void write_kernels();
 

@@ -75,8 +75,8 @@ template <class Row>
 void ProcessSweep::write(const Event& event, Thread& thread) {
   auto row = rows_.get<Row>(event.row);
   Event in_run = event;
-  in_run.start += settings_.time_shift;
-  in_run.end += settings_.time_shift;
+  if (event.start != kNull) in_run.start += settings_.time_shift;
+  if (event.end != kNull) in_run.end += settings_.time_shift;
   for_event_columns(row, in_run, [](int64_t& column, int64_t value) { column = value; });
   if constexpr (requires { row.process; }) row.process = settings_.process;
   place(row, event, thread);

@@ -50,18 +50,21 @@ bool RunBuilder::cover(int64_t start, int64_t end) {
 bool RunBuilder::accept(const Event& event) {
   tick();
   if (event.type == type_of<EventRecords::Row>()) return event.correlation != kNull;  // its call has the time
-  // Between hosts, a message can seem to arrive before it is sent.
-  const bool reversed = event.type == type_of<Messages::Row>() && event.end < event.start;
-  if (reversed ? cover(event.end, event.start) : cover(event.start, event.end)) return true;
+  if (event.type == type_of<Messages::Row>()) {
+    // It may lack either time, and between hosts can seem to arrive before it is sent.
+    const bool sent = cover(event.start, event.start);
+    if (cover(event.end, event.end) || sent) return true;
+  } else if (cover(event.start, event.end)) {
+    return true;
+  }
   ++input().unreadable_events;
   return false;
 }
 
 void RunBuilder::stage(Event event, int64_t process) {
   event.owner = static_cast<int32_t>(process != kNull ? process : ~input_number());
-  if (event.start == kNull) event.start = event.end = kMaxTime;
-  event.at = event.start;
-  event.until = event.end;
+  event.at = event.start != kNull ? event.start : kMaxTime;
+  event.until = std::max(event.at, event.end);
   const bool is_call = event.type == type_of<ApiCalls::Row>();
   if (event.correlation != kNull && !is_call && event.thread == kNull && !only_gpu_work()) {
     return join_->add_effect(input_number(), event);

@@ -1,0 +1,67 @@
+#include "formats/import/text/lines.h"
+
+#include <algorithm>
+
+#include "formats/import/io/decimal.h"
+
+namespace warpglass::importer {
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view kNoBreakSpace = "\u00a0";
+  for (size_t before = text.npos; before != text.size();) {
+    before = text.size();
+    text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
+    text.remove_suffix(text.size() - (text.find_last_not_of(" \t") + 1));
+    if (text.starts_with(kNoBreakSpace)) text.remove_prefix(kNoBreakSpace.size());
+    if (text.ends_with(kNoBreakSpace)) text.remove_suffix(kNoBreakSpace.size());
+  }
+  return text;
+}
+
+// The rest of a line past the limit is dropped: no table has one, but a program's output may.
+bool Lines::read_line() {
+  constexpr size_t kLongestLine = size_t{4} << 20;
+  text_.clear();
+  ++number_;
+  for (std::string_view block = stream_.peek(1); !block.empty(); block = stream_.peek(1)) {
+    const size_t size = std::ranges::find_if(block, [](char c) { return c == '\n' || c == '\r'; }) - block.begin();
+    text_ += block.substr(0, std::min(size, kLongestLine - text_.size()));
+    stream_.skip(size);
+    if (size == block.size()) continue;
+    stream_.skip(stream_.peek(2).starts_with("\r\n") ? 2 : 1);
+    return true;
+  }
+  is_open_ = true;
+  return !text_.empty();
+}
+
+bool Lines::take_remark() {
+  constexpr size_t kLongestTag = 12;
+  constexpr size_t kLongestRemark = 300;
+  std::string_view line = trimmed(text_);
+  if (line.starts_with('"')) line.remove_prefix(1);  // a spreadsheet has saved it as a cell
+  const size_t close = line.find("== ", 2);
+  if (!line.starts_with("==") || close > kLongestTag) return false;
+  const std::string_view tag = line.substr(2, close - 2);
+  const std::string_view words = line.substr(close + 3, kLongestRemark);
+  const int64_t pid = parse_decimal(tag);
+  const bool is_error = tag == "ERROR" || (words.starts_with("Error") && (pid != report::kNull || tag.ends_with('=')));
+  if (pid == report::kNull && !is_error && tag != "PROF" && tag != "WARNING") return false;
+
+  remarks_.in_api_calls = words.starts_with("API calls");
+  if (remarks_.first.empty()) remarks_.first = words;
+  if (is_error && remarks_.first_error.empty()) remarks_.first_error = words;
+  if (constexpr std::string_view kLead = "Profiling application: "; words.starts_with(kLead)) {
+    remarks_.pid = pid;
+    remarks_.command = words.substr(kLead.size());
+  }
+  return true;
+}
+
+void Lines::advance() {
+  do {
+    at_end_ = !read_line();
+  } while (!at_end_ && take_remark());
+}
+
+}  // namespace warpglass::importer

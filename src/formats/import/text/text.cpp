@@ -1,0 +1,64 @@
+#include "base/error.h"
+#include "formats/import/importers.h"
+#include "formats/import/text/tables.h"
+
+namespace warpglass::importer {
+namespace {
+
+bool read_table(TextContext& text) {
+  const std::optional<CsvHeader> header = CsvHeader::parse(text.lines.text());
+  if (!header) return read_nvprof_log(text);
+  return read_ncu_csv(text, *header) || read_nvprof_trace(text, *header) || read_nvprof_metrics(text, *header);
+}
+
+// For a table that is known, and is not imported.
+std::string_view advice_for(std::string_view line) {
+  const auto has = [&](std::string_view part) { return line.find(part) != line.npos; };
+  if (trimmed(line).starts_with("Section: ")) {
+    return "it is Nsight Compute's output for people: run that again with --csv, or `ncu --import REPORT --csv`";
+  }
+  if (has("Start") && has("Duration") && has("Grid Size")) {
+    return "it is nvprof's trace for people, which rounds its numbers: run that again with --csv";
+  }
+  if (has("Total Time (ns)") || has("Start (ns)")) {
+    return "it is a report of `nsys stats`: give the .sqlite file that that command leaves beside the capture";
+  }
+  if (has("Address") && has("Source") && has("Warp Stall Sampling")) {
+    return "it is Nsight Compute's source page: give its details or raw page";
+  }
+  return {};
+}
+
+}  // namespace
+
+bool import_text(ByteStream& stream, RunBuilder& run) {
+  Lines lines(stream);
+  TextContext text{lines, run};
+  std::string_view advice;
+  bool found = false;
+  while (!lines.at_end()) {
+    if (read_table(text)) {
+      found = true;
+      continue;
+    }
+    if (advice.empty()) advice = advice_for(lines.text());
+    lines.advance();
+  }
+
+  const Remarks& remarks = lines.remarks();
+  if (!found && !advice.empty()) throw Error("{}", advice);
+  if (!found && !remarks.first.empty()) {
+    throw Error("it has no header row, only messages from the profiler, such as: {}",
+                remarks.first_error.empty() ? remarks.first : remarks.first_error);
+  }
+  if (!found) return false;
+  text.measured.finish();
+  if (!remarks.first_error.empty()) {
+    run.note("profiler_error",
+             fmt::format("{} has an error from its profiler: {}", run.input().path, remarks.first_error));
+  }
+  if (stream.was_cut()) run.note_cut_short();
+  return true;
+}
+
+}  // namespace warpglass::importer
