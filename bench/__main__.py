@@ -12,7 +12,7 @@ import signal
 import sys
 from pathlib import Path
 
-from bench import query_rows, source_rows, stack_rows, stats_rows, training_rows, workload_rows
+from bench import import_rows, query_rows, source_rows, stack_rows, stats_rows, training_rows, workload_rows
 from bench.figures import markdown_table
 from bench.row import BUILD, Row
 from bench.runner import Runner, Samples, why_skipped
@@ -30,6 +30,7 @@ ROWS = [
     stack_rows.ROW,
     query_rows.JOIN_ROW,
     *stats_rows.ROWS,
+    *import_rows.ROWS,
 ]
 SELECTIONS = {row.name: [row] for row in ROWS} | {
     "gpu": [row for row in ROWS if row.needs_gpu],

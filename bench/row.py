@@ -7,6 +7,7 @@ import random
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -68,6 +69,17 @@ def run(command: Command, folder: Path) -> tuple[str, str]:
     if process.returncode != 0:
         raise BenchError(f"{' '.join(map(str, command))} ended with status {process.returncode}: {stderr[-1000:]}")
     return stdout, stderr
+
+
+def timed(command: Command, output: Path) -> tuple[float, float]:
+    """Runs a command that must succeed into the file `output`, and returns its seconds and peak megabytes."""
+    start = time.perf_counter()
+    with output.open("w") as stdout, started(command, output.parent, stdout=stdout, stderr=subprocess.DEVNULL) as child:
+        _, status, usage = os.wait4(child.pid, 0)
+        seconds = time.perf_counter() - start
+    if status != 0:
+        raise BenchError(f"{' '.join(map(str, command))} ended with wait status {status}")
+    return seconds, usage.ru_maxrss * 1024 / 1e6
 
 
 def query_number(report: Path, sql: str) -> float:

@@ -2,15 +2,13 @@
 
 import json
 import os
-import subprocess
-import time
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 from bench.figures import MEGABYTES, SECONDS, Figure
 from bench.intervals import Round, median, ratio
-from bench.row import BUILD, WARPGLASS, BenchError, Command, Row, run, started
+from bench.row import BUILD, WARPGLASS, BenchError, Command, Row, run, timed
 
 MAKE_REPORT = BUILD / "bench" / "make_report"
 ZSTD_FLOOR = BUILD / "bench" / "zstd_floor"
@@ -35,15 +33,10 @@ def _timed_stats(report: Path, counted: str, expected: int) -> tuple[float, floa
     output = report.with_suffix(".json")
     cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[:CORES]))
     command: Command = ["taskset", "-c", cores, WARPGLASS, "stats", report, "--format", "json", "--top", 100]
-    start = time.perf_counter()
-    with output.open("w") as stdout, started(command, report.parent, stdout=stdout, stderr=subprocess.DEVNULL) as stats:
-        _, status, usage = os.wait4(stats.pid, 0)
-        seconds = time.perf_counter() - start
-    if status != 0:
-        raise BenchError(f"stats ended with wait status {status}")
+    measured = timed(command, output)
     if (found := json.loads(output.read_text())["overview"][0][counted]) != expected:
         raise BenchError(f"stats counted {found} {counted}, not {expected}")
-    return seconds, usage.ru_maxrss * 1024 / 1e6
+    return measured
 
 
 def _speed_round(millions: int, folder: Path) -> Round:

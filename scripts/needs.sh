@@ -43,7 +43,14 @@ need_system_toolchain() {
   ((${#packages[@]} == 0)) || apt_install "${packages[@]}" ccache || return 1
   compiler_is_recent || return 1
   mapfile -t packages < <(missing_libraries)
-  ((${#packages[@]} == 0)) || apt_install "${packages[@]}"
+  ((${#packages[@]} == 0)) || apt_install "${packages[@]}" || return 1
+  need_otf2
+}
+
+# Optional: all else is built without it.
+need_otf2() {
+  echo '#include <otf2/otf2.h>' | preprocess >/dev/null || apt_install libopen-trace-format2-dev otf2-tools ||
+    note_missing "libotf2, to read and write OTF2 traces" "$(apt_command libopen-trace-format2-dev otf2-tools)"
 }
 
 need_conda_toolchain() {

@@ -14,3 +14,4 @@ foreach(layer IN LISTS entries)
 endforeach()
 
 target_link_libraries(analysis_test PRIVATE deps::cuda_headers)  # for cuda_occupancy.h, if there is one
+target_link_libraries(formats_test PRIVATE deps::otf2)

@@ -1,6 +1,7 @@
 // Nsight Compute's `--csv`. The details page has a row for each metric of a launch, or with `--print-summary` of a kind
 // of launch; the raw page has a row for each launch.
 #include <array>
+#include <cmath>
 
 #include "formats/import/cuda_words.h"
 #include "formats/import/io/decimal.h"
