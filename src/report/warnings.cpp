@@ -12,6 +12,9 @@
 namespace warpglass::report {
 namespace {
 
+// What is imported or unpacked first is read from a file without a name.
+std::string shown(const std::string& path) { return path.starts_with("/proc/self/fd/") ? "an imported file" : path; }
+
 void add_unfinished_processes(std::span<const Processes::Row> processes, std::vector<Warning>& warnings) {
   const Processes::Row* earliest = nullptr;
   size_t count = 0;
@@ -35,7 +38,7 @@ void add_unfinished_processes(std::span<const Processes::Row> processes, std::ve
 }  // namespace
 
 Warning cut_short_warning(const std::string& path, int64_t complete_ns) {
-  std::string message = path + " is cut short, or still being written: only what is intact is shown";
+  std::string message = shown(path) + " is cut short, or still being written: only what is intact is shown";
   if (complete_ns != kNull) {
     message += fmt::format(". It is complete up to {:.3f} s, but for ranges still open then",
                            static_cast<double>(complete_ns) / kSecond);
@@ -47,7 +50,7 @@ Warning separate_runs_warning(const std::string& earlier, const std::string& lat
   return {"separate_runs",
           fmt::format("{} and {} are of separate runs, {} apart, but are added up as one, whose wall time includes the "
                       "gap; to see each run, give its files alone",
-                      earlier, later, format_duration(static_cast<double>(gap_ns)))};
+                      shown(earlier), shown(later), format_duration(static_cast<double>(gap_ns)))};
 }
 
 std::vector<Warning> recording_warnings(std::span<const Processes::Row> processes, std::span<const Notes::Row> notes) {

@@ -159,6 +159,12 @@ def test_a_cut_trace_gives_what_is_whole(imported):
     assert report.stats("overview")["overview"][0]["incomplete"]
 
 
+def test_a_bracket_that_is_never_closed_loses_only_its_event(imported):
+    good = json.dumps(span("good", 1, 1))
+    report = imported(f'[{{"ph": "X", "args": {{"dims": [[1}}, {good}, {good}]')
+    assert report.column("SELECT name FROM ranges") == ["good", "good"]
+
+
 def test_events_that_cannot_be_read_are_counted(imported):
     good = json.dumps(span("good", 1, 1))
     bad = ['{"ph": "X", "name" "colon"}', json.dumps(span("backwards", 5, -1)), json.dumps(span("far", 1e30, 1))]

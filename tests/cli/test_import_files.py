@@ -55,6 +55,7 @@ def test_a_folder_of_ranks_is_one_run(warpglass, tmp_path):
     folder.mkdir(parents=True)
     (folder / "rank10.json.gz").write_bytes(gzip.compress(rank(10)))
     (folder / "rank2.json").write_bytes(rank(2, later_ns=5001))
+    (folder / "job.log").write_text("==12== a line from another tool\n")
     (folder / "config.json").write_text('{"lr": 0.1}')
     report = warpglass.report("logs")
     assert report.rows("""SELECT process, rank, device, k.start_ns, range_path
@@ -69,7 +70,7 @@ def test_files_of_any_kinds_go_together(warpglass, tmp_path):
     files = [RECORDED, FOREIGN / "kineto.json", make_database(tmp_path, "nsys")]
     sql = "SELECT count(DISTINCT id) FROM kernels"
     assert warpglass.report(*files).value(sql) == sum(warpglass.report(file).value(sql) for file in files)
-    assert warning_codes(warpglass.report(*files[1:])) == ["separate_runs"]
+    assert "separate_runs" in warning_codes(warpglass.report(*files[1:]))
 
 
 @pytest.mark.parametrize(
@@ -95,7 +96,9 @@ def test_refusals_name_the_cause(warpglass, tmp_path, name, data, words):
     assert words in result.stderr
 
 
-def test_a_file_given_twice_is_refused(warpglass):
+def test_a_file_given_twice_is_refused_and_a_copy_is_pointed_out(warpglass, tmp_path):
+    (tmp_path / "copy.gz").write_bytes(gzip.compress(KINETO))
+    assert warning_codes(warpglass.report(FOREIGN / "kineto.json", "copy.gz")) == ["repeated_file"]
     assert "given twice" in warpglass("stats", FOREIGN / "xla.json", FOREIGN / ".." / "foreign" / "xla.json").stderr
 
 

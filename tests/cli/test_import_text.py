@@ -59,8 +59,8 @@ def test_ncu_raw(warpglass):
 
 def test_ncu_summary_for_each_kernel(imported):
     report = imported(
-        '"Process ID","Kernel Name","Invocations","Section Name","Metric Name","Metric Unit","Minimum","Maximum","Average"\n'
-        '"1","scale","4","","Duration","us","1.00","3.00","2.50"\n'
+        '"Kernel Name","Invocations","Metric Name","Metric Unit","Minimum","Maximum","Average"\n'
+        '"scale","4","Duration","us","1.00","3.00","2.50"\n'
     )
     assert means(report) == {"gpu__time_duration.sum": ("ns", 2500, 10000, 4)}
 
@@ -127,6 +127,8 @@ HABITS = {
     "no last line end": str.rstrip,
     "decimal commas": lambda text: rewritten(text, in_locale(",", ".")),
     "semicolons and spaces": lambda text: rewritten(text, in_locale(",", "\u202f"), delimiter=";"),
+    "colours": lambda text: text.replace("Name", "\x1b[1;32mName\x1b[0m"),
+    "a web page": lambda text: text.replace(" ", "\u00a0"),
     "tabs": lambda text: rewritten(text, delimiter="\t"),
 }
 

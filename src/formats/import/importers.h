@@ -2,10 +2,17 @@
 // having added nothing, if the file is something else. Errors do not name the file: the caller does.
 #pragma once
 
+#include "base/error.h"
 #include "formats/import/io/byte_stream.h"
 #include "formats/import/run/run_builder.h"
 
 namespace warpglass::importer {
+
+// For a file that is known, and of a kind that holds nothing to import. In a folder it is only left out.
+class NothingToImport : public Error {
+ public:
+  using Error::Error;
+};
 
 bool import_chrome_trace(ByteStream& stream, RunBuilder& run);
 // Of Nsight Systems or nvprof.

@@ -90,7 +90,6 @@ std::optional<std::string> explain_closed_format(const std::string& path, std::s
 }
 
 std::string explain_unknown_format(const std::string& path, std::string_view head) {
-  if (auto closed = explain_closed_format(path, head)) return std::move(*closed);
   if (head.empty()) return path + " is empty once it is unpacked";
   if (head.starts_with("<?xml") && head.find("<session") != head.npos) {
     return path +

@@ -16,7 +16,7 @@ Content recognise(std::string_view head);
 // For a profiler's file that only that profiler reads: what it is, and the command that exports it.
 std::optional<std::string> explain_closed_format(const std::string& path, std::string_view head);
 
-// Why a file that no importer took cannot be read.
+// Why any other file that no importer took cannot be read.
 std::string explain_unknown_format(const std::string& path, std::string_view head);
 
 }  // namespace warpglass::importer

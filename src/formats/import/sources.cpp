@@ -43,7 +43,7 @@ class Gatherer {
     if (fs::is_directory(path, error)) return add_folder(path);
     // The reader has the words for what is missing, empty or no file.
     if (!fs::is_regular_file(path, error) || fs::file_size(path, error) == 0) return reports_.paths.push_back(path);
-    if (!add_file(path)) throw Error("{}", explain_unknown_format(path, head_));
+    if (!add_file(path)) throw Error("{}", refusal_.value_or(explain_unknown_format(path, head_)));
   }
 
   Reports finish() && {
@@ -60,9 +60,9 @@ class Gatherer {
     if (has_name_ending(entries, ".wgr") || has_name_ending(entries, ".wgr.partial")) {
       return reports_.paths.push_back(folder);
     }
-    closed_format_.reset();
+    first_refusal_.reset();
     if (add_entries(entries, 0)) return;
-    if (closed_format_) throw Error("{}", *closed_format_);
+    if (first_refusal_) throw Error("{}", *first_refusal_);
     throw Error("the folder {} holds no .wgr file, and no file that can be imported", folder);
   }
 
@@ -78,7 +78,7 @@ class Gatherer {
         continue;
       }
       left_out.push_back(entry.path());
-      if (!closed_format_) closed_format_ = explain_closed_format(entry.path(), head_);
+      if (!first_refusal_) first_refusal_ = refusal_;
     }
     if (found) {
       for (const std::string& path : left_out)
@@ -104,10 +104,15 @@ class Gatherer {
     try {
       ByteStream stream = ByteStream::open(path, options_.on_progress);
       head_ = stream.peek(kHeadBytes).substr(0, kHeadBytes);
+      refusal_ = explain_closed_format(path, head_);
       const Content content = recognise(head_);
       if (content != Content::kReport) return import_file(path, content, stream);
       add_report(path, stream);
       return true;
+    } catch (const NothingToImport& refusal) {
+      run().forget_input();
+      refusal_ = fmt::format("{}: {}", path, refusal.what());
+      return false;
     } catch (const Error& error) {
       throw Error("{}: {}", path, error.what());
     }
@@ -162,7 +167,8 @@ class Gatherer {
   std::optional<RunBuilder> run_;
   std::set<fs::path> seen_;
   std::string head_;                          // of the latest file
-  std::optional<std::string> closed_format_;  // about the first such file in the latest folder
+  std::optional<std::string> refusal_;        // of the latest file, if it is of a known kind
+  std::optional<std::string> first_refusal_;  // in the latest folder
 };
 
 }  // namespace

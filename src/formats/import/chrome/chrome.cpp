@@ -90,7 +90,7 @@ class ChromeImporter : public TraceVisitor {
         // Work has no way to say that its end is not known.
         const TraceEvent event = stack[depth].until(input.last_ns);
         if (event.category == "kernel" || event.category.starts_with("gpu_mem")) {
-          ++input.unreadable_events;
+          run_.count_unreadable();
         } else {
           add_span(event, range);
         }

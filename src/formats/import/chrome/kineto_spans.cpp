@@ -180,7 +180,7 @@ bool add_kineto_span(TraceContext& trace, const TraceEvent& event, const Ranges:
   } else if (category.empty()) {
     return false;
   } else if (category == "Trace" || trace.run.only_gpu_work()) {
-    if (!trace.run.cover(event.start, event.end())) ++trace.run.input().unreadable_events;
+    if (!trace.run.cover(event.start, event.end())) trace.run.count_unreadable();
   } else if (category == "cpu_op" || category == "Operator") {
     add_frame(trace, event, range, "operator");
   } else if (is_call(category)) {

@@ -18,6 +18,8 @@ std::string_view text_in(const JsonValue& value, std::deque<std::string>& copies
   return value.kind == JsonValue::Kind::kLiteral && value.raw == "null" ? std::string_view() : value.raw;
 }
 
+bool has_phase(std::string_view event) { return event.substr(0, event.find('}')).find("\"ph\"") != event.npos; }
+
 }  // namespace
 
 int64_t TraceEvent::end() const {
@@ -83,9 +85,11 @@ bool EventChunk::parse_event(JsonCursor& cursor) {
 // Reads a malformed event loosely, or counts it. Returns where to go on, or null if it runs past the chunk's end.
 const char* EventChunk::recover(const char* event, const char* trouble) {
   const std::string_view rest(event, text.data() + size);
-  if (trouble == rest.data() + rest.size() && !is_last) return nullptr;
   const size_t next = find_likely_event(rest);
   if (next == rest.npos && !is_last) return nullptr;
+  // If it reached the end, it is cut there, unless a bracket in it is never closed and real events follow.
+  const bool reached_end = trouble == rest.data() + rest.size();
+  if (reached_end && next != rest.npos && !has_phase(rest.substr(next))) return nullptr;
   const char* copy = copies_.emplace_back(padded(rest.substr(0, next))).data();
   JsonCursor cursor(copy, JsonCursor::Mode::kLoose);
   if (parse_event(cursor)) return event + (cursor.position() - copy);

@@ -79,16 +79,15 @@ class LocationReader : public Otf2Listener {
     open_.push_back({region, now_, attribute("correlation"), attribute("bytes")});
   }
 
-  // Events are lost while measurement is off, so this may not be the innermost region, or may not be open at all.
+  // Users' regions may overlap, and one that was entered while measurement was off is not open at all.
   void leave(OTF2_RegionRef region) {
-    if (std::ranges::count(open_, region, &Open::region) == 0) return;
-    while (open_.back().region != region) close(true);
-    close(false);
+    const auto found = std::ranges::find(open_.rbegin(), open_.rend(), region, &Open::region);
+    if (found != open_.rend()) close(open_.rend() - found - 1, false);
   }
 
   void finish() {
     now_ = std::max(now_, all_.time(all_.first_tick + all_.length));
-    while (!open_.empty()) close(true);
+    while (!open_.empty()) close(std::ssize(open_) - 1, true);
   }
 
   void send(uint32_t receiver, OTF2_CommRef communicator, uint32_t tag, uint64_t bytes) {
@@ -204,7 +203,7 @@ class LocationReader : public Otf2Listener {
     if (!is_work) {
       add_work(open, GpuAnnotations::Row{.name = name});
     } else if (unfinished) {
-      ++run_.input().unreadable_events;
+      run_.count_unreadable();
     } else if (region.role != OTF2_REGION_ROLE_DATA_TRANSFER) {
       add_work(open, Kernels::Row{.name = name, .mangled_name = all_.text(region.symbol)});
     } else if (lower_case(name).find("memset") != std::string::npos) {
@@ -214,9 +213,9 @@ class LocationReader : public Otf2Listener {
     }
   }
 
-  void close(bool unfinished) {
-    const Open open = open_.back();
-    open_.pop_back();
+  void close(int64_t depth, bool unfinished) {
+    const Open open = open_[depth];
+    open_.erase(open_.begin() + depth);
     const Otf2Definitions::Region& region = all_.regions[open.region];
     if (place_.device != kNull) return add_on_gpu(open, region, unfinished);
     const bool of_gpu_library = region.paradigm == OTF2_PARADIGM_CUDA || region.paradigm == OTF2_PARADIGM_HIP;
@@ -233,7 +232,7 @@ class LocationReader : public Otf2Listener {
                          .kind = kind_of(region.paradigm),
                          .process = place_.process.process,
                          .thread = place_.thread,
-                         .depth = std::ssize(open_),
+                         .depth = depth,
                          .unfinished = unfinished ? 1 : 0});
   }
 

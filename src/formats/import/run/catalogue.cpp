@@ -36,7 +36,14 @@ void Catalogue::begin_input(std::string path) {
 void Catalogue::end_input() {
   Input& ended = input();
   if (ended.unix_ns < 0 || ended.unix_ns > kMaxTime) ended.unix_ns = kNull;
-  if (ended.first_ns != kNull) main_process();
+  if (ended.first_ns != kNull) {
+    main_process();
+    const auto [same, is_new] =
+        spans_.try_emplace({ended.unix_ns, ended.first_ns, ended.last_ns, ended.rank}, ended.path);
+    if (!is_new)
+      note("repeated_file",
+           fmt::format("{} and {} seem to hold the same trace, which counts twice", same->second, ended.path));
+  }
   for (auto& [id, device] : devices_by_id_) {
     if (is_null(device.host)) device.host = ended.host;
     if (device.device != kNull) writer_.add(device);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <deque>
 #include <map>
@@ -62,6 +63,7 @@ class Catalogue {
   // A warning for every command's output. Of those with one code, the first is shown and the others are counted.
   void note(std::string_view code, std::string message, bool incomplete = false, int64_t lost = kNull);
   void note_cut_short();
+  void count_unreadable() { ++input().unreadable_events; }
 
  protected:
   explicit Catalogue(report::Writer& writer) : writer_(writer) {}
@@ -90,6 +92,7 @@ class Catalogue {
   std::set<int64_t> device_numbers_;
   std::map<std::string_view, int64_t> devices_by_uuid_;
   std::map<std::string_view, Note> notes_;
+  std::map<std::array<int64_t, 4>, std::string_view> spans_;  // the path of each, by date, times and rank
   // Of the latest file.
   std::map<int64_t, int64_t> processes_by_pid_;
   std::map<int64_t, report::Devices::Row> devices_by_id_;

@@ -79,10 +79,7 @@ void MeasuredLaunches::add(int64_t measurement, Kernels::Row kernel, int64_t dur
 }
 
 void MeasuredLaunches::add_mean(Kernels::Row kernel, int64_t launches, const MetricValue& mean) {
-  if (launches <= 0) {
-    ++run_.input().unreadable_events;
-    return;
-  }
+  if (launches <= 0) return run_.count_unreadable();
   LaunchClass& group = class_of(kernel);
   group.launches = std::max(group.launches, add_to(group, mean, launches, kNull).measured);
 }

@@ -57,7 +57,7 @@ bool RunBuilder::accept(const Event& event) {
   } else if (cover(event.start, event.end)) {
     return true;
   }
-  ++input().unreadable_events;
+  count_unreadable();
   return false;
 }
 
@@ -66,8 +66,10 @@ void RunBuilder::stage(Event event, int64_t process) {
   event.at = event.start != kNull ? event.start : kMaxTime;
   event.until = std::max(event.at, event.end);
   const bool is_call = event.type == type_of<ApiCalls::Row>();
-  if (event.correlation != kNull && !is_call && event.thread == kNull && !only_gpu_work()) {
-    return join_->add_effect(input_number(), event);
+  if (event.thread == kNull && !is_call && event.type != type_of<Ranges::Row>()) {
+    // Until its call is found it is in no range, not even in those whose thread the file does not name.
+    event.thread = kNull + 1;
+    if (event.correlation != kNull && !only_gpu_work()) return join_->add_effect(input_number(), event);
   }
   if (event.correlation != kNull && is_call) join_->add_call(input_number(), event);
   events_.add(event);

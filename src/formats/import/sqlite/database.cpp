@@ -17,15 +17,22 @@ namespace {
               sqlite3_errmsg(database), damaged ? ": copy or export it again" : "");
 }
 
-// As immutable it needs no lock and no file beside it, so it opens in a read-only folder too.
 std::string uri_of(const std::string& path) {
   std::string uri = "file://";
   for (const char c : std::filesystem::absolute(path).string()) {
     uri += c == '%' || c == '?' || c == '#' ? fmt::format("%{:02x}", c) : std::string(1, c);
   }
-  std::error_code absent;
-  const bool has_log = std::filesystem::file_size(path + "-wal", absent) > 0 && !absent;
-  return has_log ? uri : uri + "?immutable=1";
+  return uri;
+}
+
+// The copy says that it has no write-ahead log, or SQLite would make one beside it.
+void unpack(ByteStream& stream, TemporaryFile& copy) {
+  constexpr size_t kJournalModeOffset = 18;
+  std::string header(kJournalModeOffset + 2, '\0');
+  stream.read(header);
+  copy.append(header.replace(kJournalModeOffset, 2, "\1\1"));
+  stream.copy(~uint64_t{0}, [&](std::string_view bytes) { copy.append(bytes); });
+  if (stream.was_cut()) throw Error("it is cut short, and part of a database cannot be read: copy it again");
 }
 
 }  // namespace
@@ -77,12 +84,13 @@ std::string_view Record::text(std::string_view column) const {
 
 Database::Database(const std::string& path, ByteStream& stream) : database_(nullptr, sqlite3_close) {
   if (stream.is_plain()) {
-    open(path);
+    // As immutable it needs no lock and no file beside it, so it opens in a read-only folder too.
+    std::error_code absent;
+    const bool has_log = std::filesystem::file_size(path + "-wal", absent) > 0 && !absent;
+    open(uri_of(path) + (has_log ? "" : "?immutable=1"));
   } else {
     // SQLite keeps the file open, and looks at its content only with the first statement.
-    copy_.emplace([&](const std::string& name) { open(name); });
-    stream.copy(~uint64_t{0}, [&](std::string_view bytes) { copy_->append(bytes); });
-    if (stream.was_cut()) throw Error("it is cut short, and part of a database cannot be read: copy it again");
+    unpack(stream, copy_.emplace([&](const std::string& name) { open(uri_of(name)); }));
   }
   // Only plain tables: a view or a virtual table could run for ever.
   for (Record tables(database_.get(), "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0");
@@ -91,11 +99,11 @@ Database::Database(const std::string& path, ByteStream& stream) : database_(null
   }
 }
 
-void Database::open(const std::string& path) {
+void Database::open(const std::string& uri) {
   constexpr int kLongestValue = 64 << 20;
   sqlite3* database = nullptr;
-  const int status = sqlite3_open_v2(uri_of(path).c_str(), &database,
-                                     SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nullptr);
+  const int status =
+      sqlite3_open_v2(uri.c_str(), &database, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nullptr);
   database_.reset(database);
   if (status != SQLITE_OK) refuse(database);
   sqlite3_db_config(database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, nullptr);

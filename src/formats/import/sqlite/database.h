@@ -58,7 +58,7 @@ class Database {
   void for_each_span(std::string_view table, const Visit& visit);
 
  private:
-  void open(const std::string& path);
+  void open(const std::string& uri);
 
   std::optional<TemporaryFile> copy_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_;

@@ -110,7 +110,7 @@ bool CsvTable::accept(const CsvRow& row, bool is_cut) {
   }
   if (std::ranges::all_of(row.cells, &std::string::empty)) return false;
   if (row.cells.size() <= last_needed_) {
-    if (looks_like_row && lines_.text().find('"') != std::string::npos) ++run_.input().unreadable_events;
+    if (looks_like_row && lines_.text().find('"') != std::string::npos) run_.count_unreadable();
     return false;
   }
   const auto extra = row.cells.begin() + static_cast<ptrdiff_t>(std::min(row.cells.size(), header_.names.size()));
@@ -150,9 +150,12 @@ void CsvTable::read_ahead() {
 }
 
 CsvRow CsvTable::take_units(size_t key) {
-  if (ahead_.empty() || !ahead_.front()[key].empty()) return {};
-  CsvRow units = std::move(ahead_.front());
-  ahead_.pop_front();
+  CsvRow units;
+  for (; !ahead_.empty() && ahead_.front()[key].empty(); ahead_.pop_front()) {
+    const auto is_number = [](std::string_view cell) { return !split_quantity(cell).first.empty(); };
+    if (std::ranges::any_of(ahead_.front().cells, is_number)) break;
+    units = std::move(ahead_.front());
+  }
   return units;
 }
 

@@ -48,7 +48,7 @@ class CsvTable {
   // It has learnt from some megabytes ahead.
   const NumberStyle& numbers() const { return numbers_; }
 
-  // Takes the first row if that gives each column's unit, and has nothing in the column `key`.
+  // Takes the row at the top that gives each column's unit, if there is one. It has nothing in the column `key`.
   CsvRow take_units(size_t key);
 
   // Errors that `visit` throws get the row's line.

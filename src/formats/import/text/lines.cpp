@@ -6,16 +6,33 @@
 
 namespace warpglass::importer {
 
-std::string_view trimmed(std::string_view text) {
+namespace {
+
+// Takes out what a terminal or a web page adds to text: colours, and spaces that do not break.
+void clean(std::string& line) {
   constexpr std::string_view kNoBreakSpace = "\u00a0";
-  for (size_t before = text.npos; before != text.size();) {
-    before = text.size();
-    text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-    text.remove_suffix(text.size() - (text.find_last_not_of(" \t") + 1));
-    if (text.starts_with(kNoBreakSpace)) text.remove_prefix(kNoBreakSpace.size());
-    if (text.ends_with(kNoBreakSpace)) text.remove_suffix(kNoBreakSpace.size());
+  if (line.find('\x1b') == std::string::npos && line.find(kNoBreakSpace) == std::string::npos) return;
+  std::string cleaned;
+  for (std::string_view rest = line; !rest.empty();) {
+    size_t size = 1;
+    if (rest.starts_with("\x1b[")) {
+      size += std::min(rest.find_first_not_of("0123456789;?", 2), rest.size() - 1);
+    } else if (rest.starts_with(kNoBreakSpace)) {
+      size = kNoBreakSpace.size();
+      cleaned += ' ';
+    } else {
+      cleaned += rest[0];
+    }
+    rest.remove_prefix(size);
   }
-  return text;
+  line = std::move(cleaned);
+}
+
+}  // namespace
+
+std::string_view trimmed(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
+  return text.substr(0, text.find_last_not_of(" \t") + 1);
 }
 
 // The rest of a line past the limit is dropped: no table has one, but a program's output may.
@@ -61,6 +78,7 @@ bool Lines::take_remark() {
 void Lines::advance() {
   do {
     at_end_ = !read_line();
+    clean(text_);
   } while (!at_end_ && take_remark());
 }
 

@@ -16,6 +16,8 @@ using namespace report;
 // A spreadsheet may have sorted the rows, so launches stay open for this many.
 constexpr size_t kMostOpenRows = 200'000;
 
+bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
+
 struct Launch {
   int64_t measurement = kNull;
   std::string name;
@@ -59,10 +61,11 @@ class NcuTable {
     if (units.cells.empty())
       run_.note("no_units", run_.input().path + " has no row of units: its numbers are taken as unscaled");
     table_.for_each([&](const CsvRow& row) {
-      if (row[name_].empty()) return;
+      if (row[name_].empty()) return run_.count_unreadable();
       Launch launch = begin_launch(row);
       for (size_t column = 0; column < header_.names.size(); ++column) {
-        const std::string& label = header_.names[column];
+        const std::string& spelled = header_.names[column];
+        const std::string label = std::ranges::any_of(spelled, is_lower) ? spelled : lower_case(spelled);
         if (label.find("__") == std::string::npos) continue;
         if (label == "device__attribute_display_name") gpu_of(row).name = run_.keep(row[column]);
         add_metric(launch, {.label = label, .unit = units[column], .text = row[column]});

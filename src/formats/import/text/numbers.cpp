@@ -16,7 +16,7 @@ using report::kNull;
 
 constexpr std::string_view kDigits = "0123456789";
 // Between groups of digits, in one locale or another.
-constexpr auto kSpacers = std::to_array<std::string_view>({" ", "'", "\u00a0", "\u202f", "\u2009", "\u2019", "\xa0"});
+constexpr auto kSpacers = std::to_array<std::string_view>({" ", "'", "\u202f", "\u2009", "\u2019", "\xa0"});
 
 bool has_digit_at(std::string_view text, size_t at) { return at < text.size() && kDigits.find(text[at]) != text.npos; }
 

@@ -107,7 +107,7 @@ class NvprofTrace {
 
   void add_row() {
     std::string_view name = cell("Name");
-    if (name.empty()) return;
+    if (name.empty()) return run_.count_unreadable();
     start_ = quantity("Start");
     end_ = sum_or_null(start_, quantity("Duration"));
     correlation_ = std::max(take_last_number(name, " [", ']'), count("Correlation_ID"));
@@ -124,6 +124,8 @@ class NvprofTrace {
       run_.add(Marks::Row{start_, name, process_});
     } else if (cell("Device").empty() && cell("Grid X").empty() && name.starts_with("cu")) {
       add_call(name);
+    } else if (column("Grid X") != CsvHeader::kAbsent && cell("Grid X").empty()) {
+      run_.count_unreadable();
     } else {
       add_kernel(name);
     }

@@ -1,4 +1,3 @@
-#include "base/error.h"
 #include "formats/import/importers.h"
 #include "formats/import/text/tables.h"
 
@@ -46,10 +45,10 @@ bool import_text(ByteStream& stream, RunBuilder& run) {
   }
 
   const Remarks& remarks = lines.remarks();
-  if (!found && !advice.empty()) throw Error("{}", advice);
+  if (!found && !advice.empty()) throw NothingToImport("{}", advice);
   if (!found && !remarks.first.empty()) {
-    throw Error("it has no header row, only messages from the profiler, such as: {}",
-                remarks.first_error.empty() ? remarks.first : remarks.first_error);
+    throw NothingToImport("it has no header row, only messages from the profiler, such as: {}",
+                          remarks.first_error.empty() ? remarks.first : remarks.first_error);
   }
   if (!found) return false;
   text.measured.finish();
