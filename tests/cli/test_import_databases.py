@@ -60,6 +60,12 @@ def test_tables_may_be_missing(warpglass, tmp_path):
     assert report.rows("SELECT start_ns, device, range FROM kernels") == [(2000, 0, None), (2100, 0, None)]
 
 
+def test_a_call_with_a_backtrace_takes_its_time_once(warpglass, tmp_path):
+    again = "INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME VALUES (1099, 1201, 100 << 24 | 101, 1, 3, 0)"
+    report = warpglass.report(make_database(tmp_path, "nsys", again))
+    assert report.column("SELECT start_ns FROM api_calls WHERE nested") == [1100]
+
+
 def test_a_view_is_never_run(warpglass, tmp_path):
     endless = """DROP TABLE CUPTI_ACTIVITY_KIND_KERNEL; CREATE VIEW CUPTI_ACTIVITY_KIND_KERNEL AS
         WITH RECURSIVE n(start, end) AS (SELECT 1, 2 UNION ALL SELECT start, end FROM n) SELECT * FROM n;

@@ -27,9 +27,12 @@ void ProcessSweep::place(Ranges::Row& row, const Event& event, Thread& thread) {
 }
 
 void ProcessSweep::place(ApiCalls::Row& row, const Event& event, Thread& thread) {
-  const bool is_driver = row.api == "driver";
-  row.nested = is_driver && event.start < thread.runtime_call_end && event.end <= thread.runtime_call_end ? 1 : 0;
-  if (!is_driver) thread.runtime_call_end = event.end;
+  // Nsight Systems has a call twice if it took its backtrace.
+  const Event& outer = thread.outer_call;
+  const bool repeats = event.correlation != kNull && event.correlation == outer.correlation;
+  const bool nested = (row.api == "driver" || repeats) && event.start < outer.end && event.end <= outer.end;
+  row.nested = nested ? 1 : 0;
+  if (!nested) thread.outer_call = event;
   if (row.name.find("GraphLaunch") != std::string_view::npos) {
     thread.graph_launch = {{.process = row.process, .correlation = row.correlation}};
   }

@@ -33,7 +33,7 @@ class ProcessSweep {
   struct Thread {
     OpenRanges ranges;
     OpenRanges ranges_apart;
-    int64_t runtime_call_end = kNull;
+    Event outer_call;
     std::optional<GraphLaunch> graph_launch;  // if that is what its latest call was
   };
 
