@@ -60,6 +60,7 @@ dev_test() {
   configure
   compile all
   need_nvtx_python || true
+  need_export_readers || true
   local status=0
   if (($# == 0)); then
     ctest --test-dir "$BUILD" --output-on-failure --no-tests=error --parallel "$(nproc)" || status=1

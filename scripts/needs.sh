@@ -97,6 +97,15 @@ need_nvtx_python() {
   export WARPGLASS_NVTX_PYTHON=$DEPS/python/bin/python3
 }
 
+# Programs of others that the tests read the exports with. A test whose reader is absent is skipped.
+need_export_readers() {
+  have otf2-print || apt_install otf2-tools || true
+  [[ ${WARPGLASS_READERS_PYTHON:-} ]] && return 0
+  conda_install readers "pyarrow, Dask and protobuf; the tests that read exports with them are skipped" \
+    python=3.11 dask-core distributed libarrow-dataset libparquet pandas protobuf pyarrow-core || return 1
+  export WARPGLASS_READERS_PYTHON=$DEPS/readers/bin/python3
+}
+
 # Sets PYTHON to an interpreter that has the module $1, which the Debian package $2 holds. The user's own comes first,
 # because it is the one with PyTorch or JAX in it.
 need_python() {

@@ -57,20 +57,18 @@ size_t slice_rows(std::span<const Cursor> cursors, size_t most_open_rows) {
   return slice;
 }
 
-}  // namespace
-
-void visit_in_time_order(const Report& report, const Filter& filter, const Table& table, ColumnSet wanted,
-                         const RowVisitor& visit, const Progress& progress, size_t most_open_rows) {
+template <class Visit>
+void merge(const Report& report, const Filter& filter, std::span<const FrameInfo* const> frames, ColumnSet wanted,
+           const Visit& visit, const Progress& progress, size_t most_open_rows) {
   using Turn = std::pair<int64_t, size_t>;  // a cursor, and a time before which it has no row left
   std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns;
   std::vector<Cursor> cursors;
   uint64_t total_rows = 0;
   uint64_t done_rows = 0;
-  for (const FrameInfo& info : report.frames(table)) {
-    if (!filter.may_match(info)) continue;
-    turns.emplace(span_of(info).start, cursors.size());
-    cursors.push_back({&info, wanted | time_columns(table), table.find("start_ns")});
-    total_rows += info.rows;
+  for (const FrameInfo* info : frames) {
+    turns.emplace(span_of(*info).start, cursors.size());
+    cursors.push_back({info, wanted | time_columns(*info->table), info->table->find("start_ns")});
+    total_rows += info->rows;
   }
   const size_t most_rows = slice_rows(cursors, most_open_rows);
 
@@ -82,7 +80,7 @@ void visit_in_time_order(const Report& report, const Filter& filter, const Table
     for (; cursor.slice && cursor.row < cursor.slice->rows; ++cursor.row) {
       time = cursor.slice->values[cursor.start_column][cursor.row];
       if (!turns.empty() && turns.top() < Turn(time, index)) break;
-      if (!visit(*cursor.slice, cursor.row)) return;
+      if (!visit(cursor.slice, cursor.row)) return;
     }
     if (cursor.slice && cursor.row == cursor.slice->rows) cursor.slice.reset();
     if (cursor.slice || cursor.has_more) {
@@ -91,6 +89,23 @@ void visit_in_time_order(const Report& report, const Filter& filter, const Table
       progress(done_rows += cursor.info->rows, total_rows);
     }
   }
+}
+
+}  // namespace
+
+void visit_in_time_order(const Report& report, const Filter& filter, const Table& table, ColumnSet wanted,
+                         const RowVisitor& visit, const Progress& progress, size_t most_open_rows) {
+  std::vector<const FrameInfo*> frames;
+  for (const FrameInfo& info : report.frames(table)) {
+    if (filter.may_match(info)) frames.push_back(&info);
+  }
+  const auto visit_row = [&](const auto& frame, size_t row) { return visit(*frame, row); };
+  merge(report, filter, frames, wanted, visit_row, progress, most_open_rows);
+}
+
+void visit_in_time_order(const Report& report, std::span<const FrameInfo* const> frames,
+                         const SharedRowVisitor& visit) {
+  merge(report, {}, frames, kAllColumns, visit, {}, kMostOpenRows);
 }
 
 }  // namespace warpglass::analysis

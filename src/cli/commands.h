@@ -11,6 +11,7 @@ Action declare_stop(Arguments& arguments);
 Action declare_stats(Arguments& arguments);
 Action declare_source(Arguments& arguments);
 Action declare_query(Arguments& arguments);
+Action declare_export(Arguments& arguments);
 Action declare_doctor(Arguments& arguments);
 Action declare_kernel(Arguments& arguments);
 Action declare_metrics(Arguments& arguments);

@@ -9,6 +9,7 @@ int main(int argc, char** argv) {
                    {"kernel", "Show one kernel in depth: what limits it, and its hardware counters", declare_kernel},
                    {"source", "Show the source lines and instructions where kernels spend their time", declare_source},
                    {"query", "Run read-only SQL over a report", declare_query},
+                   {"export", "Write a report in another format", declare_export},
                    {"metrics", "List the hardware counters of a GPU or chip", declare_metrics},
                    {"doctor", "Check that this machine can record, and say how to fix it", declare_doctor}},
                   argc, argv);

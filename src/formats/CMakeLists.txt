@@ -4,8 +4,8 @@ target_link_libraries(warpglass_formats PUBLIC warpglass_analysis
 target_compile_definitions(warpglass_formats PUBLIC WARPGLASS_HAVE_OTF2=$<BOOL:${WARPGLASS_HAVE_OTF2}>)
 
 if(NOT WARPGLASS_HAVE_OTF2)
-  set_source_files_properties(import/otf2/archive.cpp import/otf2/definitions.cpp import/otf2/location_events.cpp
-                              PROPERTIES HEADER_FILE_ONLY ON)
+  file(GLOB need_otf2 export/otf2/*.cpp import/otf2/archive.cpp import/otf2/definitions.cpp import/otf2/location_events.cpp)
+  set_source_files_properties(${need_otf2} PROPERTIES HEADER_FILE_ONLY ON)
 endif()
 
 # nvprof's database has a number for each CUDA function, which CUPTI's headers give the name of.

@@ -1,28 +1,10 @@
 #include "analysis/sql/frame_scan.h"
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
+
+#include "analysis/typed_cell.h"
 
 namespace warpglass::analysis::sql {
-namespace {
-
-template <class Number>
-bool spells(std::string_view text, Number& number) {
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size();
-}
-
-Cell scalar(std::string_view text) {
-  if (int64_t integer = 0; spells(text, integer)) return integer;
-  // An integer past 63 bits stays text, since a real would lose its last digits.
-  const bool has_fraction = text.find_first_of(".eE") != std::string_view::npos;
-  if (double real = 0; has_fraction && spells(text, real) && std::isfinite(real)) return real;
-  return text;
-}
-
-}  // namespace
-
 void FrameScan::start(const Lookup& lookup) {
   lookup_ = lookup;
   tree_.find(lookup.intervals, leaves_);
@@ -112,18 +94,7 @@ bool FrameScan::matches() const {
 Cell FrameScan::cell(size_t column) const {
   const report::Frame& frame = frame_->frame();
   if (frame.values[column].empty()) return {};  // SQLite may copy a column that it then does not use
-  const int64_t value = frame.column(column)[row_];
-  if (value == report::kNull) return {};
-  switch (frame.table->columns[column].type) {
-    case report::Type::kText:
-      return frame.text(value);
-    case report::Type::kScalar:
-      return scalar(frame.text(value));
-    case report::Type::kReal:
-      return report::to_real(value);
-    default:
-      return value;
-  }
+  return typed_cell(frame, column, row_);
 }
 
 }  // namespace warpglass::analysis::sql

@@ -44,15 +44,6 @@ int guarded(char*& message, const Action& action) {
   }
 }
 
-std::string column_definitions(const report::Table& table) {
-  std::string text;
-  for (const report::Column& column : table.columns) {
-    const std::string_view type = declared_type(column.type);
-    text += fmt::format("{}{}{}{}", text.empty() ? "" : ", ", column.name, type.empty() ? "" : " ", type);
-  }
-  return text;
-}
-
 int connect(sqlite3* database, void* source, int /*count*/, const char* const* words, sqlite3_vtab** result,
             char** message) {
   return guarded(*message, [&] {
@@ -128,6 +119,15 @@ constexpr sqlite3_module kModule = {.xCreate = create,
                                     .xRowid = row_id};
 
 }  // namespace
+
+std::string column_definitions(const report::Table& table) {
+  std::string text;
+  for (const report::Column& column : table.columns) {
+    const std::string_view type = declared_type(column.type);
+    text += fmt::format("{}{}{}{}", text.empty() ? "" : ", ", column.name, type.empty() ? "" : " ", type);
+  }
+  return text;
+}
 
 void create_virtual_tables(sqlite3* database, TableSource& source) {
   if (sqlite3_create_module(database, "report", &kModule, &source) != SQLITE_OK) throw SqliteError(database);

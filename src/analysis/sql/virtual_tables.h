@@ -13,6 +13,9 @@ struct TableSource {
   bool copy_at_once;
 };
 
+// As they stand between the brackets of CREATE TABLE.
+std::string column_definitions(const report::Table& table);
+
 // Creates a table in `database` for each of the report's.
 void create_virtual_tables(sqlite3* database, TableSource& source);
 

@@ -13,39 +13,11 @@ namespace {
 
 using analysis::Cell;
 
-void append_escaped(std::string& out, std::string_view text) {
-  const std::string valid = valid_utf8(text);
-  for (size_t i = 0; i < valid.size(); ++i) {
-    const auto byte = static_cast<uint8_t>(valid[i]);
-    if (byte == '"' || byte == '\\') {
-      (out += '\\') += valid[i];
-    } else if (byte == '\n') {
-      out += "\\n";
-    } else if (byte < 0x20 || byte == 0x7f) {
-      out += fmt::format("\\u{:04x}", byte);
-    } else if (byte == 0xc2 && static_cast<uint8_t>(valid[i + 1]) < 0xa0) {  // a terminal would obey a C1 control
-      out += fmt::format("\\u{:04x}", static_cast<uint8_t>(valid[++i]));
-    } else {
-      out += valid[i];
-    }
-  }
-}
-
-void append_string(std::string& out, std::string_view text) {
-  out += '"';
-  if (is_plain<'"', '\\'>(text)) {
-    out += text;
-  } else {
-    append_escaped(out, text);
-  }
-  out += '"';
-}
-
 void append_cell(std::string& out, const Cell& cell) {
   if (const auto* integer = std::get_if<int64_t>(&cell)) {
     append_number(out, *integer);
   } else if (const auto* text = std::get_if<std::string_view>(&cell)) {
-    append_string(out, *text);
+    append_json_string(out, *text);
   } else if (const auto* real = std::get_if<double>(&cell); real != nullptr && std::isfinite(*real)) {
     append_number(out, *real);
   } else {
@@ -60,7 +32,7 @@ class JsonWriter : public TableWriter {
   void begin(const analysis::TableHead& head) override {
     if (tables_ == Tables::kSeveral) {
       output_.buffer() += std::exchange(first_table_, false) ? "{\n" : ",\n";
-      append_string(output_.buffer(), head.name);
+      append_json_string(output_.buffer(), head.name);
       output_.buffer() += ": ";
     }
     output_.buffer() += '[';
@@ -93,7 +65,7 @@ class JsonWriter : public TableWriter {
       std::string name = column.name;
       for (int repeat = 1; !taken.insert(name).second; ++repeat) name = fmt::format("{}:{}", column.name, repeat);
       std::string key = keys_.empty() ? "" : ", ";
-      append_string(key, name);
+      append_json_string(key, name);
       keys_.push_back(key + ": ");
     }
   }

@@ -7,18 +7,9 @@
 #include <string>
 #include <string_view>
 
-namespace warpglass::cli {
+#include "base/plain_text.h"
 
-// True if `text` is printable ASCII without any of `kSpecial`, and so can be copied as it is.
-template <char... kSpecial>
-bool is_plain(std::string_view text) {
-  uint8_t unusual = 0;  // nearly all text is plain, so a branch for each character would only cost time
-  for (const char c : text) {
-    unusual |=
-        (static_cast<uint8_t>(static_cast<uint8_t>(c - ' ') > '~' - ' ') | ... | static_cast<uint8_t>(c == kSpecial));
-  }
-  return unusual == 0;
-}
+namespace warpglass::cli {
 
 // Appends the shortest digits that read back as the same integer or real.
 template <class Number>

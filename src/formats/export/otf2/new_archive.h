@@ -1,0 +1,56 @@
+#pragma once
+
+#include <otf2/otf2.h>
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "formats/export/io/numbered_texts.h"
+
+namespace warpglass::exporter {
+
+// An OTF2 archive being written. Definitions are written as they are first needed. Throws Error.
+class NewArchive {
+ public:
+  explicit NewArchive(const std::filesystem::path& anchor);
+  NewArchive(const NewArchive&) = delete;
+  NewArchive& operator=(const NewArchive&) = delete;
+  ~NewArchive();
+
+  // For what any function of libotf2 returns.
+  void check(OTF2_ErrorCode code) const;
+  OTF2_GlobalDefWriter* definitions() const { return definitions_; }
+
+  OTF2_StringRef string(std::string_view text);
+  OTF2_RegionRef region(std::string_view name, std::string_view symbol, OTF2_RegionRole role, OTF2_Paradigm paradigm);
+  OTF2_MetricRef metric(std::string_view name, std::string_view unit);
+
+  OTF2_EvtWriter* open_location(std::string_view name, OTF2_LocationType type, OTF2_LocationGroupRef group);
+  // Ends all that are open, and frees their buffers.
+  void close_locations();
+
+  void close(std::string_view description);
+
+ private:
+  struct Location {
+    OTF2_LocationRef id;
+    OTF2_StringRef name;
+    OTF2_LocationType type;
+    OTF2_LocationGroupRef group;
+    OTF2_EvtWriter* events;
+  };
+
+  void open(const std::filesystem::path& anchor);
+
+  OTF2_ErrorCode failure_ = OTF2_SUCCESS;  // libotf2 tells some only to its error callback
+  OTF2_ErrorCallback earlier_callback_;
+  OTF2_Archive* archive_ = nullptr;
+  OTF2_GlobalDefWriter* definitions_ = nullptr;
+  NumberedTexts strings_, regions_, metrics_;
+  std::vector<Location> open_;
+  OTF2_LocationRef next_location_ = 0;
+};
+
+}  // namespace warpglass::exporter

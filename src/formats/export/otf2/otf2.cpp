@@ -1,0 +1,172 @@
+// OTF2: each lane of a thread or stream is a location, on which ranges, calls and GPU work are regions.
+#include <fmt/core.h>
+
+#include <array>
+
+#include "base/units.h"
+#include "formats/export/otf2/places.h"
+#include "formats/export/timeline/lanes.h"
+#include "formats/export/timeline/timeline.h"
+
+namespace warpglass::exporter {
+namespace {
+
+using namespace report;
+
+enum Attribute : uint8_t { kProcessId, kCorrelation, kBytes, kUnfinished, kMeasured };
+constexpr std::array kAttributeNames = {"ProcessId", "correlation", "bytes", "unfinished", "measured"};
+constexpr OTF2_ParameterRef kMarkParameter = 0;
+
+OTF2_Paradigm paradigm_of(std::string_view kind) {
+  if (kind == "mpi") return OTF2_PARADIGM_MPI;
+  if (kind == "openmp") return OTF2_PARADIGM_OPENMP;
+  if (kind == "openacc") return OTF2_PARADIGM_OPENACC;
+  if (kind == "os") return OTF2_PARADIGM_PTHREAD;
+  return kind == "nvtx" ? OTF2_PARADIGM_USER : OTF2_PARADIGM_COMPILER;
+}
+
+class Otf2Writer {
+ public:
+  Otf2Writer(const Job& job, const std::filesystem::path& anchor)
+      : job_(job),
+        names_(job.report),
+        timeline_(job),
+        archive_(anchor),
+        places_(archive_, job.report, names_),
+        lanes_([this](size_t /*lane*/, const Track& track, bool /*first*/) { add_lane(track); },
+               [this](size_t lane, int64_t time, uint32_t region) {
+                 archive_.check(OTF2_EvtWriter_Leave(writers_[lane], nullptr, ticks(time), region));
+               }) {}
+
+  void write() {
+    define_constants();
+    const std::vector<int64_t> processes = timeline_.processes();
+    for (const int64_t process : processes) write_process(process, process == kNull ? processes.front() : process);
+    if (processes.empty()) {  // an archive needs a location
+      archive_.open_location("thread", OTF2_LOCATION_TYPE_CPU_THREAD, places_.group(0));
+      archive_.close_locations();
+    }
+    std::string warnings;
+    for (const Warning& warning : job_.report.warnings()) {
+warnings += fmt::format("{}: {}\n", warning.incomplete ? "incomplete" : "warning", warning.message);
+}
+    constexpr size_t kLongestDescription = 60'000;  // the anchor is one chunk
+    archive_.close(std::string_view(warnings).substr(0, kLongestDescription));
+  }
+
+ private:
+  OTF2_TimeStamp ticks(int64_t time) const { return time - timeline_.extent().start; }
+
+  void define_constants() {
+    const auto [start, end] = timeline_.extent();
+    const int64_t origin = names_.recording().origin_unix_ns;
+    OTF2_GlobalDefWriter* const definitions = archive_.definitions();
+    archive_.check(OTF2_GlobalDefWriter_WriteClockProperties(
+        definitions, kSecond, 0, ticks(end),
+        origin == kNull ? OTF2_UNDEFINED_TIMESTAMP : static_cast<uint64_t>(origin) + start));
+    for (OTF2_AttributeRef id = 0; id < kAttributeNames.size(); ++id) {
+      archive_.check(OTF2_GlobalDefWriter_WriteAttribute(definitions, id, archive_.string(kAttributeNames[id]),
+                                                         archive_.string(""), OTF2_TYPE_UINT64));
+    }
+    archive_.check(OTF2_GlobalDefWriter_WriteParameter(definitions, kMarkParameter, archive_.string("mark"),
+                                                       OTF2_PARAMETER_TYPE_STRING));
+  }
+
+  // Every location belongs to a process, so the samples of whole GPUs go with `owner`.
+  void write_process(int64_t process, int64_t owner) {
+    main_thread_ = nullptr;
+    OTF2_EvtWriter* counters = nullptr;
+    timeline_.visit(process, [&](const Event& event) {
+      if (!holds_samples(event.table())) return add(event);
+      for_each_sample(event, [&](const Sample& sample) {
+        if (counters == nullptr)
+          counters = archive_.open_location("counters", OTF2_LOCATION_TYPE_METRIC, places_.group(owner));
+        add_sample(counters, event, sample);
+      });
+    });
+    if (process != kNull && main_thread_ == nullptr) lanes_.instant({.process = process, .thread = 0}, 0);
+    lanes_.finish();
+    if (main_thread_ != nullptr) {
+      archive_.check(
+          OTF2_EvtWriter_ProgramEnd(main_thread_, nullptr, ticks(timeline_.extent().end), OTF2_UNDEFINED_INT64));
+    }
+    archive_.close_locations();
+  }
+
+  void add_lane(const Track& track) {
+    const OTF2_LocationGroupRef group = places_.group(track.process, track.device);
+    if (track.device != kNull) {
+      const std::string name =
+          fmt::format("CUDA[{}:{}]", track.device, track.stream == kNull ? "?" : std::to_string(track.stream));
+      return writers_.push_back(archive_.open_location(name, OTF2_LOCATION_TYPE_ACCELERATOR_STREAM, group));
+    }
+    writers_.push_back(archive_.open_location(title_of(track, names_), OTF2_LOCATION_TYPE_CPU_THREAD, group));
+    if (main_thread_ != nullptr) return;
+    main_thread_ = writers_.back();
+    const Processes::Row process = names_.process(track.process);
+    set(kProcessId, process.pid);
+    archive_.check(
+        OTF2_EvtWriter_ProgramBegin(main_thread_, attributes_.get(), 0, archive_.string(process.command), 0, nullptr));
+  }
+
+  // For the next event, whose writing clears the list.
+  void set(Attribute attribute, int64_t value) {
+    if (value != kNull) archive_.check(OTF2_AttributeList_AddUint64(attributes_.get(), attribute, value));
+  }
+
+  OTF2_RegionRef region_of(const Event& event) {
+    const std::string_view name = name_of(event, room_);
+    if (event.is<Ranges>())
+      return archive_.region(name, {}, OTF2_REGION_ROLE_FUNCTION, paradigm_of(event.text(Ranges::kind)));
+    OTF2_RegionRole role = OTF2_REGION_ROLE_DATA_TRANSFER;
+    if (event.is<Kernels>()) role = OTF2_REGION_ROLE_FUNCTION;
+    if (event.is<ApiCalls>()) role = OTF2_REGION_ROLE_WRAPPER;
+    if (event.is<GraphLaunches>()) role = OTF2_REGION_ROLE_ARTIFICIAL;
+    return archive_.region(name, event.is<Kernels>() ? event.text(Kernels::mangled_name) : "", role,
+                           OTF2_PARADIGM_CUDA);
+  }
+
+  void add(const Event& event) {
+    if (event.is<Marks>()) {
+      const size_t lane = lanes_.instant(track_of(event), event.start);
+      return archive_.check(OTF2_EvtWriter_ParameterString(writers_[lane], nullptr, ticks(event.start), kMarkParameter,
+                                                           archive_.string(event.text(Marks::name))));
+    }
+    if (!is_gpu_work(event) && !event.is<Ranges>() && !event.is<ApiCalls>()) return;
+    const OTF2_RegionRef region = region_of(event);
+    const size_t lane = lanes_.begin(track_of(event), event.start, event.end, region);
+    set(kCorrelation, event.correlation);
+    if (event.is<Copies>()) set(kBytes, event.value(Copies::bytes));
+    if (event.is<Memsets>()) set(kBytes, event.value(Memsets::bytes));
+    if (event.is<Ranges>() && event.value(Ranges::unfinished) == 1) set(kUnfinished, 1);
+    if (event.is<Kernels>() && event.value(Kernels::measured) > 0) set(kMeasured, event.value(Kernels::measured));
+    archive_.check(OTF2_EvtWriter_Enter(writers_[lane], attributes_.get(), ticks(event.start), region));
+  }
+
+  void add_sample(OTF2_EvtWriter* writer, const Event& event, const Sample& sample) {
+    const std::string name =
+        event.device == kNull ? std::string(sample.name) : fmt::format("GPU {} {}", event.device, sample.name);
+    const OTF2_Type type = OTF2_TYPE_DOUBLE;
+    const OTF2_MetricValue value{.floating_point = sample.value};
+    archive_.check(OTF2_EvtWriter_Metric(writer, nullptr, ticks(event.start), archive_.metric(name, sample.unit), 1,
+                                         &type, &value));
+  }
+
+  const Job& job_;
+  Names names_;
+  Timeline timeline_;
+  NewArchive archive_;
+  Places places_;
+  Lanes lanes_;
+  std::vector<OTF2_EvtWriter*> writers_;  // by lane
+  OTF2_EvtWriter* main_thread_ = nullptr;
+  std::unique_ptr<OTF2_AttributeList, decltype(&OTF2_AttributeList_Delete)> attributes_{OTF2_AttributeList_New(),
+                                                                                        OTF2_AttributeList_Delete};
+  std::string room_;
+};
+
+}  // namespace
+
+void write_otf2(const Job& job, const std::filesystem::path& anchor) { Otf2Writer(job, anchor).write(); }
+
+}  // namespace warpglass::exporter
