@@ -1,0 +1,71 @@
+#include <gtest/gtest.h>
+
+#include "unit/survey/simulation.h"
+
+namespace warpglass::survey {
+namespace {
+
+// Steps of a loop in which kernel k runs k % 4 + 1 times, and takes longer the lower k is.
+std::vector<Launch> loop_of(int kernels, int steps) {
+  std::vector<Launch> launches;
+  for (int step = 0; step < steps; ++step) {
+    for (int kernel = 0; kernel < kernels; ++kernel) {
+      for (int i = 0; i <= kernel % 4; ++i) launches.push_back({kernel, 1000 + 2e5 / (1 + kernel * kernel), 1});
+    }
+  }
+  return launches;
+}
+
+TEST(Schedule, MeasuresEveryClassAndThoseThatMatterThreeTimes) {
+  for (int seed = 0; seed < 20; ++seed) {
+    std::vector<Launch> launches = loop_of(55, 200);
+    launches.insert(launches.begin() + 3000, {99, 1000, 1});
+    const Simulation run(launches, seed);
+    EXPECT_EQ(run.kernels.at(99).probabilities, std::vector{1.0});
+    for (const auto& [number, kernel] : run.kernels) EXPECT_GE(kernel.values.size(), number < 12 ? 3 : 1) << number;
+    EXPECT_LE(run.schedule.spent(), kOnePass.budget_ns + kPassNs + kBurstNs);
+  }
+}
+
+TEST(Schedule, KeepsSomeBudgetForALateKernelThatMatters) {
+  std::vector<Launch> launches;
+  for (int kernel = 1; kernel < 1000; ++kernel) launches.push_back({kernel, 2000, 1});
+  launches.insert(launches.end(), 5000, {0, 100'000, 1});
+  Schedule schedule(kOnePass, 1);
+  std::map<int, Tally> tallies;
+  Moments traced;
+  traced.add(100'000);
+  for (const Launch& launch : launches) {
+    Tally& tally = tallies[launch.kernel];
+    if (launch.kernel == 0) schedule.set_traced(tally, traced);
+    if (!schedule.launch(tally, 0)) continue;
+    schedule.spend(kPassNs);
+    schedule.settle(tally, Schedule::Result{launch.duration_ns, 1, true}, 0);
+  }
+  EXPECT_GE(tallies[0].samples(), 3);
+  EXPECT_EQ(tallies[999].samples(), 0);
+}
+
+TEST(Schedule, LooksAtALongRunInAFewBurstsToItsEnd) {
+  std::vector<Launch> launches;
+  for (int i = 0; i < 200'000; ++i) launches.push_back({0, 5e6, 1e6 + 1e3 * i});
+  for (int seed = 0; seed < 5; ++seed) {
+    const Simulation run(launches, seed, {.budget_ns = kOnePass.budget_ns, .growth = 0.01});
+    EXPECT_GT(run.kernels.at(0).ordinals.back(), 100'000);
+    EXPECT_LT(run.bursts, 30);
+  }
+}
+
+TEST(Schedule, RecordsProbabilitiesThatWeighBackToTheLaunches) {
+  std::vector<Launch> launches;
+  for (int i = 0; i < 3000; ++i) launches.push_back({0, 5000, 1e6 + 100 * i});
+  double weighed = 0;
+  for (int seed = 0; seed < 200; ++seed) {
+    const Simulation run(launches, seed);
+    for (const double probability : run.kernels.at(0).probabilities) weighed += 1 / probability / 200;
+  }
+  EXPECT_NEAR(weighed, 3000, 100);
+}
+
+}  // namespace
+}  // namespace warpglass::survey
