@@ -93,7 +93,9 @@ std::vector<Estimator::Stratum> Estimator::strata_by_duration() const {
     first = rank;
   }
   std::vector<Stratum> strata(cuts.size() + 1);
-  const auto stratum_of = [&](double ns) -> Stratum& { return strata[std::ranges::upper_bound(cuts, ns) - cuts.begin()]; };
+  const auto stratum_of = [&](double ns) -> Stratum& {
+    return strata[std::ranges::upper_bound(cuts, ns) - cuts.begin()];
+  };
   for (const size_t index : by_position_) stratum_of(samples_[index].duration_ns).members.push_back(index);
   for (const Durations::Bin& bin : like_samples_) stratum_of(bin.mean()).launches += bin.count;
   return strata;
@@ -166,7 +168,8 @@ Estimate Estimator::apply(const Method& method, std::span<const double> values) 
   const auto [least, most] = std::ranges::minmax(values);
   const bool constant = values.size() >= 3 && most - least <= 0.01 * std::abs(most);
   const double rescaling = constant ? 0 : value * (rescaled_by_ - 1);
-  return {value, std::hypot(sampling, dot(method.timing_doubt, values), rescaling) + std::abs(dot(unlike_doubt_, values))};
+  return {value,
+          std::hypot(sampling, dot(method.timing_doubt, values), rescaling) + std::abs(dot(unlike_doubt_, values))};
 }
 
 Estimate Estimator::total(std::span<const double> values) const {

@@ -1,9 +1,10 @@
 // From a few measured launches of a class, and the durations of all, to totals with error bars.
 //
-// An estimate is a weighted sum of the measured values. Two sets of weights are tried, and the one with the smaller error
-// is taken. By time: a measured launch stands for those nearest to it in the run. By duration: the same within strata
-// of similar duration, corrected by regression for what is left. Errors come from the jackknife. Launches much longer or
-// shorter than any that was measured are scaled by their duration, and all of that scaling is added to the error.
+// An estimate is a weighted sum of the measured values. Two sets of weights are tried, and the one with the smaller
+// error is taken. By time: a measured launch stands for those nearest to it in the run. By duration: the same within
+// strata of similar duration, corrected by regression for what is left. Errors come from the jackknife. Launches much
+// longer or shorter than any that was measured are scaled by their duration, and all of that scaling is added to the
+// error.
 #pragma once
 
 #include <optional>

@@ -10,12 +10,13 @@ namespace {
 // Neither first launches nor repeated ones may take the whole budget from the other kind.
 constexpr double kFirstLaunchShare = 0.8;
 constexpr double kRepeatShare = 0.9;
-constexpr double kSharePerDoubling = 0.2;   // of what is left of the budget
-constexpr double kLeastShare = 0.003;       // of GPU time, for a class to matter
+constexpr double kSharePerDoubling = 0.2;  // of what is left of the budget
+constexpr double kShareThatMatters = 0.97;  // of GPU time
 constexpr double kAgreeingPerDoubling = 0.25;
-constexpr auto kFirstBlocks = std::to_array<uint64_t>({1, 2, 8});
+constexpr auto kFirstBlocks = std::to_array<uint64_t>({1, 4, 16});
 constexpr uint64_t kLeastBlock = 16;
 constexpr uint64_t kDrawAfterPause = 8;
+constexpr int64_t kLongestWaitForPassNs = 20'000'000'000;
 // Short kernels that do the same work differ by this much in time.
 constexpr double kTimingNoise = 0.1;
 
@@ -44,10 +45,20 @@ bool Schedule::may_repeat(int64_t now) const {
 
 double Schedule::share(const Tally& tally) const { return gpu_time_ > 0 ? time_of(tally) / gpu_time_ : 0; }
 
+// Sorting is slow with many classes, so it is repeated only as the run grows.
+void Schedule::rank_classes() {
+  if (launches_ < next_ranking_ || gpu_time_ <= 0) return;
+  next_ranking_ = launches_ + launches_ / 8;
+  std::vector<double> shares;
+  for (const Tally* tally : classes_) shares.push_back(share(*tally));
+  std::ranges::sort(shares, std::greater());
+  double above = 0;
+  for (auto next = shares.begin(); next != shares.end() && above < kShareThatMatters; above += *next++) least_share_ = *next;
+}
+
 bool Schedule::matters(const Tally& tally, int64_t now) const {
   if (tally.samples_ == 0 && 2 * spent_ < allowance(now)) return true;
-  // Those below the second bound cannot add up to 5% of the time.
-  return share(tally) >= std::min(kLeastShare, 0.15 / static_cast<double>(classes_));
+  return share(tally) >= 0.9 * least_share_;  // shares drift between rankings
 }
 
 double Schedule::samples_per_doubling(const Tally& tally, int64_t now) const {
@@ -59,6 +70,7 @@ double Schedule::samples_per_doubling(const Tally& tally, int64_t now) const {
 }
 
 void Schedule::plan_block(Tally& tally, uint64_t start, int64_t now) {
+  rank_classes();
   uint64_t size = start;
   double chance = 0;
   if (matters(tally, now) && tally.samples_ < policy_.least_samples) {
@@ -77,6 +89,7 @@ void Schedule::plan_block(Tally& tally, uint64_t start, int64_t now) {
 }
 
 void Schedule::pass_by(Tally& tally, uint64_t count) {
+  if (tally.launches_ == 0) classes_.push_back(&tally);
   if (tally.launches_ > 0) tally.longest_gap_ = std::max(tally.longest_gap_, launches_ - tally.last_seen_);
   tally.launches_ += count;
   tally.last_seen_ = launches_ += count;
@@ -93,12 +106,11 @@ std::optional<double> Schedule::launch(Tally& tally, int64_t now) {
   const uint64_t ordinal = tally.launches_;
   pass_by(tally, 1);
   if (ordinal == 0) {
-    ++classes_;
     newest_class_at_ = launches_;
     tally.block_end_ = tally.due_ = 1;
-    const double on_first_launches = static_cast<double>(classes_) * mean_cost();
-    if (remaining(now) > 0 && (measurements_ < kLeastBlock ||
-                               on_first_launches < kFirstLaunchShare * static_cast<double>(allowance(now)))) {
+    const double on_first_launches = static_cast<double>(classes_.size()) * mean_cost();
+    if (remaining(now) > 0 &&
+        (measurements_ < kLeastBlock || on_first_launches < kFirstLaunchShare * static_cast<double>(allowance(now)))) {
       return 1;
     }
   }
@@ -133,6 +145,10 @@ void Schedule::set_traced(Tally& tally, const Moments& durations) {
   gpu_time_ -= time_of(tally);
   tally.traced_ = durations;
   gpu_time_ += time_of(tally);
+}
+
+bool Schedule::burst_is_idle(int64_t now, bool awaited) const {
+  return in_burst_ && clock(now) - last_active_ > (awaited ? kLongestWaitForPassNs : policy_.burst_idle_ns);
 }
 
 void Schedule::keep_burst(int64_t now) {

@@ -1,13 +1,15 @@
 // Which launches to measure, when neither the run's length nor its kernels are known in advance.
 //
-// A class's first launch is measured, since it may be its only one. The rest are cut into blocks of successive launches,
-// and one launch of each block is drawn at random. Blocks grow with the run, so every part of it is looked at and the
-// cost grows with the logarithm of its length. They are shorter for classes that take more time and that vary more.
+// A class's first launch is measured, since it may be its only one. The rest are cut into blocks of successive
+// launches, and one launch of each block is drawn at random. Blocks grow with the run, so every part of it is looked at
+// and the cost grows with the logarithm of its length. They are shorter for classes that take more time and that vary
+// more.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <random>
+#include <vector>
 
 #include "survey/moments.h"
 
@@ -15,14 +17,14 @@ namespace warpglass::survey {
 
 struct Policy {
   int64_t budget_ns;
-  double growth = 0;            // the share of the program's own time that is added to the budget
-  uint32_t least_samples = 3;   // for each class that matters
-  double most_per_doubling = 4;  // samples each time that the launches of a varying class double
+  double growth = 0;                      // the share of the program's own time that is added to the budget
+  uint32_t least_samples = 3;             // for each class that matters
+  double most_per_doubling = 4;           // samples each time that the launches of a varying class double
   int64_t burst_idle_ns = 1'000'000'000;  // a burst ends when nothing has been measured for this long
   int64_t least_pause_ns = 1'000'000'000;
 };
 
-// A launch class, as the schedule sees it.
+// A launch class, as the schedule sees it. It must stay where it is for as long as the schedule is used.
 class Tally {
  public:
   uint64_t launches() const { return launches_; }
@@ -53,6 +55,8 @@ class Schedule {
  public:
   Schedule(const Policy& policy, uint64_t seed) : policy_(policy), random_(seed) {}
 
+  void set_policy(const Policy& policy) { policy_ = policy; }
+
   // Counts a launch. If it should be measured, gives the probability that it had; it stays due until that is settled.
   std::optional<double> launch(Tally& tally, int64_t now);
   // Whether one of the next `count` launches could be due. If none can, they may be counted with pass_by().
@@ -73,7 +77,11 @@ class Schedule {
   int64_t allowance(int64_t now) const;
   int64_t remaining(int64_t now) const { return allowance(now) - spent_; }
 
-  bool burst_is_idle(int64_t now) const { return in_burst_ && clock(now) - last_active_ > policy_.burst_idle_ns; }
+  int64_t gpu_time() const { return static_cast<int64_t>(gpu_time_); }
+
+  bool in_burst() const { return in_burst_; }
+  // It lasts longer while the next pass of a measurement is `awaited`.
+  bool burst_is_idle(int64_t now, bool awaited = false) const;
   void keep_burst(int64_t now);
   void end_burst(int64_t now);
 
@@ -87,6 +95,7 @@ class Schedule {
   bool may_repeat(int64_t now) const;
   double mean_cost() const { return static_cast<double>(spent_ + 1) / static_cast<double>(measurements_ + 1); }
   double share(const Tally& tally) const;
+  void rank_classes();
   bool matters(const Tally& tally, int64_t now) const;
   double samples_per_doubling(const Tally& tally, int64_t now) const;
   void plan_block(Tally& tally, uint64_t start, int64_t now);
@@ -98,7 +107,9 @@ class Schedule {
   int64_t spent_ = 0;
   uint64_t measurements_ = 0;
   uint64_t launches_ = 0;
-  uint64_t classes_ = 0;
+  std::vector<const Tally*> classes_;
+  double least_share_ = 0;  // of a class that matters
+  uint64_t next_ranking_ = 0;
   uint64_t newest_class_at_ = 0;
   double gpu_time_ = 0;  // the sum of each class's launches times its duration
 

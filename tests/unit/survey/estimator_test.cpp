@@ -13,7 +13,8 @@ std::vector<Launch> run_of(int count, double ns_each, const std::function<double
   std::vector<Launch> launches;
   for (int i = 0; i < count; ++i) {
     const double instructions = work(i, random);
-    launches.push_back({0, (2000 + instructions * ns_each) * std::normal_distribution(1.0, 0.02)(random), instructions});
+    launches.push_back(
+        {0, (2000 + instructions * ns_each) * std::normal_distribution(1.0, 0.02)(random), instructions});
   }
   return launches;
 }

@@ -22,7 +22,7 @@ TEST(Schedule, MeasuresEveryClassAndThoseThatMatterThreeTimes) {
     launches.insert(launches.begin() + 3000, {99, 1000, 1});
     const Simulation run(launches, seed);
     EXPECT_EQ(run.kernels.at(99).probabilities, std::vector{1.0});
-    for (const auto& [number, kernel] : run.kernels) EXPECT_GE(kernel.values.size(), number < 12 ? 3 : 1) << number;
+    for (const auto& [number, kernel] : run.kernels) EXPECT_GE(kernel.values.size(), number < 10 ? 3 : 1) << number;
     EXPECT_LE(run.schedule.spent(), kOnePass.budget_ns + kPassNs + kBurstNs);
   }
 }
