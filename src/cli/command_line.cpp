@@ -32,6 +32,11 @@ void Arguments::flag(const std::string& names, bool& target, const std::string& 
   app_.add_flag(names, target, help);
 }
 
+void Arguments::flag_with_value(const std::string& name, const std::string& usual, std::string& target,
+                                const std::string& help) {
+  app_.add_flag(name + '{' + usual + '}', target, help)->transform(unshield);
+}
+
 void Arguments::option(const std::string& names, const std::string& value_name, std::string& target,
                        const std::string& help) {
   app_.add_option(names, target, help)->type_name(value_name)->transform(unshield);

@@ -23,6 +23,8 @@ class Arguments {
   explicit Arguments(CLI::App& app) : app_(app) {}
 
   void flag(const std::string& names, bool& target, const std::string& help);
+  // Takes a value only after "=", and gives `usual` without one.
+  void flag_with_value(const std::string& name, const std::string& usual, std::string& target, const std::string& help);
   void option(const std::string& names, const std::string& value_name, std::string& target, const std::string& help);
   void option(const std::string& names, const std::string& value_name, std::optional<int64_t>& target,
               const std::string& help);

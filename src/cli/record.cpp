@@ -10,8 +10,10 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/record_counters.h"
 #include "cli/record_cpu.h"
 #include "cli/record_source.h"
+#include "cli/render/progress.h"
 #include "cli/summary.h"
 
 namespace warpglass::cli {
@@ -25,6 +27,7 @@ struct Given {
   std::string graphs = "nodes";
   std::vector<std::string> delay, duration, sample_interval, duty_percent, capture_range;
   std::optional<int64_t> max_windows;
+  CounterFlags counters;
   bool duty = false;
   bool quiet = false;
 };
@@ -97,6 +100,7 @@ record::Options read_options(const Given& given) {
     options.tags[tag.substr(0, equals)] = tag.substr(equals + 1);
   }
   read_windows(given, options.windows);
+  given.counters.apply(options);
   check_source_flags(options);
   if (options.windows.capture_api && !options.sources.cuda) throw Error("--capture-api needs cuda in --trace");
   if (!options.windows.capture_range.empty() && !options.sources.nvtx)
@@ -158,6 +162,7 @@ Action declare_record(Arguments& arguments) {
   arguments.repeated("--sample-interval", "TIME", given->sample_interval,
                      "Between samples of clocks, power and temperature (default 100ms; 0 for none)");
   given->cpu.declare(arguments);
+  given->counters.declare(arguments);
   declare_source_flags(arguments, options.source);
   arguments.repeated("--delay", "TIME", given->delay, "Begin recording this long after the start, as in 30s or 500ms");
   arguments.repeated("--duration", "TIME", given->duration, "Record for this long; the program runs on");
@@ -172,7 +177,12 @@ Action declare_record(Arguments& arguments) {
   arguments.program(options.command);
   arguments.footer("Example: warpglass record -o run -- python train.py\nThe exit status is the program's own.");
   return [given] {
-    const record::Outcome outcome = record::record(read_options(*given));
+    if (given->counters.list_sections()) return 0;
+    ProgressLine line;
+    const record::Outcome outcome = record::record(read_options(*given), [&](const record::Progress& progress) {
+      if (!given->quiet) line.update_measured(progress.launches_measured, progress.classes_measured);
+    });
+    line.stop();
     show(outcome, given->quiet);
     return outcome.signal != 0 ? die_of(outcome.signal) : outcome.exit_code;
   };

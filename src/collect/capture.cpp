@@ -9,6 +9,7 @@ namespace warpglass::collect {
 namespace {
 
 std::atomic<int> holders = 0;
+std::atomic<int> measured_ranges = 0;
 std::atomic<void (*)()> window_listener = nullptr;
 
 void notify() {
@@ -42,6 +43,23 @@ void release_window() {
 }
 
 bool window_is_held() { return holders > 0; }
+
+const std::string* watched_range() {
+  if (settings().has(spool::kCaptureRange)) return &settings().capture_range;
+  return settings().measuring.range.empty() ? nullptr : &settings().measuring.range;
+}
+
+void enter_watched_range() {
+  if (settings().has(spool::kCaptureRange)) return hold_window();
+  ++measured_ranges;
+}
+
+void leave_watched_range() {
+  if (settings().has(spool::kCaptureRange)) return release_window();
+  --measured_ranges;
+}
+
+bool inside_measured_range() { return measured_ranges > 0; }
 
 bool window_is_open() {
   const uint32_t order = attached_spool()->order;

@@ -18,6 +18,7 @@ const char* variable(const char* name) {
 Settings::Settings()
     : socket(variable(spool::kSocketVariable)),
       capture_range(variable(spool::kCaptureRangeVariable)),
+      measuring(spool::decode_measuring(variable(spool::kMeasuringVariable))),
       flags(static_cast<uint32_t>(std::strtoul(variable(spool::kFlagsVariable), nullptr, 10))),
       cpu_period_ns(std::strtoll(variable(spool::kCpuPeriodVariable), nullptr, 10)),
       wait_threshold_ns(std::strtoll(variable(spool::kWaitThresholdVariable), nullptr, 10)) {}

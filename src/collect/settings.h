@@ -4,6 +4,7 @@
 #include <string>
 
 #include "spool/handshake.h"
+#include "spool/measuring.h"
 
 namespace warpglass::collect {
 
@@ -14,6 +15,7 @@ struct Settings {
 
   std::string socket;
   std::string capture_range;
+  spool::Measuring measuring;
   uint32_t flags;
   int64_t cpu_period_ns;
   int64_t wait_threshold_ns;

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "base/units.h"
+#include "metrics/plan.h"
+#include "spool/measuring.h"
 
 namespace warpglass::record {
 
@@ -53,6 +55,8 @@ struct Options {
   bool whole_graphs = false;
   WindowOptions windows;
   CpuOptions cpu;
+  spool::Measuring measuring;
+  metrics::Plan plan;  // its counters are those of `measuring`
   SourceOptions source;
   std::string session_name;
   int64_t sample_interval_ns = 100 * kMillisecond;  // 0 for no NVML samples

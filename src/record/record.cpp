@@ -10,6 +10,7 @@
 #include "base/version.h"
 #include "record/control/session_folder.h"
 #include "record/cpu/preload.h"
+#include "record/counters/watchdog.h"
 #include "record/gpu_sampler.h"
 #include "record/launch/injection.h"
 #include "record/launch/signal_relay.h"
@@ -51,13 +52,16 @@ class Session {
         router_(router),
         run_{options, router},
         processes_(run_, program.pid(), std::string(router.facts().command)),
-        windows_(options.windows, router, processes_),
+        windows_(options.windows, run_, processes_),
+        watchdog_(options.measuring.watchdog_ns, router, processes_, windows_),
         sampler_(options.sample_interval_ns) {}
 
-  Outcome run() {
+  Outcome run(const ShowProgress& show_progress) {
     while (!program_.has_ended()) {
       const bool caught_up = collect();
       windows_.step();
+      if (caught_up) watchdog_.check();
+      show_progress({run_.counters.measurements(), run_.counters.classes_measured()});
       announce_reports(true);
       raise_alarms();
       wait(caught_up);
@@ -184,6 +188,7 @@ class Session {
   RunContext run_;
   ProcessSet processes_;
   WindowKeeper windows_;
+  Watchdog watchdog_;
   GpuSampler sampler_;
   Outcome outcome_;
   int64_t next_check_ = 0;
@@ -195,7 +200,7 @@ class Session {
 
 }  // namespace
 
-Outcome record(const Options& options) {
+Outcome record(const Options& options, const ShowProgress& show_progress) {
   fill_closed_standard_streams();
   const std::string socket = new_session_socket(options.session_name);
   spool::clock_origin = spool::clock_ns(CLOCK_MONOTONIC);
@@ -228,7 +233,7 @@ Outcome record(const Options& options) {
     tell(fmt::format("paused; record with `warpglass start {0}` and `warpglass stop {0}`",
                      options.session_name.empty() ? std::to_string(getpid()) : options.session_name));
   }
-  return Session(options, program, signals, listener, router).run();
+  return Session(options, program, signals, listener, router).run(show_progress);
 }
 
 }  // namespace warpglass::record

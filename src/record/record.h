@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -13,8 +14,15 @@ struct Outcome {
   std::vector<std::string> reports;
 };
 
+struct Progress {
+  int64_t launches_measured;
+  int64_t classes_measured;
+};
+// Called many times a second.
+using ShowProgress = std::function<void(const Progress&)>;
+
 // Runs the program to its end and writes its reports. Throws Error, before the program starts, if they could not be
 // written. Once it runs, problems go into the reports or to standard error.
-Outcome record(const Options& options);
+Outcome record(const Options& options, const ShowProgress& show_progress);
 
 }  // namespace warpglass::record

@@ -18,8 +18,8 @@ constexpr int64_t kLingerNs = 20 * kMillisecond;
 
 }  // namespace
 
-WindowKeeper::WindowKeeper(const WindowOptions& options, Router& router, ProcessSet& processes)
-    : options_(options), router_(router), processes_(processes), schedule_(options) {
+WindowKeeper::WindowKeeper(const WindowOptions& options, RunContext& run, ProcessSet& processes)
+    : options_(options), run_(run), router_(run.router), processes_(processes), schedule_(options) {
   const bool open_now = schedule_.wants_open(0);
   processes_.order(open_now || options.opened_by_program());
   if (open_now) open(0);
@@ -89,7 +89,8 @@ void WindowKeeper::settle(const Window& window) {
         process.number(),
         {"window_unfinished",
          fmt::format("work launched after {:.3f} s may be missing: it was still running {} after the window closed",
-                     static_cast<double>(process.complete()) / kSecond, format_duration(kSettlePatienceNs))},
+                     static_cast<double>(process.complete()) / kSecond,
+ format_duration(static_cast<double>(spool::now() - window.end)))},
         0);
   }
   router_.settle(window);
@@ -100,6 +101,7 @@ void WindowKeeper::finish(Recording& recording) {
     process.describe();
     process.events().finish(recording, recording.facts().end_ns);
   }
+  run_.counters.finish(recording);
   std::vector<Arrival> stops;
   while (auto stop = stops_.extract(&recording)) stops.push_back(std::move(stop.mapped()));
   writing_.push_back({router_.finish(recording), std::move(stops)});
@@ -125,6 +127,16 @@ bool WindowKeeper::busy() const {
          std::any_of(router_.windows().begin(), router_.windows().end(),
                      [](const Window& window) { return window.end != kNever; });
 }
+
+void WindowKeeper::interrupt() {
+  schedule_.stop();
+  open_ = nullptr;
+  for (Window& window : router_.windows()) window.end = std::min(window.end, spool::now());
+  while (!router_.windows().empty()) settle(router_.windows().front());
+  for (Recording* recording : router_.open_reports()) finish(*recording);
+}
+
+void WindowKeeper::resume() { schedule_.start(spool::now()); }
 
 void WindowKeeper::close_all(int64_t time) {
   ended_ = true;

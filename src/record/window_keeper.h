@@ -14,12 +14,16 @@ namespace warpglass::record {
 // its work, and finishes its report. It answers `start` and `stop` when their step is done.
 class WindowKeeper {
  public:
-  WindowKeeper(const WindowOptions& options, Router& router, ProcessSet& processes);
+  WindowKeeper(const WindowOptions& options, RunContext& run, ProcessSet& processes);
 
   void command(Arrival arrival);
   void step();
   // Whether a step is due soon.
   bool busy() const;
+
+  // Finishes the open reports at once, for a program that is stuck; and begins a new one when it no longer is.
+  void interrupt();
+  void resume();
 
   // The program has ended.
   void close_all(int64_t time);
@@ -41,6 +45,7 @@ class WindowKeeper {
   void finish(Recording& recording);
 
   const WindowOptions& options_;
+  RunContext& run_;
   Router& router_;
   ProcessSet& processes_;
   WindowSchedule schedule_;

@@ -26,10 +26,10 @@ namespace warpglass::report {
   C(method, Text, Shape, "`single` pass; `replay` of one launch; or passes `spread` over successive launches") \
   C(passes, Int, Shape, "Passes taken") \
   C(probability, Real, Row, "The chance that this launch had of being chosen") \
-  C(cache, Text, Shape, "The caches at each pass: `cold`, `warm`, or `uncontrolled` between replayed passes") \
+  C(cache, Text, Shape, "The caches at each pass: `cold`, `warm` as the program left them, or as memory `restored` leaves them") \
   C(sm_clock_hz, Int, Row, "SM clock during the measurement, from its cycles and duration") \
   C(duration_ns, Int, Row, "The kernel's duration while it was measured") \
-  C(disagreement, Real, Row, "For spread passes: their longest duration over their shortest, less 1")
+  C(disagreement, Real, Row, "For spread passes: the standard deviation of the class's durations, over their mean")
 WARPGLASS_TABLE(Measurements, 52, "measurements", 0, WARPGLASS_MEASUREMENTS,
                 "Launches whose hardware counters were measured");
 
@@ -51,6 +51,21 @@ WARPGLASS_TABLE(LaunchMetrics, 49, "launch_metrics", 0, WARPGLASS_LAUNCH_METRICS
   C(device, Device, Shape, "The GPU on which they were measured; NULL if on several")
 WARPGLASS_TABLE(KernelMetrics, 50, "kernel_metrics", 0, WARPGLASS_KERNEL_METRICS,
                 "Hardware counters of each launch class in each file, estimated from the launches measured");
+
+#define WARPGLASS_GPU_METRICS(C) \
+  C(start_ns, Time, Row, "Start") \
+  C(end_ns, Time, Row, "End") \
+  C(device, Device, Shape, "The GPU") \
+  C(sm_active_ns, Int, Row, "Time for which an SM had a warp, on average over all SMs") \
+  C(tensor_active_ns, Int, Row, "Time for which its tensor cores were busy, likewise") \
+  C(dram_read_bytes, Int, Row, "Read from device memory") \
+  C(dram_write_bytes, Int, Row, "Written to device memory") \
+  C(pcie_read_bytes, Int, Row, "Received by the GPU over PCIe, protocol included") \
+  C(pcie_write_bytes, Int, Row, "Sent by the GPU over PCIe, protocol included") \
+  C(nvlink_receive_bytes, Int, Row, "Received over NVLink, protocol included") \
+  C(nvlink_send_bytes, Int, Row, "Sent over NVLink, protocol included")
+WARPGLASS_TABLE(GpuMetrics, 53, "gpu_metrics", 0, WARPGLASS_GPU_METRICS,
+                "Samples of each whole GPU, other processes' work included. A counter that it lacks is NULL");
 
 #define WARPGLASS_REQUESTED_METRICS(C) \
   C(metric, Text, Row, "Metric name") \

@@ -68,8 +68,10 @@ Frame FrameBuilder::take(int64_t& next_id) {
       continue;
     }
     const bool serial = column.storage == Storage::kSerial;
-    for (size_t i = 0; i < values.size(); ++i)
-      values[i] = serial ? next_id++ : row_values_[order[i] * stride + row_column];
+    for (size_t i = 0; i < values.size(); ++i) {
+      const int64_t given = row_values_[order[i] * stride + row_column];
+      values[i] = serial && given == kNull ? next_id++ : given;
+    }
     ++row_column;
   }
 

@@ -19,7 +19,7 @@ class FrameBuilder {
   size_t rows() const { return shapes_.size(); }
   bool full() const;
 
-  // Sorts the rows, numbers any serial column from `next_id`, and leaves the builder empty.
+  // Sorts the rows, numbers those that lack a serial number from `next_id`, and leaves the builder empty.
   Frame take(int64_t& next_id);
 
  private:

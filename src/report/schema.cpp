@@ -20,6 +20,7 @@ std::span<const Table* const> all_tables() {
       &Threads::kTable, &ResourceNames::kTable, &Devices::kTable, &Notes::kTable, &Messages::kTable,
 
       &Measurements::kTable, &LaunchMetrics::kTable, &KernelMetrics::kTable, &RequestedMetrics::kTable,
+      &GpuMetrics::kTable,
 
       &SourceLines::kTable, &GpuFunctions::kTable, &Instructions::kTable, &InstructionStalls::kTable,
       &InlinedCalls::kTable, &PtxLines::kTable, &PcSampling::kTable, &CountedLaunches::kTable, &SourceFiles::kTable,

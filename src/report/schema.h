@@ -38,7 +38,7 @@ constexpr bool is_text(Type type) { return type == Type::kText || type == Type::
 enum class Storage : uint8_t {
   kRow,     // a value for each row
   kShape,   // a value for each shape: the distinct combinations of these columns in a frame
-  kSerial,  // as kRow, but the writer numbers the rows
+  kSerial,  // as kRow, but the writer numbers the rows that come without a number
 };
 
 struct Column {

@@ -36,6 +36,9 @@ class Writer {
   // `row` points to the definition table's Row.
   void add_definition(const Table& table, const void* row) { add(table, {table.id, kNull, false}, row); }
 
+  // A number for a row that others must refer to before it is written.
+  int64_t take_id() { return (*next_id_)++; }
+
   // Hands over every unfinished frame.
   void flush();
 

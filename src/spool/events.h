@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <variant>
 
+#include "spool/counter_events.h"
 #include "spool/cpu_events.h"
 #include "spool/source_events.h"
 
@@ -49,6 +50,15 @@ enum class Problem : uint32_t {
   kUntimed,
   kNameTruncated,
   kTooDeep,
+  // Of measuring. Text: the call that failed, or the kernel's mangled name.
+  kCountersForbidden,
+  kCountersBusy,
+  kCountersFailed,
+  kNeverAlone,
+  kNotReplayed,  // text: why
+  kRestoreFailed,
+  kBudgetSpent,
+  kGpuMetricsLost,
 };
 
 // Text: any detail for the message.
@@ -65,6 +75,8 @@ enum class Cause : uint32_t {
   kWindow,
   kBacklog,
   kExit,
+  kCounters,
+  kSampling,
   // The driver's own work, not ours.
   kCompile,
   kModule,
@@ -309,7 +321,8 @@ using AnyEvent =
                  RangeStart, RangeEnd, Mark, CudaStarted, Device, ContextCreated, ContextDestroyed, NodeCreated,
                  NodeCloned, NodeDestroyed, Watermark, Kernel, Copy, Memset, WholeGraph, Call, Sync, EventRecord,
                  Allocation, Migration, PageFault, CubinPiece, PcSamples, SamplingTotals, InstructionCounts,
-                 CountedLaunch, CodeDefined, StackDefined, CpuSample, Wait, OperatorBegin, OperatorEnd, CpuTrouble>;
+                 CountedLaunch, CodeDefined, StackDefined, CpuSample, Wait, OperatorBegin, OperatorEnd, CpuTrouble,
+                 Holding, Chosen, Measured, CountersMissing, NodeUnrolled, GpuMetrics>;
 
 template <class Event>
 constexpr uint16_t kTypeOf = AnyEvent(std::in_place_type<Event>).index();

@@ -40,6 +40,15 @@ void ProgressLine::update_elapsed() {
   if (is_due()) show(fmt::format("Working for {:.1f} s", std::chrono::duration<double>(Clock::now() - start_).count()));
 }
 
+void ProgressLine::update_measured(int64_t launches, int64_t classes) {
+  if (!is_due()) return;
+  if (std::exchange(launches_shown_, launches) != launches) {
+    show(fmt::format("warpglass: measured {} launches of {} classes\r", format_count(launches), format_count(classes)));
+  } else if (Clock::now() > next_update_ + kFirstDelay && std::exchange(visible_, false)) {
+    write_all(STDERR_FILENO, kEraseLine);
+  }
+}
+
 void ProgressLine::stop() {
   enabled_ = false;
   if (std::exchange(visible_, false)) write_all(STDERR_FILENO, kEraseLine);

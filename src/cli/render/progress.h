@@ -19,6 +19,9 @@ class ProgressLine {
   void update(uint64_t done, uint64_t total);
   // For work of unknown length.
   void update_elapsed();
+  // For a terminal that a program writes to as well: the line is there only while the counts rise, and leaves the
+  // cursor at its start.
+  void update_measured(int64_t launches, int64_t classes);
   // Erases the line, and shows no more.
   void stop();
 
@@ -28,6 +31,7 @@ class ProgressLine {
 
   bool enabled_;
   bool visible_ = false;
+  int64_t launches_shown_ = 0;
   std::chrono::steady_clock::time_point start_;
   std::chrono::steady_clock::time_point next_update_;
 };

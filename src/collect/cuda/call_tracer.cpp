@@ -16,6 +16,7 @@ struct ThreadState {
   uint32_t runtime_correlation;
   int64_t runtime_start;
 
+  int64_t held_ns;  // in the outermost call in progress
   bool ignored;
 };
 constinit thread_local ThreadState thread_state{};
@@ -29,6 +30,8 @@ const Parameters& parameters_of(const CUpti_CallbackData& call) {
 }  // namespace
 
 void CallTracer::ignore_this_thread() { thread_state.ignored = true; }
+
+void CallTracer::leave_out(int64_t ns) { thread_state.held_ns += ns; }
 
 bool CallTracer::select(CUpti_CallbackDomain domain, CUpti_CallbackId id, std::string_view name) {
   if (!is_default_call(name) && (!every_call_ || name.starts_with("__"))) return false;
@@ -76,6 +79,7 @@ void CallTracer::handle(CUpti_CallbackDomain domain, CUpti_CallbackId id, const 
   if (call.callbackSite == CUPTI_API_ENTER) {
     const int64_t start = spool::now();
     *call.correlationData = start;
+    if (!nested) thread.held_ns = 0;
     if (driver) return;
     thread.in_runtime = true;
     thread.runtime_correlation = call.correlationId;
@@ -86,7 +90,8 @@ void CallTracer::handle(CUpti_CallbackDomain domain, CUpti_CallbackId id, const 
   if (!driver) thread.in_runtime = false;
   const auto start = static_cast<int64_t>(*call.correlationData);
   if (start == 0 || start >= recording_until_.load(std::memory_order_relaxed)) return;
-  const int64_t end = spool::now();
+  const int64_t returned = spool::now();
+  const int64_t end = std::max(start, returned - thread.held_ns);
   const bool has_status = function.returns_status && call.functionReturnValue != nullptr;
   const uint32_t result = has_status ? *static_cast<const uint32_t*>(call.functionReturnValue) : 0;
   if (function.role != Role::kPlain && result == 0) {
@@ -98,7 +103,7 @@ void CallTracer::handle(CUpti_CallbackDomain domain, CUpti_CallbackId id, const 
   }
   spool::Call event{start, end, static_cast<uint32_t>(index), call.correlationId, result, driver, nested};
   if (function.has_stack) event.stack = cpu::launch_stack();
-  emit_at(function.has_stack ? spool::now() : end, event);  // after the stack's definition
+  emit_at(function.has_stack ? spool::now() : returned, event);  // after the stack's definition
 }
 
 void CallTracer::note_dependency(const Function& function, const CUpti_CallbackData& call, int64_t start,

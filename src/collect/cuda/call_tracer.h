@@ -27,6 +27,8 @@ class CallTracer {
 
   // Calls made by this thread are not the program's.
   static void ignore_this_thread();
+  // Takes time that we have held up this thread off the call that it is in.
+  static void leave_out(int64_t ns);
 
  private:
   enum class Role : uint8_t {

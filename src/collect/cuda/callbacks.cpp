@@ -3,6 +3,7 @@
 #include "collect/capture.h"
 #include "collect/cuda/graph_nodes.h"
 #include "collect/guard.h"
+#include "collect/measure/hooks.h"
 #include "collect/settings.h"
 
 namespace warpglass::collect::cuda {
@@ -70,9 +71,10 @@ void on_context(const Cupti& cupti, CUpti_CallbackId id, CUcontext handle) {
 void on_resource(const Cupti& cupti, CUpti_CallbackId id, const CUpti_ResourceData& resource) {
   if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED || id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
     on_context(cupti, id, resource.context);
-  } else {
+  } else if (id != CUPTI_CBID_RESOURCE_MODULE_LOADED) {
     on_graph_node(cupti, id, *static_cast<const CUpti_GraphData*>(resource.resourceDescriptor));
   }
+  measure::on_resource(id, resource);
 }
 
 void on_error(const Cupti& cupti, const CUpti_StateData& state) {
@@ -90,7 +92,12 @@ void on_callback(void* tracer_address, CUpti_CallbackDomain domain, CUpti_Callba
     guarded([&] { on_error(tracer.cupti(), *static_cast<const CUpti_StateData*>(data)); });
   } else if (id < kCallIdLimit) {
     const auto& call = *static_cast<const CUpti_CallbackData*>(data);
+    if (measure::is_own_call(domain, id, call)) return;
+    // Measuring happens inside the call, as that is timed.
+    const bool in_driver = domain == CUPTI_CB_DOMAIN_DRIVER_API;
+    if (in_driver && call.callbackSite == CUPTI_API_EXIT) measure::on_driver_call(id, call);
     tracer.calls().handle(domain, id, call);
+    if (in_driver && call.callbackSite == CUPTI_API_ENTER) measure::on_driver_call(id, call);
     const Trigger trigger = trigger_of(domain, id);
     if (trigger != Trigger::kNone) guarded([&] { act(tracer, trigger, call.callbackSite == CUPTI_API_ENTER); });
   }

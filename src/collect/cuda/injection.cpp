@@ -8,8 +8,10 @@
 #include "collect/cuda/flusher.h"
 #include "collect/cuda/last_words.h"
 #include "collect/cuda/other_clients.h"
+#include "collect/cuda/process.h"
 #include "collect/cuda_ids.h"
 #include "collect/guard.h"
+#include "collect/measure/hooks.h"
 #include "collect/settings.h"
 
 namespace warpglass::collect::cuda {
@@ -20,10 +22,9 @@ constexpr int64_t kExitPatienceNs = 1'000'000'000;
 constexpr int64_t kFirstOrderPatienceNs = 1'000'000'000;
 
 Tracer* tracer = nullptr;
-pid_t traced_pid = 0;
 
 std::optional<uint32_t> id_of(spool::Named kind, void* handle) {
-  if (getpid() != traced_pid) return std::nullopt;
+  if (!is_traced_process()) return std::nullopt;
   uint32_t id = 0;
   const CUptiResult result = kind == spool::Named::kContext
                                  ? tracer->cupti().cuptiGetContextId(static_cast<CUcontext>(handle), &id)
@@ -39,7 +40,7 @@ void follow_programs_window() {
 }
 
 void finish_at_exit() {
-  if (getpid() != traced_pid) return;
+  if (!is_traced_process()) return;
   wait_if_dying();
   guarded([] {
     const int64_t start = spool::now();
@@ -50,6 +51,7 @@ void finish_at_exit() {
 
 void start(const spool::Spool& shared) {
   const SignalsBlocked blocked;
+  const std::set<int32_t> threads_before = measure::threads_now();
   std::string error = "libcuda.so.1 lacks the functions of CUDA 12";
   const std::optional<Driver> driver = load_driver();
   const std::optional<Cupti> cupti = driver ? load_cupti(*driver, error) : std::nullopt;
@@ -61,6 +63,7 @@ void start(const spool::Spool& shared) {
 
   traced_pid = getpid();
   cpu::on_cuda_start();
+  measure::start(*tracer);
   start_flusher(*tracer, *driver);
   std::atexit(finish_at_exit);
   flush_before_sudden_ends();
@@ -70,6 +73,7 @@ void start(const spool::Spool& shared) {
   if (!settings().has(spool::kOpenAtStart))
     spool::wait_for_change(shared.order, spool::kNoOrder, kFirstOrderPatienceNs);
   tracer->follow_window();
+  measure::adopt_threads_since(threads_before);
 }
 
 }  // namespace

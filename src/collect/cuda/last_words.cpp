@@ -9,18 +9,17 @@
 
 #include "collect/attachment.h"
 #include "collect/cuda/flusher.h"
+#include "collect/cuda/process.h"
 #include "collect/guard.h"
 #include "collect/redirect.h"
 
 namespace warpglass::collect::cuda {
 namespace {
 
-// Children made by fork or vfork inherit the replacements, but not the thread that flushes.
-pid_t traced_pid = 0;
 std::atomic<bool> dying = false;
 
 void flush(bool ending) {
-  if (getpid() != traced_pid) return;
+  if (!is_traced_process()) return;
   const Unobserved unobserved;
   flush_and_wait(ending);
 }
@@ -29,7 +28,7 @@ void on_fatal_signal(int number) {
   struct sigaction current{};
   // A handler installed over ours may pass the signal on, which it would not have done to the default action.
   if (sigaction(number, nullptr, &current) != 0 || current.sa_handler != on_fatal_signal) return;
-  if (getpid() == traced_pid) dying = true;
+  if (is_traced_process()) dying = true;
   flush(true);
   announce_exit();
   signal(number, SIG_DFL);
@@ -70,12 +69,11 @@ sighandler_t replace_signal(int number, sighandler_t handler) {
 }  // namespace
 
 void wait_if_dying() {
-  while (dying && getpid() == traced_pid) pause();
+  while (dying && is_traced_process()) pause();
 }
 
 void flush_before_sudden_ends() {
   using Words = char* const*;
-  traced_pid = getpid();
   redirect(std::to_array<Redirection>({
       {"_exit", _exit, replace_exit},
       {"_Exit", _Exit, replace_exit},

@@ -1,6 +1,5 @@
 #include "collect/cuda/libraries.h"
 
-#include "base/shared_library.h"
 #include "spool/cupti_search.h"
 
 namespace warpglass::collect::cuda {
@@ -21,13 +20,11 @@ SharedLibrary open_cupti(int driver_major, std::string& error) {
 
 }  // namespace
 
-#define WARPGLASS_BIND(name) complete &= library.bind(functions.name, #name);
-
 std::optional<Driver> load_driver() {
   const SharedLibrary library = SharedLibrary::open("libcuda.so.1");
   Driver functions;
   bool complete = true;
-  WARPGLASS_DRIVER(WARPGLASS_BIND)
+  WARPGLASS_DRIVER(WARPGLASS_BIND_FUNCTION)
   if (!complete || functions.cuDriverGetVersion(&functions.version) != CUDA_SUCCESS) return std::nullopt;
   return functions;
 }
@@ -35,14 +32,14 @@ std::optional<Driver> load_driver() {
 std::optional<Cupti> load_cupti(const Driver& driver, std::string& error) {
   const SharedLibrary library = open_cupti(driver.version / 1000, error);
   if (!library) return std::nullopt;
-  Cupti functions;
+  Cupti functions{.library = library};
   bool complete = true;
-  WARPGLASS_REQUIRED_CUPTI(WARPGLASS_BIND)
+  WARPGLASS_REQUIRED_CUPTI(WARPGLASS_BIND_FUNCTION)
   if (!complete || functions.cuptiGetVersion(&functions.version) != CUPTI_SUCCESS) {
     error = "the library found is not CUPTI 12 or later";
     return std::nullopt;
   }
-  WARPGLASS_OPTIONAL_CUPTI(WARPGLASS_BIND)
+  WARPGLASS_OPTIONAL_CUPTI(WARPGLASS_BIND_FUNCTION)
   return functions;
 }
 

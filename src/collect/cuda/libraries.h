@@ -6,6 +6,9 @@
 #include <optional>
 #include <string>
 
+#include "base/shared_library.h"
+#include "chip/call.h"
+
 namespace warpglass::collect::cuda {
 
 // clang-format off
@@ -26,17 +29,16 @@ namespace warpglass::collect::cuda {
   F(cuDeviceGetUuid_v2) F(cuDeviceTotalMem_v2) F(cuDeviceGetAttribute)
 // clang-format on
 
-#define WARPGLASS_POINTER(name) decltype(::name)* name = nullptr;  // NOLINT(bugprone-macro-parentheses)
-
 struct Driver {
-  WARPGLASS_DRIVER(WARPGLASS_POINTER)
+  WARPGLASS_DRIVER(WARPGLASS_FUNCTION_POINTER)
   int version = 0;
 };
 
 struct Cupti {
-  WARPGLASS_REQUIRED_CUPTI(WARPGLASS_POINTER)
-  WARPGLASS_OPTIONAL_CUPTI(WARPGLASS_POINTER)
+  WARPGLASS_REQUIRED_CUPTI(WARPGLASS_FUNCTION_POINTER)
+  WARPGLASS_OPTIONAL_CUPTI(WARPGLASS_FUNCTION_POINTER)
   uint32_t version = 0;
+  SharedLibrary library;
 
   // As in "cuptiSubscribe gave CUPTI_ERROR_NOT_INITIALIZED".
   std::string describe(const char* call, CUptiResult result) const;

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "collect/cuda/process.h"
 #include "collect/guard.h"
 #include "collect/redirect.h"
 
@@ -9,11 +10,10 @@ namespace warpglass::collect::cuda {
 namespace {
 
 Tracer* current = nullptr;
-pid_t traced_pid = 0;
 
 template <auto kFunction, class... Arguments>
 CUptiResult after_standing_down(Arguments... arguments) {
-  if (getpid() == traced_pid) guarded([] { current->stand_down(); });
+  if (is_traced_process()) guarded([] { current->stand_down(); });
   return (current->cupti().*kFunction)(arguments...);
 }
 
@@ -28,7 +28,6 @@ Redirection intercept(const char* symbol, CUptiResult (*original)(Arguments...))
 
 void give_way_to_other_clients(Tracer& tracer) {
   current = &tracer;
-  traced_pid = getpid();
   redirect(std::array{WARPGLASS_INTERCEPT(cuptiSubscribe), WARPGLASS_INTERCEPT(cuptiSubscribe_v2),
                       WARPGLASS_INTERCEPT(cuptiActivityRegisterCallbacks)});
 }

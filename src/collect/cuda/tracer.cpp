@@ -1,12 +1,14 @@
 #include "collect/cuda/tracer.h"
 
 #include <array>
+#include <memory>
 #include <thread>
 #include <utility>
 #include <vector>
 
 #include "collect/capture.h"
 #include "collect/guard.h"
+#include "collect/measure/hooks.h"
 #include "collect/settings.h"
 
 namespace warpglass::collect::cuda {
@@ -87,11 +89,27 @@ void Tracer::set_kind(CUpti_ActivityKind kind, bool on) const {
 // Calls are on for longer at both ends, so that no work is recorded without its call.
 void Tracer::set_window_kinds(bool on) {
   if (on) calls_.start_recording(subscriber_);
-  for (const CUpti_ActivityKind kind : kWindowKinds) set_kind(kind, on);
+  for (const CUpti_ActivityKind kind : kWindowKinds) {
+    if (kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL || !kernels_paused_) set_kind(kind, on);
+  }
   if (!on) calls_.stop_recording();
 }
 
+void Tracer::pause_kernels(bool paused) {
+  const std::lock_guard lock(window_mutex_);
+  if (std::exchange(kernels_paused_, paused) != paused && is_tracing())
+    set_kind(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, !paused);
+}
+
+void Tracer::without_allocations(const std::function<void()>& work) const {
+  const auto trace_again = [](const Tracer* self) { self->set_kind(CUPTI_ACTIVITY_KIND_MEMORY2, true); };
+  const std::unique_ptr<const Tracer, decltype(trace_again)> afterwards(this);
+  set_kind(CUPTI_ACTIVITY_KIND_MEMORY2, false);
+  work();
+}
+
 bool Tracer::follow_window() {
+  if (const bool opens = window_is_open(); opens != tracing_ && !finished_) measure::rest(opens);
   const std::lock_guard lock(window_mutex_);
   const bool open = window_is_open();
   if (open == tracing_ || finished_) return false;
@@ -151,11 +169,12 @@ void Tracer::finish(int64_t patience_ns) {
 
 void Tracer::stand_down() {
   constexpr int64_t kPatienceNs = 1'000'000'000;
+  if (!finished_) measure::rest(false);
   const std::lock_guard lock(window_mutex_);
   if (finished_) return;
   calls_.stop_recording();
   finish(kPatienceNs);
-  if (std::exchange(tracing_, false)) set_window_kinds(false);
+  if (tracing_.exchange(false)) set_window_kinds(false);
   for (const CUpti_ActivityKind kind : kStandingKinds) set_kind(kind, false);
   if (settings().has(spool::kWholeGraphs)) set_kind(CUPTI_ACTIVITY_KIND_GRAPH_TRACE, false);
   if (unified_memory_tried_.exchange(true)) set_kind(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER, false);

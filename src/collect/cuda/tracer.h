@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <mutex>
 
 #include "collect/cuda/buffer_pool.h"
@@ -20,6 +21,12 @@ class Tracer {
 
   // Turns tracing on or off, as window_is_open() says. Returns whether that changed anything.
   bool follow_window();
+
+  bool is_tracing() const { return tracing_ && !finished_; }
+  // Tracing adds instructions to each kernel, which counters would count.
+  void pause_kernels(bool paused);
+  // For allocations that are not the program's.
+  void without_allocations(const std::function<void()>& work) const;
 
   // Costs start-up time, so it waits until the program uses managed memory.
   void trace_unified_memory();
@@ -53,7 +60,8 @@ class Tracer {
   CUpti_SubscriberHandle subscriber_ = nullptr;
 
   std::mutex window_mutex_;
-  bool tracing_ = false;
+  std::atomic<bool> tracing_ = false;
+  bool kernels_paused_ = false;
   std::atomic<bool> unified_memory_tried_ = false;
   std::atomic<bool> finished_ = false;
 };

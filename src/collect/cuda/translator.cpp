@@ -17,8 +17,6 @@ constexpr size_t kMaxNamedKernelBytes = size_t{16} << 20;  // of names that `rec
 const int64_t load_time = spool::now();
 const int64_t clock_shift = spool::clock_ns(CLOCK_REALTIME) - load_time;
 
-int64_t time_of(uint64_t timestamp) { return static_cast<int64_t>(timestamp - clock_shift); }
-
 template <class Record>
 const Record& as(const CUpti_Activity& record) {
   return reinterpret_cast<const Record&>(record);
@@ -103,6 +101,15 @@ spool::Copy copy_of(const Record& record, uint32_t source_device, uint32_t desti
 
 uint64_t cupti_clock() { return spool::now() + clock_shift; }
 
+int64_t time_of(uint64_t cupti_timestamp) { return static_cast<int64_t>(cupti_timestamp - clock_shift); }
+
+void Translator::send_untraced(const spool::Kernel& kernel, const char* name) {
+  const std::lock_guard lock(mutex_);
+  time_ = spool::now();
+  kernel_name(name);
+  send(kernel);
+}
+
 void Translator::translate(std::span<uint8_t> buffer) {
   const std::lock_guard lock(mutex_);
   time_ = spool::now();
@@ -158,10 +165,9 @@ void Translator::translate(const CUpti_Activity& record) {
   }
 }
 
-// By content: the name's address can be reused after its module is unloaded.
 uint64_t Translator::kernel_name(const char* name) {
   const std::string_view text = name == nullptr ? "" : name;
-  const uint64_t id = std::hash<std::string_view>()(text);
+  const uint64_t id = kernel_name_id(text);
   if (named_kernels_.contains(id)) return id;
   if (named_kernel_bytes_ > kMaxNamedKernelBytes && send(spool::ForgetKernelNames{})) {
     named_kernels_.clear();
@@ -188,6 +194,7 @@ void Translator::kernel(const CUpti_ActivityKernel10& record) {
                             record.registersPerThread,
                             record.launchType == CUPTI_ACTIVITY_LAUNCH_TYPE_COOPERATIVE_SINGLE_DEVICE ||
                                 record.launchType == CUPTI_ACTIVITY_LAUNCH_TYPE_COOPERATIVE_MULTI_DEVICE};
+  if (keeps_kernel_times_ && record.start != 0 && record.start <= record.end) kernel_times_.add(event);
   send_timed(event, event.work.start, event.work.end);
 }
 

@@ -4,6 +4,7 @@
 #include <span>
 #include <unordered_set>
 
+#include "collect/cuda/kernel_times.h"
 #include "collect/cuda/libraries.h"
 #include "collect/lane.h"
 
@@ -12,6 +13,7 @@ namespace warpglass::collect::cuda {
 // The clock that we give CUPTI: spool::now(), shifted to look like the wall clock that CUPTI would use otherwise.
 // It cannot step, and GPU times need no second conversion to line up with ranges.
 uint64_t cupti_clock();
+int64_t time_of(uint64_t cupti_timestamp);
 
 // Turns CUPTI's records into spool events. Nothing outside this class knows their layouts.
 class Translator {
@@ -19,6 +21,13 @@ class Translator {
   explicit Translator(const Cupti& cupti) : cupti_(cupti) {}
 
   void translate(std::span<uint8_t> buffer);
+
+  // For a launch that CUPTI did not see.
+  void send_untraced(const spool::Kernel& kernel, const char* name);
+
+  // Before the first record.
+  void keep_kernel_times() { keeps_kernel_times_ = true; }
+  KernelTimes& kernel_times() { return kernel_times_; }
 
   // Sent in order with the records. None follows a final one.
   void send_watermark(spool::Watermark watermark, bool final);
@@ -49,6 +58,9 @@ class Translator {
   const Cupti& cupti_;
   std::atomic<int32_t> own_thread_ = 0;
   std::atomic<bool> saw_managed_memory_ = false;
+
+  std::atomic<bool> keeps_kernel_times_ = false;
+  KernelTimes kernel_times_;
 
   std::mutex mutex_;  // buffers come back on CUPTI's thread and on any that flushes
   Lane lane_;

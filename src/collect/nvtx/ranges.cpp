@@ -5,7 +5,6 @@
 
 #include "collect/capture.h"
 #include "collect/lane.h"
-#include "collect/settings.h"
 #ifdef WARPGLASS_HAVE_NVTX_PAYLOADS
 #include "collect/nvtx/payloads/render.h"
 #endif
@@ -15,20 +14,20 @@ namespace {
 
 using spool::PayloadType;
 
-constexpr nvtxRangeId_t kHoldsWindow = nvtxRangeId_t{1} << 62;
+constexpr nvtxRangeId_t kIsWatched = nvtxRangeId_t{1} << 62;
 constexpr nvtxEventAttributes_t kNoAttributes{};
 
 // The calling thread's push/pop stack in one domain.
 struct Stack {
   uint32_t domain;
   uint32_t depth;
-  uint32_t window_depth;  // `depth` inside the range that holds the window open, or 0
+  uint32_t watched_depth;  // `depth` inside the watched range, or 0
 };
 
 // Room for as many domains as may have a range open on one thread at once.
 constinit thread_local std::array<Stack, 32> stacks{};
 
-const std::string* const capture_range = settings().has(spool::kCaptureRange) ? &settings().capture_range : nullptr;
+const std::string* const watched = watched_range();
 
 Stack* stack_of(uint32_t domain) {
   for (Stack& stack : stacks) {
@@ -40,7 +39,7 @@ Stack* stack_of(uint32_t domain) {
   return nullptr;
 }
 
-bool opens_window(const Described& range) { return capture_range != nullptr && range.message.text() == *capture_range; }
+bool is_watched(const Described& range) { return watched != nullptr && range.message.text() == *watched; }
 
 void set_payload(const nvtxEventAttributes_t& attributes, spool::Annotation& annotation) {
   const auto set = [&](PayloadType type, uint64_t bits) {
@@ -99,9 +98,9 @@ int push(const Described& range) {
     return NVTX_NO_PUSH_POP_TRACKING;
   }
   const uint32_t depth = stack->depth++;
-  if (stack->window_depth == 0 && opens_window(range)) {
-    stack->window_depth = stack->depth;
-    hold_window();
+  if (stack->watched_depth == 0 && is_watched(range)) {
+    stack->watched_depth = stack->depth;
+    enter_watched_range();
   }
   if (depth < spool::kMaxRangeDepth) {
     emit_described(spool::Push{range.annotation, depth}, range);
@@ -116,9 +115,9 @@ int pop(nvtxDomainHandle_t domain, std::string_view json) {
   if (stack == nullptr || stack->depth == 0) return -1;
   const uint32_t depth = --stack->depth;
   if (depth < spool::kMaxRangeDepth) emit(spool::Pop{stack->domain, depth}, json);
-  if (stack->window_depth > depth) {
-    stack->window_depth = 0;
-    release_window();
+  if (stack->watched_depth > depth) {
+    stack->watched_depth = 0;
+    leave_watched_range();
   }
   return static_cast<int>(depth);
 }
@@ -126,9 +125,9 @@ int pop(nvtxDomainHandle_t domain, std::string_view json) {
 nvtxRangeId_t start(const Described& range) {
   static std::atomic<nvtxRangeId_t> last_id = 0;
   nvtxRangeId_t id = last_id.fetch_add(1, std::memory_order_relaxed) + 1;
-  if (opens_window(range)) {
-    id |= kHoldsWindow;
-    hold_window();
+  if (is_watched(range)) {
+    id |= kIsWatched;
+    enter_watched_range();
   }
   emit_described(spool::RangeStart{range.annotation, id}, range);
   return id;
@@ -136,7 +135,7 @@ nvtxRangeId_t start(const Described& range) {
 
 void end(nvtxRangeId_t id, std::string_view json) {
   emit(spool::RangeEnd{id}, json);
-  if ((id & kHoldsWindow) != 0) release_window();
+  if ((id & kIsWatched) != 0) leave_watched_range();
 }
 
 void mark(const Described& event) { emit_described(spool::Mark{event.annotation}, event); }

@@ -53,6 +53,11 @@ constexpr const char* kOpenCounters =
 
 std::string pass_gpus_fix(Container container) { return runtime_of(container).pass_gpus; }
 
+std::string open_counters_fix(const System& system) {
+  if (system.user_namespace) return kOpenCounters;
+  return fmt::format("{}\n{}", kOpenCounters, runtime_of(system.container).grant_admin);
+}
+
 Verdict judge_container(const Facts& facts) {
   const System& system = facts.system;
   const Runtime& runtime = runtime_of(system.container);
@@ -67,16 +72,15 @@ Verdict judge_counters(const Facts& facts) {
   const System& system = facts.system;
   if (!system.counters_admin_only) return {Status::kSkipped, "the driver's setting cannot be read here"};
   if (!*system.counters_admin_only) return {Status::kOk, "open to all users"};
-  const auto closed = [](std::string_view why, std::string fix) {
+  const auto closed = [&](std::string_view why) {
     return Verdict{Status::kWarning,
                    fmt::format("for administrators only (RmProfilingAdminOnly is 1), and {}; tracing needs none", why),
-                   std::move(fix)};
+                   open_counters_fix(system)};
   };
-  if (system.user_namespace) return closed("nobody in a user namespace is one", kOpenCounters);
+  if (system.user_namespace) return closed("nobody in a user namespace is one");
   if (system.cap_sys_admin) return {Status::kOk, "for administrators only, and this process has CAP_SYS_ADMIN"};
   return closed(system.cap_perfmon ? "this process has only CAP_PERFMON, which not every driver accepts"
-                                   : "this process lacks CAP_SYS_ADMIN",
-                fmt::format("{}\n{}", kOpenCounters, runtime_of(system.container).grant_admin));
+                                   : "this process lacks CAP_SYS_ADMIN");
 }
 
 Verdict judge_mig(const Facts& facts) {

@@ -25,6 +25,9 @@ Verdict judge_injection(const Facts& facts);
 // How to start this kind of container so that it has the GPUs and the driver's libraries.
 std::string pass_gpus_fix(Container container);
 
+// How to let this process use the hardware counters.
+std::string open_counters_fix(const System& system);
+
 // "error 35 (NAME)", or without the name if there is none.
 std::string error_text(int status, const std::string& name);
 

@@ -3,6 +3,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "record/counters/counter_book.h"
 #include "record/cpu/stack_store.h"
 #include "record/drain/device_registry.h"
 #include "record/output/router.h"
@@ -19,6 +20,7 @@ struct RunContext {
   int64_t last_range_id = 0;  // stacks and their locations count with ranges
   SourceStore source;
   RunStacks stacks{router, last_range_id};
+  CounterBook counters{options, router};
 };
 
 inline int64_t id_or_null(uint32_t id) { return id == spool::kNoId ? report::kNull : id; }

@@ -72,6 +72,8 @@ void EventSorter::on(const Event& body, const SpoolEvent& event) {
     source_.add(body);
   } else if constexpr (requires { cpu_.add(body, event); }) {
     cpu_.add(body, event);
+  } else if constexpr (kIsOneOf<Event, Holding, Chosen, Measured, CountersMissing, NodeUnrolled, GpuMetrics>) {
+    measurements_.add(body, event.text);
   } else if constexpr (kIsOneOf<Event, Trouble>) {
     note_trouble(context_, body, event.text);
   } else {
@@ -183,8 +185,9 @@ void EventSorter::on(const spool::Watermark& watermark, const SpoolEvent& event)
 }
 
 void EventSorter::on(const spool::Delay& delay, const SpoolEvent& /*event*/) {
-  constexpr auto kCauses = std::to_array<std::string_view>(
-      {"setup", "instrumentation", "buffer", "flush", "window", "backlog", "exit", "compile", "module", "function"});
+  constexpr auto kCauses =
+      std::to_array<std::string_view>({"setup", "instrumentation", "buffer", "flush", "window", "backlog", "exit",
+                                       "counters", "sampling", "compile", "module", "function"});
   const auto index = static_cast<size_t>(delay.cause);
   if (index >= kCauses.size()) return;
   const int64_t thread = delay.thread == 0 ? report::kNull : delay.thread;

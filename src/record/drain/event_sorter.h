@@ -46,6 +46,7 @@ class EventSorter {
 
   ProcessContext& context() { return context_; }
   const ProcessFacts& facts() const { return facts_; }
+  const MeasurementLog& measurements() const { return measurements_; }
   int64_t last_launch() const { return calls_.last_launch(); }
   bool saw_gpu_work() const { return work_.saw_work(); }
   bool saw_operators() const { return cpu_.saw_operators(); }
@@ -75,7 +76,8 @@ class EventSorter {
   CpuLog cpu_{context_, ranges_};
   CallLog calls_{context_};
   SyncLog syncs_{context_};
-  GpuWorkLog work_{context_, calls_};
+  MeasurementLog measurements_{context_};
+  GpuWorkLog work_{context_, calls_, measurements_};
   MemoryLedger memory_{context_};
   SourceLog source_{context_};
   std::set<int64_t> threads_named_by_nvtx_;

@@ -40,7 +40,13 @@ void GpuWorkLog::node_destroyed(uint64_t node, int64_t time) {
 void GpuWorkLog::add(const Record& record) {
   const spool::GpuWork work = std::visit([](const auto& event) { return event.work; }, record);
   Pending& pending = new_.emplace_back(Pending{record, context_.widen(work.correlation), work.start});
-  if (const auto* kernel = std::get_if<spool::Kernel>(&record)) pending.name = kernel_names_[kernel->name];
+  const auto* kernel = std::get_if<spool::Kernel>(&record);
+  if (kernel != nullptr) pending.name = kernel_names_[kernel->name];
+  pending.held = measurements_.is_held_call(work.correlation);
+  if (!pending.held) return;
+  if (kernel != nullptr) pending.claim = measurements_.claim_for(*kernel);
+  const auto name = kernel != nullptr ? std::optional(kernel->name) : std::nullopt;
+  std::visit([&](auto& event) { measurements_.restore_graph(event.work, name); }, pending.record);
 }
 
 bool GpuWorkLog::try_write(const Pending& pending, bool without_call) {
@@ -58,13 +64,15 @@ void GpuWorkLog::write_new() {
   if (waiting_.size() > kMaxWaiting) give_up_waiting(waiting_[waiting_.size() / 2].start + 1);
 }
 
-void GpuWorkLog::give_up_waiting(int64_t time) {
-  std::erase_if(waiting_, [&](const Pending& pending) { return try_write(pending, pending.start < time); });
+void GpuWorkLog::give_up_waiting(int64_t time, bool held_calls_too) {
+  std::erase_if(waiting_, [&](const Pending& pending) {
+    return try_write(pending, pending.start < time && (held_calls_too || !pending.held));
+  });
 }
 
 void GpuWorkLog::advance(int64_t complete, int64_t now) {
   write_new();
-  give_up_waiting(complete - kWaitForCallNs);
+  give_up_waiting(complete - kWaitForCallNs, false);
   // A kernel that never ends holds the watermark back for ever, while other work goes on.
   const auto horizon = [&](size_t held) { return (held > kMaxHeld ? now : complete) - kWaitForCallNs; };
   projector_.advance(horizon(projector_.size()));
@@ -75,7 +83,7 @@ void GpuWorkLog::advance(int64_t complete, int64_t now) {
 }
 
 template <class Row>
-void GpuWorkLog::write_work(Row row, const spool::GpuWork& work, int64_t correlation, const Launch* launch) {
+void GpuWorkLog::write_work(Row row, const spool::GpuWork& work, const Pending& pending, const Launch* launch) {
   saw_work_ = true;
   Window* window = context_.router.window_at(context_.process, launch != nullptr ? launch->start : work.start);
   if (window == nullptr) return;
@@ -87,15 +95,18 @@ void GpuWorkLog::write_work(Row row, const spool::GpuWork& work, int64_t correla
   const auto node = is_node ? node_origins_.find(work.node) : node_origins_.end();
   const auto [capture_scope, capture_stack] = node == node_origins_.end() ? Origin() : node->second;
   const ScopeRef full_scope = stack_on(launch_scope, capture_scope);
-  PlacedWork placed{work,         correlation, context_.device(work.device),         *window->recording,
-                    launch_scope, full_scope,  launch != nullptr ? launch->stack : 0};
+  PlacedWork placed{work,         pending.correlation, context_.device(work.device),         *window->recording,
+                    launch_scope, full_scope,          launch != nullptr ? launch->stack : 0};
   if constexpr (requires { row.name; }) placed.kernel = row.name;
   fill_gpu_work(row, placed, context_.process);
   row.stack = context_.stacks.id_in(*window->recording, capture_stack != 0 ? capture_stack : placed.launch_stack);
   if constexpr (kCanBeNode) {
-    if (is_node) row.graph_node = static_cast<int64_t>(work.node & 0xffffffff);  // the rest is the graph
+    if (is_node && work.node != 0)
+      row.graph_node = static_cast<int64_t>(work.node & 0xffffffff);  // the rest is the graph
     row.capture_range = innermost_id(capture_scope);
   }
+  if constexpr (std::is_same_v<Row, report::Kernels::Row>) measurements_.count(row, pending.claim, *window->recording);
+  if (work.graph != 0) measurements_.count_graph(work, *window->recording);
   window->recording->add(row);
   is_node ? projector_.add_graph_node(placed) : projector_.add(placed);
 }
@@ -111,7 +122,7 @@ void GpuWorkLog::write(const spool::Kernel& kernel, const Pending& pending, cons
                            .registers = kernel.registers,
                            .shared_bytes = int64_t{kernel.static_shared_bytes} + kernel.dynamic_shared_bytes,
                            .dynamic_shared_bytes = kernel.dynamic_shared_bytes,
-                           .shared_config_bytes = kernel.shared_config_bytes,
+                           .shared_config_bytes = id_or_null(kernel.shared_config_bytes),
                            .local_bytes = kernel.local_bytes,
                            .cluster_x = kernel.cluster[0],
                            .cluster_y = kernel.cluster[1],
@@ -119,7 +130,7 @@ void GpuWorkLog::write(const spool::Kernel& kernel, const Pending& pending, cons
                            .cooperative = kernel.cooperative ? 1 : 0};
   row.class_ = report::launch_class(row);
   if (pending.name && pending.name->mangled != row.name) row.mangled_name = pending.name->mangled;
-  write_work(row, kernel.work, pending.correlation, launch);
+  write_work(row, kernel.work, pending, launch);
   if (kernel.work.graph == 0) calls_.forget(pending.correlation);
 }
 
@@ -130,18 +141,18 @@ void GpuWorkLog::write(const spool::Copy& copy, const Pending& pending, const La
                                  .destination_memory = word_for(copy.destination),
                                  .source_device = context_.device(copy.source_device),
                                  .destination_device = context_.device(copy.destination_device)},
-             copy.work, pending.correlation, launch);
+             copy.work, pending, launch);
 }
 
 void GpuWorkLog::write(const spool::Memset& fill, const Pending& pending, const Launch* launch) {
   write_work(
       report::Memsets::Row{
           .bytes = static_cast<int64_t>(fill.bytes), .value = fill.value, .memory = word_for(fill.memory)},
-      fill.work, pending.correlation, launch);
+      fill.work, pending, launch);
 }
 
 void GpuWorkLog::write(const spool::WholeGraph& graph, const Pending& pending, const Launch* launch) {
-  write_work(report::GraphLaunches::Row{}, graph.work, pending.correlation, launch);
+  write_work(report::GraphLaunches::Row{}, graph.work, pending, launch);
 }
 
 }  // namespace warpglass::record

@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "record/counters/measurement_log.h"
 #include "record/drain/call_log.h"
 #include "record/drain/projector.h"
 
@@ -17,7 +18,8 @@ class GpuWorkLog {
  public:
   using Record = std::variant<spool::Kernel, spool::Copy, spool::Memset, spool::WholeGraph>;
 
-  GpuWorkLog(ProcessContext& context, CallLog& calls) : context_(context), calls_(calls), projector_(context) {}
+  GpuWorkLog(ProcessContext& context, CallLog& calls, MeasurementLog& measurements)
+      : context_(context), calls_(calls), measurements_(measurements), projector_(context) {}
 
   void name_kernel(uint64_t id, std::string_view mangled);
   void forget_kernel_names() { kernel_names_.clear(); }
@@ -38,7 +40,7 @@ class GpuWorkLog {
   // Every record of work launched before `complete` has been added.
   void advance(int64_t complete, int64_t now);
   // Stops waiting for the calls of work that started before `time`.
-  void give_up_waiting(int64_t time);
+  void give_up_waiting(int64_t time, bool held_calls_too = true);
 
   Projector& projector() { return projector_; }
   bool saw_work() const { return saw_work_; }
@@ -53,11 +55,13 @@ class GpuWorkLog {
     int64_t correlation;
     int64_t start;
     std::shared_ptr<const KernelName> name;
+    std::optional<spool::Chosen> claim;
+    bool held;  // its call returns only when measuring is done
   };
 
   bool try_write(const Pending& pending, bool without_call);
   template <class Row>
-  void write_work(Row row, const spool::GpuWork& work, int64_t correlation, const Launch* launch);
+  void write_work(Row row, const spool::GpuWork& work, const Pending& pending, const Launch* launch);
   void write(const spool::Kernel& kernel, const Pending& pending, const Launch* launch);
   void write(const spool::Copy& copy, const Pending& pending, const Launch* launch);
   void write(const spool::Memset& fill, const Pending& pending, const Launch* launch);
@@ -65,6 +69,7 @@ class GpuWorkLog {
 
   ProcessContext& context_;
   CallLog& calls_;
+  MeasurementLog& measurements_;
   Projector projector_;
   std::unordered_map<uint64_t, std::shared_ptr<const KernelName>> kernel_names_;
   std::unordered_map<uint64_t, Origin> node_origins_;

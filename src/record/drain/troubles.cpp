@@ -2,6 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <array>
+
+#include "base/demangle.h"
+#include "base/text.h"
+#include "record/doctor/gather.h"
+#include "record/doctor/judges.h"
+
 namespace warpglass::record {
 namespace {
 
@@ -9,7 +16,40 @@ using spool::Problem;
 
 constexpr std::string_view kOneClient = "CUPTI serves one tool at a time";
 
-Note describe(Problem problem, std::string_view detail) {
+Note counters_forbidden(const doctor::System& system) {
+  return {"counters_forbidden",
+          "no counters or samples were taken, since the driver keeps them for administrators; the timeline is whole. " +
+              doctor::open_counters_fix(system)};
+}
+
+// A driver that keeps the counters for administrators does not always say so.
+Note counters_failed(std::string_view detail) {
+  const doctor::System system = doctor::read_system("/");
+  if (system.counters_admin_only.value_or(false) && (!system.cap_sys_admin || system.user_namespace))
+    return counters_forbidden(system);
+  return {
+      "counters_failed",
+      fmt::format("counters or samples are missing, but the timeline is whole: {}. MPS, vGPU and some sandboxes have "
+                  "none; `warpglass doctor` checks the rest",
+                  detail)};
+}
+
+}  // namespace
+
+std::string option_to_exclude(const std::string& symbol) {
+  const std::string name = demangle(symbol);
+  // Up to its parameters, which "(anonymous namespace)" is not.
+  size_t end = name.find('(');
+  while (end != std::string::npos && name.compare(end, 2, "(a") == 0) end = name.find('(', end + 1);
+  std::string pattern;
+  for (const char c : name.substr(0, end)) {
+    if (std::string_view(R"(\^$.|?*+()[{)").find(c) != std::string_view::npos) pattern += '\\';
+    pattern += c;
+  }
+  return shell_join(std::to_array<std::string>({"--exclude-kernel", pattern}));
+}
+
+Note describe_trouble(Problem problem, std::string_view detail) {
   switch (problem) {
     case Problem::kNoCupti:
       return {"no_cupti",
@@ -48,15 +88,52 @@ Note describe(Problem problem, std::string_view detail) {
       return {
           "ranges_too_deep",
           "ranges were nested past the limit of 1,000 deep, or in more than 32 domains at once; a pop may be missing"};
+    case Problem::kCountersForbidden:
+      return counters_forbidden(doctor::read_system("/"));
+    case Problem::kCountersFailed:
+      return counters_failed(detail);
+    case Problem::kCountersBusy:
+      return {"counters_busy",
+              "counters or samples are missing, since another process held the GPU's counters; the timeline is whole. "
+              "Most often that is DCGM: run `dcgmi profile --pause` on the host, and `--resume` afterwards"};
+    case Problem::kNeverAlone:
+      return {"never_alone",
+              fmt::format("{} was not measured: it did not finish while the rest of the program was held, and may be "
+                          "waiting for that. Spare the wait with {}, or if it is only slow, raise --watchdog",
+                          detail.empty() ? "a graph" : demangle(std::string(detail)),
+                          detail.empty() ? "--kernel ." : option_to_exclude(std::string(detail))),
+              false};
+    case Problem::kNotReplayed:
+      return {"not_replayed",
+              fmt::format("kernels were not replayed, since {}. Their passes were spread over successive launches, so "
+                          "those launched only a few times lack some metrics",
+                          detail),
+              false};
+    case Problem::kRestoreFailed:
+      return {
+          "replay_failed",
+          fmt::format("THE PROGRAM'S RESULTS MAY BE WRONG: while a launch was being measured, {}. Run it again with "
+                      "`--replay never --graphs whole`",
+                      detail)};
+    case Problem::kBudgetSpent:
+      return {"budget_spent",
+              "the time for measuring ran out, so some kernels lack some or all of their counters. Raise --budget, or "
+              "choose kernels with --kernel",
+              false};
+    case Problem::kGpuMetricsLost:
+      return {"gpu_metrics_lost",
+              "they are samples of GPU metrics, which came faster than they could be read; raise "
+              "--gpu-metrics-interval"};
   }
   return {"unknown", "the collector reported an unknown problem"};
 }
 
-}  // namespace
-
 void note_trouble(ProcessContext& context, const spool::Trouble& trouble, std::string_view detail) {
-  const Note note = describe(trouble.problem, detail);
-  if (trouble.count > 0 && note.incomplete) {
+  if (trouble.problem == Problem::kCountersBusy) return context.run.counters.note_busy();
+  const Note note = describe_trouble(trouble.problem, detail);
+  if (note.code.starts_with("counters_")) {
+    context.router.note(report::kNull, note);  // once, however many processes it stops
+  } else if (trouble.count > 0 && note.incomplete) {
     context.router.count_loss(context.process, note, static_cast<int64_t>(trouble.count));
   } else {
     context.router.note(context.process, note);

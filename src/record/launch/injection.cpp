@@ -41,6 +41,7 @@ std::map<std::string, std::string> injection_variables(const Options& options, c
                                                   {spool::kFlagsVariable, std::to_string(flags_of(options))},
                                                   {spool::kOriginVariable, std::to_string(spool::clock_origin)}};
   if (!options.windows.capture_range.empty()) variables[spool::kCaptureRangeVariable] = options.windows.capture_range;
+  variables[spool::kMeasuringVariable] = spool::encode(options.measuring);
   const std::string collector = collector_path();
   const auto inject = [&](const char* name) {
     const char* other = std::getenv(name);

@@ -23,6 +23,7 @@ class Recording {
   void add(const Row& row) {
     writer_.add(row);
   }
+  int64_t take_id() { return writer_.take_id(); }
   const OutputFile& file() const { return file_; }
   Definitions& definitions() { return definitions_; }
   report::Recordings::Row& facts() { return facts_; }
