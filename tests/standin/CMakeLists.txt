@@ -27,6 +27,17 @@ standin_library(standin_cupti12 cupti 12 fake_cupti_activity.cpp fake_cupti_call
 target_compile_definitions(standin_cupti13 PRIVATE STANDIN_VERSION=130001)
 target_compile_definitions(standin_cupti12 PRIVATE STANDIN_VERSION=24)  # 12.6
 
+# The collector finds the toy GPU's functions through the two libraries that need it, and by this name.
+add_library(toy_gpu SHARED toy_gpu.cpp toy_idle_calls.cpp)
+target_link_libraries(toy_gpu PRIVATE deps::cuda_headers ${CMAKE_DL_LIBS})
+set_target_properties(toy_gpu PROPERTIES OUTPUT_NAME checkpoint)
+foreach(library standin_driver standin_cupti13)
+  target_link_libraries(${library} PRIVATE -Wl,--no-as-needed toy_gpu)
+endforeach()
+add_executable(toy toy.cpp)
+target_link_libraries(toy PRIVATE standin_driver toy_gpu deps::cuda_headers Threads::Threads)
+add_dependencies(toy standin_nvml standin_cupti13)
+
 add_executable(replay replay.cpp player.cpp script.cpp)
 target_link_libraries(replay PRIVATE standin_driver deps::cuda_headers deps::nvtx_headers)
 add_dependencies(replay standin_nvml standin_cupti13 standin_cupti12)

@@ -30,8 +30,8 @@ extern "C" {
 // Calls the subscriber, if it asked for this callback.
 void standin_notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
 
-// Buffers the record, if its kind is enabled. The buffer is held back until `finished`.
-void standin_add_record(CUpti_Activity* record, uint64_t finished);
+// Buffers the record, if its kind is enabled, and returns whether it is. The buffer is held back until `finished`.
+bool standin_add_record(CUpti_Activity* record, uint64_t finished);
 
 // Counts a record that found no room.
 void standin_drop_record();

@@ -74,17 +74,21 @@ CUptiResult set_kind(CUpti_ActivityKind kind, bool on) {
 
 }  // namespace
 
-void standin_add_record(CUpti_Activity* record, uint64_t finished) {
+bool standin_add_record(CUpti_Activity* record, uint64_t finished) {
   const std::lock_guard lock(activity.mutex);
-  if (!activity.kinds.contains(record->kind)) return;
+  if (!activity.kinds.contains(record->kind)) return false;
   standin::visit_record(record, [](auto& typed) {
     standin::change_times(typed, [](uint64_t time) { return time + activity.clock_shift; });
   });
   Buffer* buffer = buffer_with_room(size_of(record));
-  if (buffer == nullptr) return standin_drop_record();
+  if (buffer == nullptr) {
+    standin_drop_record();
+    return true;
+  }
   std::memcpy(buffer->data + buffer->used, record, size_of(record));
   buffer->used += size_of(record);
   buffer->finished = std::max(buffer->finished, finished);
+  return true;
 }
 
 void standin_drop_record() {

@@ -35,8 +35,8 @@ void repeat(const std::vector<std::string>& items) {
 
 Steps all_steps() {
   Steps steps = {{"sleep", sleep_ms}, {"until", sleep_until_ms}, {"await", await_file}, {"repeat", repeat}};
-  for (const auto group :
-       {kernel_steps, memory_steps, stream_steps, per_thread_stream_steps, graph_steps, process_steps, profiler_steps})
+  for (const auto group : {kernel_steps, counted_steps, memory_steps, stream_steps, per_thread_stream_steps,
+                           graph_steps, process_steps, profiler_steps})
     steps.merge(group());
   return steps;
 }

@@ -32,6 +32,7 @@ struct Step {
 using Steps = std::map<std::string, Step>;
 
 Steps kernel_steps();
+Steps counted_steps();
 Steps memory_steps();
 Steps stream_steps();
 Steps per_thread_stream_steps();

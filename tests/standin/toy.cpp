@@ -1,0 +1,43 @@
+// A program for the toy GPU. README.md has its steps.
+#include <unistd.h>
+
+#include <cstdio>
+#include <string>
+#include <thread>
+
+#include "controls.h"
+#include "toy_gpu.h"
+
+namespace {
+
+void launch(const std::string& given, int count) {
+  const std::string& name = *new std::string(given);  // records point to it until the process ends
+  for (int i = 0; i < count; ++i) {
+    const bool grows = name == "growing";
+    standin::ToyKernel kernel{name.c_str(), 20'000, grows ? 1000.0 + i : 1000.0};
+    toy_launch(kernel, nullptr);
+  }
+}
+
+void launch_waiter() {
+  standin::ToyKernel kernel{"waiter", 20'000, 1000, true};
+  toy_launch(kernel, standin::handle_of<CUstream>(9));
+  toy_release_waiting_kernel();
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  cuInit(0);
+  toy_create_context();
+  for (int i = 1; i < argc; ++i) {
+    const std::string step = argv[i];
+    const size_t equals = step.find('=');
+    if (step == "pin") toy_call(CUPTI_DRIVER_TRACE_CBID_cuMemHostAlloc, "cuMemHostAlloc");
+    if (step == "share") toy_call(CUPTI_DRIVER_TRACE_CBID_cuIpcGetMemHandle, "cuIpcGetMemHandle");
+    if (step == "thread") std::thread(pause).detach();
+    if (step == "waiter") launch_waiter();
+    if (equals != std::string::npos) launch(step.substr(0, equals), std::stoi(step.substr(equals + 1)));
+  }
+  std::printf("memory=%d\n", toy_memory());
+}

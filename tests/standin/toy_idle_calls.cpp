@@ -1,0 +1,25 @@
+// The toy GPU's functions that have nothing to do. Their parameters are left out, and so are NVIDIA's headers.
+#define SUCCEEDS(name) \
+  extern "C" int name() { return 0; }
+#define UNSUPPORTED(name) \
+  extern "C" int name() { return 801; }
+
+// NOLINTBEGIN(readability-identifier-naming)
+// clang-format off
+SUCCEEDS(cuCtxPushCurrent_v2) SUCCEEDS(cuCtxPopCurrent_v2) SUCCEEDS(cuCtxRecordEvent) SUCCEEDS(cuEventCreate)
+SUCCEEDS(cuFuncLoad) SUCCEEDS(cuptiCheckpointFree) SUCCEEDS(cuptiProfilerInitialize)
+SUCCEEDS(cuptiProfilerGetCounterAvailability) SUCCEEDS(cuptiProfilerHostInitialize)
+SUCCEEDS(cuptiProfilerHostDeinitialize) SUCCEEDS(cuptiProfilerHostGetSupportedChips)
+SUCCEEDS(cuptiProfilerHostGetBaseMetrics) SUCCEEDS(cuptiProfilerHostGetConfigImageSize)
+SUCCEEDS(cuptiProfilerHostGetConfigImage) SUCCEEDS(cuptiRangeProfilerEnable) SUCCEEDS(cuptiRangeProfilerDisable)
+SUCCEEDS(cuptiRangeProfilerCounterDataImageInitialize) SUCCEEDS(cuptiRangeProfilerDecodeData)
+
+UNSUPPORTED(cuKernelGetFunction) UNSUPPORTED(cuFuncGetName) UNSUPPORTED(cuMemAlloc_v2) UNSUPPORTED(cuMemFree_v2)
+UNSUPPORTED(cuModuleLoadData) UNSUPPORTED(cuModuleGetFunction) UNSUPPORTED(cuGraphCreate) UNSUPPORTED(cuGraphClone)
+UNSUPPORTED(cuGraphDestroy) UNSUPPORTED(cuGraphInstantiateWithFlags) UNSUPPORTED(cuGraphLaunch)
+UNSUPPORTED(cuGraphGetNodes) UNSUPPORTED(cuGraphGetEdges_v2) UNSUPPORTED(cuGraphNodeGetType)
+UNSUPPORTED(cuGraphKernelNodeGetParams_v2) UNSUPPORTED(cuGraphKernelNodeGetAttribute)
+UNSUPPORTED(cuGraphMemcpyNodeGetParams) UNSUPPORTED(cuGraphMemsetNodeGetParams) UNSUPPORTED(cuMemcpy3DAsync_v2)
+UNSUPPORTED(cuMemsetD2D8Async) UNSUPPORTED(cuMemsetD2D16Async) UNSUPPORTED(cuMemsetD2D32Async)
+    // clang-format on
+    // NOLINTEND(readability-identifier-naming)
