@@ -1,5 +1,6 @@
 """Hardware counters on a real GPU: known answers, estimates, and programs that measuring must not harm."""
 
+import json
 import sys
 
 import pytest
@@ -195,7 +196,7 @@ def test_each_window_and_each_context_gets_its_own_counters(warpglass):
         assert warpglass.report(name).rows("select distinct name, launches from kernel_metrics") == [("tick()", 5)]
 
 
-def test_sampled_dram_bytes_match_the_arithmetic(record):
+def test_sampled_dram_bytes_match_the_arithmetic(record, warpglass):
     run = record(*workload("stream", 2000), options=["--gpu-metrics"])
     assert printed(run.stdout)["check"] == 4000
     sampled = run.report.row("""
@@ -206,6 +207,8 @@ def test_sampled_dram_bytes_match_the_arithmetic(record):
     assert sampled["read"] == pytest.approx(2000 * 8 * 2**26, rel=0.01)
     assert sampled["written"] == pytest.approx(2000 * 4 * 2**26, rel=0.01)
     assert sampled["active"] > 0.9
+    (saxpy,) = json.loads(warpglass("stats", "run.wgr", "--name", "saxpy", "--format", "json").stdout)["gpu_metrics"]
+    assert saxpy["dram_read_bytes"] == pytest.approx(2000 * 8 * 2**26, rel=0.01)
     assert_whole(run)
 
 

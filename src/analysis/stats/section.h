@@ -55,6 +55,8 @@ SectionMaker kernels_section, copies_section, copy_sizes_section, memsets_sectio
 SectionMaker graphs_section, api_calls_section, ranges_section, gpu_ranges_section, syncs_section, memory_section;
 SectionMaker marks_section, migrations_section, page_faults_section, module_loads_section;
 SectionMaker occupancy_section, counters_section, metrics_section;
+SectionMaker gpu_metrics_section, range_gpu_metrics_section;
+bool has_gpu_metrics(const report::Report& report);
 SectionMaker launches_section;
 SectionMaker devices_section, processes_section, run_section, tags_section;
 

@@ -46,6 +46,8 @@ constexpr auto kEntries = std::to_array<Entry>({
     {"tags", tags_section},
     {"counters", counters_section, false, has_counters},
     {"metrics", metrics_section, false, has_named_metrics},
+    {"gpu_metrics", gpu_metrics_section, false, has_gpu_metrics},
+    {"range_gpu_metrics", range_gpu_metrics_section, false, has_gpu_metrics},
     {"gpu_lines", gpu_lines_section, false, has_launch_stacks},
     {"operators", operators_section, false, has_operators},
     {"modules", modules_section, false, has_operators},
