@@ -10,7 +10,7 @@ namespace {
 // Neither first launches nor repeated ones may take the whole budget from the other kind.
 constexpr double kFirstLaunchShare = 0.8;
 constexpr double kRepeatShare = 0.9;
-constexpr double kSharePerDoubling = 0.2;  // of what is left of the budget
+constexpr double kSharePerDoubling = 0.2;   // of what is left of the budget
 constexpr double kShareThatMatters = 0.97;  // of GPU time
 constexpr double kAgreeingPerDoubling = 0.25;
 constexpr auto kFirstBlocks = std::to_array<uint64_t>({1, 4, 16});
@@ -53,7 +53,8 @@ void Schedule::rank_classes() {
   for (const Tally* tally : classes_) shares.push_back(share(*tally));
   std::ranges::sort(shares, std::greater());
   double above = 0;
-  for (auto next = shares.begin(); next != shares.end() && above < kShareThatMatters; above += *next++) least_share_ = *next;
+  for (auto next = shares.begin(); next != shares.end() && above < kShareThatMatters; above += *next++)
+    least_share_ = *next;
 }
 
 bool Schedule::matters(const Tally& tally, int64_t now) const {

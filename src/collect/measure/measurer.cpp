@@ -70,7 +70,8 @@ std::unique_ptr<Measurer::Visit> Measurer::before(const Work& work) {
 }
 
 bool Measurer::worth_counting(const LaunchClass& chosen) {
-  if (chosen.times_counted == 0 || wanted_.exact()) return chooser_.can_afford(kCountingSlowdown * chosen.tally.duration());
+  if (chosen.times_counted == 0 || wanted_.exact())
+    return chooser_.can_afford(kCountingSlowdown * chosen.tally.duration());
   return chosen.times_counted < kMostTimesCounted &&
          static_cast<double>(chosen.counting_ns) < kShareForRecount * static_cast<double>(chooser_.remaining());
 }

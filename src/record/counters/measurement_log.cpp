@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "report/derived.h"
 #include "spool/clock.h"
 
 namespace warpglass::record {
@@ -10,6 +11,8 @@ namespace {
 
 // Each measurement collects the records before it, so only the last few can be waited for.
 constexpr size_t kMostRemembered = 4096;
+constexpr size_t kMostShapes = 100'000;
+constexpr int64_t kRegistersOfDriverRoutines = 32;
 
 }  // namespace
 
@@ -101,6 +104,15 @@ std::optional<spool::Chosen> MeasurementLog::claim_for(const spool::Kernel& kern
   const spool::Chosen claim = *found;
   claims.erase(found);
   return claim;
+}
+
+void MeasurementLog::agree_registers(report::Kernels::Row& row, bool traced) {
+  if (row.registers > kRegistersOfDriverRoutines || (held_calls_.empty() && !context_.run.counters.enabled())) return;
+  if (first_registers_.size() > kMostShapes) first_registers_.clear();
+  const int64_t own = std::exchange(row.registers, 0);
+  const auto [registers, first_traced] =
+      first_registers_.try_emplace(report::launch_class(row), own, traced).first->second;
+  row.registers = first_traced == traced ? own : registers;
 }
 
 void MeasurementLog::count(report::Kernels::Row& row, const std::optional<spool::Chosen>& claim, Recording& recording) {

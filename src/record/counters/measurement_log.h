@@ -25,6 +25,10 @@ class MeasurementLog {
   // A call that is held is reported long after its work.
   bool is_held_call(uint32_t correlation) const;
 
+  // The driver, which is asked about a launch that was not traced, leaves out the registers that its own routines (such
+  // as assert) need. So that a class does not split, the launches of a shape all get the count of its first.
+  void agree_registers(report::Kernels::Row& row, bool traced);
+
   // For each kernel's row, before it is written; and for each piece of a graph's work.
   void count(report::Kernels::Row& row, const std::optional<spool::Chosen>& claim, Recording& recording);
   void count_graph(const spool::GpuWork& work, const Recording& recording);
@@ -56,6 +60,7 @@ class MeasurementLog {
   std::unordered_map<uint32_t, HeldCall> held_calls_;
   std::deque<uint32_t> held_order_;
   std::unordered_map<uint32_t, uint32_t> last_launch_of_graph_;
+  std::unordered_map<int64_t, std::pair<int64_t, bool>> first_registers_;  // by shape, and whether it was traced
   std::optional<Held> held_;
 };
 

@@ -128,6 +128,7 @@ void GpuWorkLog::write(const spool::Kernel& kernel, const Pending& pending, cons
                            .cluster_y = kernel.cluster[1],
                            .cluster_z = kernel.cluster[2],
                            .cooperative = kernel.cooperative ? 1 : 0};
+  measurements_.agree_registers(row, kernel.shared_config_bytes != spool::kNoId);
   row.class_ = report::launch_class(row);
   if (pending.name && pending.name->mangled != row.name) row.mangled_name = pending.name->mangled;
   write_work(row, kernel.work, pending, launch);
