@@ -12,7 +12,16 @@ import signal
 import sys
 from pathlib import Path
 
-from bench import import_rows, query_rows, source_rows, stack_rows, stats_rows, training_rows, workload_rows
+from bench import (
+    counter_rows,
+    import_rows,
+    query_rows,
+    source_rows,
+    stack_rows,
+    stats_rows,
+    training_rows,
+    workload_rows,
+)
 from bench.figures import markdown_table
 from bench.row import BUILD, Row
 from bench.runner import Runner, Samples, why_skipped
@@ -26,6 +35,7 @@ ROWS = [
     workload_rows.STORM,
     training_rows.LARGE,
     training_rows.SMALL,
+    *counter_rows.ROWS,
     *source_rows.ROWS,
     stack_rows.ROW,
     query_rows.JOIN_ROW,
