@@ -14,4 +14,17 @@ std::string demangle(const std::string& name) {
   return plain ? plain.get() : name;
 }
 
+std::string function_of(std::string_view name) {
+  if (!name.ends_with(')') && !name.ends_with('>')) return std::string(name);
+  std::string outside;
+  int depth = 0;
+  for (const char c : name) {
+    if (c == '(' || c == '<') ++depth;
+    if (depth == 0) outside += c;
+    if ((c == ')' || c == '>') && depth > 0) --depth;
+  }
+  outside.erase(0, outside.find_last_of(": ") + 1);
+  return outside.empty() ? std::string(name) : outside;
+}
+
 }  // namespace warpglass

@@ -26,6 +26,12 @@ std::string unshield(std::string word) {
   return word;
 }
 
+void parse(CLI::App& app, const std::vector<std::string>& words) {
+  std::vector<std::string> reversed;
+  for (auto word = words.rbegin(); word != words.rend(); ++word) reversed.push_back(shield(*word));
+  app.parse(reversed);
+}
+
 }  // namespace
 
 void Arguments::flag(const std::string& names, bool& target, const std::string& help) {
@@ -72,22 +78,34 @@ void Arguments::program(std::vector<std::string>& target) {
 
 void Arguments::footer(const std::string& text) { app_.footer(text); }
 
+void parse_words(const std::vector<std::string>& words, const std::function<void(Arguments&)>& declare) {
+  CLI::App app;
+  Arguments arguments(app);
+  declare(arguments);
+  try {
+    parse(app, words);
+  } catch (const CLI::ParseError& error) {
+    throw Error("{}", error.what());
+  }
+}
+
 namespace {
 
 std::string overview(const std::vector<Command>& commands) {
   std::string text = "Warpglass, a GPU profiler\nUsage: warpglass COMMAND [OPTIONS]\n\nCommands:\n";
-  for (const Command& command : commands) text += fmt::format("  {:<8}{}\n", command.name, command.summary);
+  for (const Command& command : commands) {
+    if (command.summary != nullptr) text += fmt::format("  {:<8}{}\n", command.name, command.summary);
+  }
   return text + "\nStart with `warpglass record -- ./app`. `warpglass COMMAND --help` lists a command's options.\n";
 }
 
-int run(const Command& command, int argc, char** argv) {
+int run(const Command& command, const std::vector<std::string>& words) {
+  if (command.run_words != nullptr) return command.run_words(words);
   CLI::App app(command.summary, std::string("warpglass ") + command.name);
   Arguments arguments(app);
   const Action action = command.declare(arguments);
   try {
-    std::vector<std::string> reversed;
-    for (int i = argc - 1; i > 0; --i) reversed.push_back(shield(argv[i]));
-    app.parse(reversed);
+    parse(app, words);
   } catch (const CLI::CallForHelp&) {
     std::cout << app.help();
     return 0;
@@ -99,7 +117,12 @@ int run(const Command& command, int argc, char** argv) {
 
 }  // namespace
 
-int dispatch(const std::vector<Command>& commands, int argc, char** argv) {
+int dispatch(const std::vector<Command>& commands, int argc, char** argv) try {
+  const std::string_view called = argc > 0 ? argv[0] : "";
+  for (const Command& command : commands) {
+    if (command.run_words != nullptr && called.substr(called.rfind('/') + 1) == command.name)
+      return run(command, {argv + 1, argv + argc});
+  }
   if (argc < 2) {
     std::cerr << overview(commands);
     return kExitBadInput;
@@ -113,15 +136,13 @@ int dispatch(const std::vector<Command>& commands, int argc, char** argv) {
     std::cout << "warpglass " << version() << '\n';
     return 0;
   }
-  try {
-    for (const Command& command : commands) {
-      if (name == command.name) return run(command, argc - 1, argv + 1);
-    }
-    throw Error("'{}' is not a command; see `warpglass --help`", name);
-  } catch (const std::exception& error) {
-    tell(error.what());
-    return kExitBadInput;
+  for (const Command& command : commands) {
+    if (name == command.name) return run(command, {argv + 2, argv + argc});
   }
+  throw Error("'{}' is not a command; see `warpglass --help`", name);
+} catch (const std::exception& error) {
+  tell(error.what());
+  return kExitBadInput;
 }
 
 }  // namespace warpglass::cli

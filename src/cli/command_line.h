@@ -46,9 +46,14 @@ using Action = std::function<int()>;
 
 struct Command {
   const char* name;
-  const char* summary;
+  const char* summary;  // null if it is not listed
   Action (*declare)(Arguments&);
+  // In place of `declare`, for another tool's command line. A link of that name runs it too.
+  int (*run_words)(const std::vector<std::string>&) = nullptr;
 };
+
+// Reads `words` into the targets that `declare` names. Throws Error.
+void parse_words(const std::vector<std::string>& words, const std::function<void(Arguments&)>& declare);
 
 // Parses the command line and runs the command that it names. Errors are printed, and give kExitBadInput.
 int dispatch(const std::vector<Command>& commands, int argc, char** argv);

@@ -1,4 +1,4 @@
-#include "record/record.h"
+#include "cli/record.h"
 
 #include <sys/prctl.h>
 
@@ -144,38 +144,52 @@ int die_of(int number) {
   return 128 + number;
 }
 
-}  // namespace
-
-Action declare_record(Arguments& arguments) {
-  auto given = std::make_shared<Given>();
-  record::Options& options = given->options;
+void declare(Arguments& arguments, Given& given) {
+  record::Options& options = given.options;
   arguments.option("-o,--output", "NAME", options.output,
                    "Report name (default report%i); takes %h host, %p pid, %i first free number, %q{VAR}");
   arguments.flag("-f,--force", options.force, "Replace an existing report");
-  arguments.flag("-q,--quiet", given->quiet, "Print no summary, only warnings");
-  arguments.repeated("--tag", "KEY=VALUE", given->tags, "Label the run; may be repeated");
+  arguments.flag("-q,--quiet", given.quiet, "Print no summary, only warnings");
+  arguments.repeated("--tag", "KEY=VALUE", given.tags, "Label the run; may be repeated");
   arguments.repeated(
-      "--trace", "LIST", given->trace,
+      "--trace", "LIST", given.trace,
       "cuda, nvtx (both by default); api adds every CUDA call; all for these three; torch adds PyTorch's operators");
-  arguments.option("--graphs", "nodes|whole", given->graphs,
+  arguments.option("--graphs", "nodes|whole", given.graphs,
                    "Time each node of a CUDA graph (default), or each launch as one event");
-  arguments.repeated("--sample-interval", "TIME", given->sample_interval,
+  arguments.repeated("--sample-interval", "TIME", given.sample_interval,
                      "Between samples of clocks, power and temperature (default 100ms; 0 for none)");
-  given->cpu.declare(arguments);
-  given->counters.declare(arguments);
+  given.cpu.declare(arguments);
+  given.counters.declare(arguments);
   declare_source_flags(arguments, options.source);
-  arguments.repeated("--delay", "TIME", given->delay, "Begin recording this long after the start, as in 30s or 500ms");
-  arguments.repeated("--duration", "TIME", given->duration, "Record for this long; the program runs on");
+  arguments.repeated("--delay", "TIME", given.delay, "Begin recording this long after the start, as in 30s or 500ms");
+  arguments.repeated("--duration", "TIME", given.duration, "Record for this long; the program runs on");
   arguments.flag("--paused", options.windows.paused, "Record only between `warpglass start` and `warpglass stop`");
   arguments.option("--session", "NAME", options.session_name, "A name for `start` and `stop` to use");
   arguments.flag("--capture-api", options.windows.capture_api,
                  "Record only between cudaProfilerStart and cudaProfilerStop");
-  arguments.repeated("--capture-range", "NAME", given->capture_range, "Record only inside NVTX ranges of this name");
-  arguments.option("--max-windows", "N", given->max_windows, "Stop capturing after this many reports (default 100)");
-  arguments.flag("--duty", given->duty, "Record short windows, 5% of the time, into one report");
-  arguments.repeated("--duty-percent", "P", given->duty_percent, "As --duty, with another share of the time");
+  arguments.repeated("--capture-range", "NAME", given.capture_range, "Record only inside NVTX ranges of this name");
+  arguments.option("--max-windows", "N", given.max_windows, "Stop capturing after this many reports (default 100)");
+  arguments.flag("--duty", given.duty, "Record short windows, 5% of the time, into one report");
+  arguments.repeated("--duty-percent", "P", given.duty_percent, "As --duty, with another share of the time");
   arguments.program(options.command);
   arguments.footer("Example: warpglass record -o run -- python train.py\nThe exit status is the program's own.");
+}
+
+}  // namespace
+
+record::Options record_options(const std::vector<std::string>& words) {
+  Given given;
+  parse_words(words, [&](Arguments& arguments) { declare(arguments, given); });
+  return read_options(given);
+}
+
+int end_as_program(const record::Outcome& outcome) {
+  return outcome.signal != 0 ? die_of(outcome.signal) : outcome.exit_code;
+}
+
+Action declare_record(Arguments& arguments) {
+  auto given = std::make_shared<Given>();
+  declare(arguments, *given);
   return [given] {
     if (given->counters.list_sections()) return 0;
     ProgressLine line;
@@ -184,7 +198,7 @@ Action declare_record(Arguments& arguments) {
     });
     line.stop();
     show(outcome, given->quiet);
-    return outcome.signal != 0 ? die_of(outcome.signal) : outcome.exit_code;
+    return end_as_program(outcome);
   };
 }
 

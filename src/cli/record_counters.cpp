@@ -58,7 +58,9 @@ void CounterFlags::declare(Arguments& arguments) {
   arguments.repeated("--section-file", "FILE", request_.section_files, "Measure the sections in this TOML file");
   arguments.repeated("--metrics", "LIST", request_.metrics, "Measure these metrics; see `warpglass metrics`");
   arguments.flag("--list-sections", list_sections_, "List the sections, and record nothing");
-  arguments.repeated("--kernel", "PATTERN", kernels_, "Measure only kernels whose names match");
+  arguments.repeated("--kernel", "PATTERN", kernels_,
+                     "Measure only kernels whose names match; function=PATTERN tests the bare name, and "
+                     "mangled=PATTERN the symbol");
   arguments.repeated("--exclude-kernel", "PATTERN", excluded_kernels_, "Never measure kernels whose names match");
   arguments.repeated("--in-range", "NAME", range_, "Measure only while an NVTX range of this name is open");
   arguments.repeated("--device", "LIST", devices_, "Measure only on these GPUs");

@@ -9,8 +9,8 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "record/control/session_folder.h"
-#include "record/cpu/preload.h"
 #include "record/counters/watchdog.h"
+#include "record/cpu/preload.h"
 #include "record/gpu_sampler.h"
 #include "record/launch/injection.h"
 #include "record/launch/signal_relay.h"
@@ -61,12 +61,14 @@ class Session {
       const bool caught_up = collect();
       windows_.step();
       if (caught_up) watchdog_.check();
-      show_progress({run_.counters.measurements(), run_.counters.classes_measured()});
+      show_progress(
+          {run_.counters.measurements(), run_.counters.classes_measured(), program_.pid(), reports_finished_});
       announce_reports(true);
       raise_alarms();
       wait(caught_up);
       signals_.relay();
     }
+    outcome_.pid = program_.pid();
     end_run();
     while (windows_.writing()) {
       poll(nullptr, 0, kBusyWaitMs);
@@ -172,6 +174,7 @@ class Session {
 
   void announce_reports(bool program_running) {
     for (const OutputFile::Result& result : windows_.take_finished()) {
+      ++reports_finished_;
       if (!result.problem.empty()) {
         tell(result.problem);
         continue;
@@ -191,6 +194,7 @@ class Session {
   Watchdog watchdog_;
   GpuSampler sampler_;
   Outcome outcome_;
+  int64_t reports_finished_ = 0;
   int64_t next_check_ = 0;
   int64_t next_checkpoint_ = kCheckpointPeriodNs;
   int64_t next_alarms_ = kAlarmPeriodNs;

@@ -12,11 +12,14 @@ struct Outcome {
   int exit_code = 0;  // the program's; 126 or 127 if it could not be run
   int signal = 0;     // that ended it, if one did
   std::vector<std::string> reports;
+  int32_t pid = 0;
 };
 
 struct Progress {
   int64_t launches_measured;
   int64_t classes_measured;
+  int32_t program;  // its pid, which stays its own for the call
+  int64_t reports_finished;
 };
 // Called many times a second.
 using ShowProgress = std::function<void(const Progress&)>;

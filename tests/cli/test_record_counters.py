@@ -93,6 +93,12 @@ def test_selection(warpglass, options, measured):
         where id in (select kernel from measurements) order by n""")
 
 
+@pytest.mark.parametrize(("pattern", "count"), [("add", 3), ("function=^add$", 1), ("mangled=^_Z3addP", 1)])
+def test_a_pattern_can_test_the_bare_name_or_the_symbol(warpglass, pattern, count):
+    report = toy(warpglass, "_Z3addPf=1 _Z4add2Pf=1 _Z3mul3add=1", ["--counters", "--kernel", pattern]).report
+    assert report.value("select count(*) from measurements") == count
+
+
 def test_a_spent_budget_is_told(warpglass):
     run = toy(warpglass, " ".join(f"k{n}=1" for n in range(30)), ["--counters", "--budget", "1ms"])
     assert 0 < run.report.value("select count(*) from measurements") < 30

@@ -8,17 +8,23 @@
 namespace warpglass::collect::measure {
 namespace {
 
-std::list<regex_t> compile(const std::vector<std::string>& patterns) {
-  std::list<regex_t> compiled;
+std::list<NamePattern> compile(const std::vector<std::string>& patterns) {
+  std::list<NamePattern> compiled;
   for (const std::string& pattern : patterns) {
-    if (regcomp(&compiled.emplace_back(), pattern.c_str(), REG_EXTENDED | REG_NOSUB) != 0) compiled.pop_back();
+    NamePattern& added = compiled.emplace_back();
+    added.of_function = pattern.starts_with("function=");
+    added.of_symbol = pattern.starts_with("mangled=");
+    const size_t start = added.of_function || added.of_symbol ? pattern.find('=') + 1 : 0;
+    if (regcomp(&added.expression, pattern.c_str() + start, REG_EXTENDED | REG_NOSUB) != 0) compiled.pop_back();
   }
   return compiled;
 }
 
-bool any_matches(const std::list<regex_t>& patterns, const std::string& name) {
-  return std::ranges::any_of(
-      patterns, [&](const regex_t& pattern) { return regexec(&pattern, name.c_str(), 0, nullptr, 0) == 0; });
+bool any_matches(const std::list<NamePattern>& patterns, const char* symbol, const std::string& name) {
+  return std::ranges::any_of(patterns, [&](const NamePattern& pattern) {
+    const std::string text = pattern.of_symbol ? symbol : pattern.of_function ? function_of(name) : name;
+    return regexec(&pattern.expression, text.c_str(), 0, nullptr, 0) == 0;
+  });
 }
 
 }  // namespace
@@ -41,7 +47,7 @@ bool Selection::allows_kernel(const char* symbol, uint32_t device) const {
   if (!allows_device(wanted_, device) || (is_collective(symbol) && !names_collectives_)) return false;
   if (kernels_.empty() && excluded_.empty()) return true;
   const std::string name = demangle(symbol);
-  return (kernels_.empty() || any_matches(kernels_, name)) && !any_matches(excluded_, name);
+  return (kernels_.empty() || any_matches(kernels_, symbol, name)) && !any_matches(excluded_, symbol, name);
 }
 
 bool Selection::is_open() const {

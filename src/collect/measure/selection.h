@@ -15,6 +15,13 @@ bool is_collective(std::string_view symbol);
 
 bool allows_device(const spool::Measuring& wanted, uint32_t device);
 
+// It is matched with the demangled name, unless "function=" or "mangled=" came before it.
+struct NamePattern {
+  regex_t expression;
+  bool of_function;
+  bool of_symbol;
+};
+
 // The launches that the user allows to be measured.
 class Selection {
  public:
@@ -34,7 +41,7 @@ class Selection {
 
  private:
   const spool::Measuring& wanted_;
-  std::list<regex_t> kernels_, excluded_;
+  std::list<NamePattern> kernels_, excluded_;
   bool names_collectives_ = false;
   int64_t matched_ = 0;
   std::unordered_map<uint64_t, int64_t> launches_by_name_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/demangle.h"
 #include "formats/export/sqlite/nsys.h"
 #include "report/format.h"
 
@@ -63,20 +64,6 @@ int64_t node_id(const Row& row) {
   return row.graph_node == kNull ? kNull : std::max<int64_t>(row.graph, 0) << 32 | row.graph_node;
 }
 
-// "scale" for "void (anonymous namespace)::scale<float>(float*)".
-std::string short_name(std::string_view name) {
-  if (!name.ends_with(')') && !name.ends_with('>')) return std::string(name);
-  std::string outside;
-  int depth = 0;
-  for (const char c : name) {
-    if (c == '(' || c == '<') ++depth;
-    if (depth == 0) outside += c;
-    if ((c == ')' || c == '>') && depth > 0) --depth;
-  }
-  outside.erase(0, outside.find_last_of(": ") + 1);
-  return outside.empty() ? std::string(name) : outside;
-}
-
 void write_kernels(NsysExport& out) {
   StreamTable kernels(
       out, "KERNEL",
@@ -91,7 +78,7 @@ void write_kernels(NsysExport& out) {
     if (short_names.size() == kMostRemembered) short_names.clear();
     const int64_t name = out.string_id(row.name);
     const auto [shortened, is_new] = short_names.try_emplace(name);
-    if (is_new) shortened->second = out.string_id(short_name(row.name));
+    if (is_new) shortened->second = out.string_id(function_of(row.name));
     // Where only the sum is known, it all counts as static.
     const int64_t dynamic = row.shared_bytes == kNull ? kNull : std::max<int64_t>(row.dynamic_shared_bytes, 0);
     kernels.insert(row, {name,
