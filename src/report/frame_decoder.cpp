@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "base/hash.h"
+#include "base/units.h"
 #include "report/frame_codec.h"
 #include "report/noise_packing.h"
 #include "report/packing.h"
@@ -56,7 +57,9 @@ Predictor decode_residuals(std::string_view block, size_t position, Frame& frame
 
   ByteReader in(block);
   const Predictor predictor = take_choice(in, Predictor::kStart);
-  const Packing packing = take_choice(in, Packing::kNoiseInTicks);
+  const uint64_t storage = in.varint();
+  const auto packing = static_cast<Packing>(storage % kInMicroseconds);
+  require(storage < 2 * kInMicroseconds && packing <= Packing::kNoiseInTicks, "a column has an unknown encoding");
   const Refinement refinement = take_choice(in, by_shape ? Refinement::kNone : Refinement::kPeriodic);
   std::vector<int64_t> typical(refinement == Refinement::kByShape ? frame.shape_count : 0);
   if (!typical.empty()) unpack_integers(in, typical);
@@ -71,6 +74,9 @@ Predictor decode_residuals(std::string_view block, size_t position, Frame& frame
   };
   if (!typical.empty()) add_guesses([&](size_t row) { return typical[frame.shapes[row]]; });
   if (period != 0) add_guesses([&](size_t row) { return periodic_guess(values.data(), row, period); });
+  if (storage >= kInMicroseconds) {
+    for (int64_t& value : values) value = static_cast<int64_t>(static_cast<uint64_t>(value) * kMicrosecond);
+  }
   return predictor;
 }
 

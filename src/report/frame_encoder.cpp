@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/hash.h"
+#include "base/units.h"
 #include "report/frame_codec.h"
 #include "report/noise_packing.h"
 #include "report/packing.h"
@@ -115,6 +116,12 @@ Prediction predict(const Frame& frame, size_t position, const Bounds& bounds) {
   return total_bits(other.residuals) <= total_bits(best.residuals) ? std::move(other) : std::move(best);
 }
 
+bool divide_if_whole(std::vector<int64_t>& values, int64_t divisor) {
+  if (!std::ranges::all_of(values, [&](int64_t value) { return value % divisor == 0; })) return false;
+  for (int64_t& value : values) value /= divisor;
+  return true;
+}
+
 std::string encode_column(const Frame& frame, size_t position, const Bounds& bounds, size_t period) {
   const std::vector<int64_t>& values = frame.values[position];
   const bool has_null = std::find(values.begin(), values.end(), kNull) != values.end();
@@ -124,15 +131,17 @@ std::string encode_column(const Frame& frame, size_t position, const Bounds& bou
   // Ids and counters are nearly constant by now, and zstd finds what pattern they have.
   const Column& column = frame.table->columns[position];
   constexpr size_t kFewRows = 64;
-  const bool noisy = column.type == Type::kTime && column.storage == Storage::kRow && frame.rows > kFewRows &&
-                     total_bits(prediction.residuals) > frame.rows;
+  const bool may_be_noise = column.name.ends_with("_ns") && column.storage == Storage::kRow && frame.rows > kFewRows &&
+                            total_bits(prediction.residuals) > frame.rows;
+  const bool noisy = may_be_noise && column.type == Type::kTime;
+  const bool in_microseconds = may_be_noise && divide_if_whole(prediction.residuals, kMicrosecond);
   const bool in_ticks = noisy && are_ticks(prediction.residuals);
   const Refined refined = noisy ? refine(frame, period, prediction.residuals, in_ticks)
                                 : Refined{.residuals = std::move(prediction.residuals)};
   std::string block;
   put_varint(block, static_cast<uint64_t>(prediction.predictor));
   const Packing noise = in_ticks ? Packing::kNoiseInTicks : Packing::kNoise;
-  put_varint(block, static_cast<uint64_t>(noisy ? noise : Packing::kPlanes));
+  put_varint(block, static_cast<uint64_t>(noisy ? noise : Packing::kPlanes) + (in_microseconds ? kInMicroseconds : 0));
   put_varint(block, static_cast<uint64_t>(refined.refinement));
   block += refined.parameters;
   noisy ? pack_noise(refined.residuals, in_ticks, block) : pack_integers(refined.residuals, block);
@@ -147,7 +156,8 @@ std::string encode_strings(const Frame& frame) {
   put_varint(block, lengths.size());
   pack_integers(lengths, block);
   // Kernel names are long and come again in every frame. Many distinct names must not hold up the recording.
-  const bool few = frame.string_bytes.size() <= kMaxTextBytes;
+  constexpr size_t kFewStrings = 1024;
+  const bool few = frame.string_bytes.size() <= (lengths.size() <= kFewStrings ? 2 : 1) * kMaxTextBytes;
   pack_bytes({frame.string_bytes.data(), frame.string_bytes.size()}, block, few ? Effort::kHigh : Effort::kLow);
   return block;
 }

@@ -19,6 +19,9 @@ constexpr int64_t nearest_tick(int64_t time) {
 // Whether most values are within 1 of a tick. Packing them `in_ticks` then saves four bits of each.
 bool are_ticks(std::span<const int64_t> values);
 
+// Added to a column's Packing if its residuals are stored in microseconds, which is all that older traces have.
+constexpr uint64_t kInMicroseconds = 4;
+
 void pack_noise(std::span<const int64_t> values, bool in_ticks, std::string& out);
 void unpack_noise(ByteReader& in, bool in_ticks, std::span<int64_t> values);
 
