@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import resource
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
@@ -24,9 +25,9 @@ SMALLEST_SAMPLE_BYTES = 1_000_000
 
 # Timed inside, and left without freeing, so that only the parsing counts.
 JSON_LOAD = """import json, os, sys, time
-start = time.perf_counter()
+start, cpu_start = time.perf_counter(), time.process_time()
 trace = json.load(open(sys.argv[1]))
-print(time.perf_counter() - start, flush=True)
+print(time.perf_counter() - start, time.process_time() - cpu_start, flush=True)
 os._exit(0)"""
 
 
@@ -38,14 +39,19 @@ def _trace(folder: Path, size: int) -> tuple[Path, int]:
     return trace, int(count.read_text())
 
 
-def _timed_stats(trace: Path, kernels: int, *options: str) -> tuple[float, float]:
-    """Seconds and peak megabytes."""
+def _cpu_seconds_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def _timed_stats(name: str, trace: Path, kernels: int, *options: str) -> Round:
     output = trace.with_suffix(".out")
     command: Command = [WARPGLASS, "stats", trace, "--format", "json", *options]
-    measured = timed(command, output)
+    cpu_before = _cpu_seconds_of_children()
+    seconds, megabytes = timed(command, output)
     if (found := sum(row["count"] for row in json.loads(output.read_text())["kernels"])) != kernels:
         raise BenchError(f"stats counted {found} kernels, not {kernels}")
-    return measured
+    return {name: [seconds], f"{name}_cpu": [_cpu_seconds_of_children() - cpu_before], f"{name}_memory": [megabytes]}
 
 
 def _speed_round(folder: Path) -> Round:
@@ -53,20 +59,27 @@ def _speed_round(folder: Path) -> Round:
     for size, suffix in ((LARGE_BYTES // 10, "_tenth"), (LARGE_BYTES, "")):
         trace, kernels = _trace(folder, size)
         for name, options in (("kernels", ["--report", "kernels"]), ("all", [])):
-            seconds, megabytes = _timed_stats(trace, kernels, *options)
-            measured |= {name + suffix: [seconds], f"{name}{suffix}_memory": [megabytes]}
-    return measured | {"json_load": [float(run([sys.executable, "-c", JSON_LOAD, trace], folder)[0])]}
+            measured |= _timed_stats(name + suffix, trace, kernels, *options)
+    output = folder / "json_load.out"
+    _, megabytes = timed([sys.executable, "-c", JSON_LOAD, trace], output)
+    seconds, cpu_seconds = map(float, output.read_text().split())
+    return measured | {"json_load": [seconds], "json_load_cpu": [cpu_seconds], "json_load_memory": [megabytes]}
 
 
 def _speed_figures(rounds: Sequence[Round]) -> list[Figure]:
-    figures = []
+    figures = [
+        Figure("2 GB Kineto trace, `json.load`: CPU time", median(rounds, "json_load_cpu"), SECONDS),
+        Figure("2 GB Kineto trace, `json.load`: memory", median(rounds, "json_load_memory"), MEGABYTES),
+    ]
     for name, what, target in (("kernels", "kernel summary", TARGET_OF_JSON_LOAD), ("all", "all of `stats`", None)):
         label = f"2 GB Kineto trace, {what}"
-        growth = ratio(rounds, name, f"{name}_tenth")
+        growth = ratio(rounds, f"{name}_cpu", f"{name}_tenth_cpu")
         figures += [
             Figure(f"{label}: time", median(rounds, name), SECONDS),
             Figure(f"{label}: time / `json.load`", ratio(rounds, name, "json_load"), at_most=target),
-            Figure(f"{label}: time / that for a tenth of the events", growth, at_most=TARGET_FOR_TEN_TIMES),
+            Figure(f"{label}: CPU time", median(rounds, f"{name}_cpu"), SECONDS),
+            Figure(f"{label}: CPU time / `json.load`", ratio(rounds, f"{name}_cpu", "json_load_cpu")),
+            Figure(f"{label}: CPU time / that for a tenth of the events", growth, at_most=TARGET_FOR_TEN_TIMES),
             Figure(f"{label}: memory", median(rounds, f"{name}_memory"), MEGABYTES, TARGET_MB),
         ]
     return figures

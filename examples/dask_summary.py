@@ -34,7 +34,9 @@ def main(export: str, scheduler: str | None = None) -> None:
         return
     loopback = "127.0.0.1:0"
     with (
-        LocalCluster(n_workers=2, host="127.0.0.1", dashboard_address=loopback, worker_dashboard_address=loopback) as cluster,
+        LocalCluster(
+            n_workers=2, host="127.0.0.1", dashboard_address=loopback, worker_dashboard_address=loopback
+        ) as cluster,
         Client(cluster),
     ):
         summarise(export).to_csv(sys.stdout)

@@ -78,7 +78,9 @@ def _wrapper(function: Callable[..., Any], name: str, details: tuple[Any, ...]) 
 
 
 @functools.lru_cache(maxsize=1024, typed=True)
-def _prepared(name: str, domain: str | None, color: int | None, category: int | str | None, payload: Payload | None) -> annotate:
+def _prepared(
+    name: str, domain: str | None, color: int | None, category: int | str | None, payload: Payload | None
+) -> annotate:
     return annotate(name, domain=domain, color=color, category=category, payload=payload)
 
 

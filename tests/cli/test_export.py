@@ -1,12 +1,15 @@
 """`warpglass export`: where it writes, and that what it writes comes back the same."""
 
+import json
 import os
+import random
 import signal
 import time
 
 import pytest
 
-from support.exports import GOLDEN, ODD_NAME_IN_UTF8, TRAINING, cut_short, export, write_awkward_run
+from standin.replay import needs_standin
+from support.exports import GOLDEN, ODD_NAME_IN_UTF8, TRAINING, cut_short, export, record_everything, write_awkward_run
 from support.paths import WARPGLASS
 
 FORMATS = ["wgr", "perfetto", "chrome", "sqlite", "parquet", "otf2"]
@@ -23,7 +26,7 @@ KEPT = {
     "copies": "direction, bytes, device, stream, correlation",
     "memsets": "bytes, device, stream, correlation",
     "api_calls": "name, correlation",
-    "ranges": "name",
+    "ranges": "name, kind",
 }
 
 
@@ -60,6 +63,19 @@ def test_ranks_shapes_and_annotations_come_back(warpglass, tmp_path, to, output,
     }.items():
         assert events(after, table, columns) == events(before, table, columns)
     assert after.column("select name from marks") == ["checkpoint"] * 2
+
+
+def test_whole_microseconds_take_less_room_and_stay_exact(warpglass, tmp_path):
+    draw = random.Random(1).randrange
+    sizes = []
+    for fractions in (1, 1000):
+        spans = [((100 * n + draw(50) * (n > 0)) * 1000, draw(40) * 1000 + draw(fractions)) for n in range(2000)]
+        trace = [{"ph": "X", "cat": "kernel", "pid": 0, "tid": 7, "ts": s / 1000, "dur": d / 1000} for s, d in spans]
+        (tmp_path / "in.json").write_text(json.dumps(trace))
+        report = warpglass.report(export(warpglass, "in.json", "wgr", "out.wgr", "-f"))
+        assert report.rows("select start_ns, end_ns - start_ns from kernels order by 1") == spans
+        sizes.append(report.path.stat().st_size)
+    assert sizes[1] - sizes[0] > 2000
 
 
 @pytest.mark.parametrize("to", FORMATS)
@@ -160,6 +176,35 @@ def test_warnings_are_printed_and_come_back(warpglass, tmp_path, to, output, opt
     assert "cut short" in warpglass("export", "cut.wgr", "--to", to, "-o", output, "-f", *options).stderr
     warnings = warpglass.report(exported).stats()["warnings"]
     assert any("cut short" in warning["message"] and warning["incomplete"] for warning in warnings)
+
+
+@pytest.mark.parametrize(("to", "output", "options"), IMPORTED_AGAIN[3:])
+def test_lost_records_and_ends_that_were_not_seen_stay_marked(warpglass, tmp_path, to, output, options):
+    for rank in (0, 1):
+        kinds = {"user_annotation": {}, "cpu_op": {}, "other": {"range kind": "os"}}
+        events = [{"ph": "B", "cat": c, "name": c, "pid": 5, "tid": 5, "ts": 1, "args": a} for c, a in kinds.items()]
+        events += [{"ph": "X", "cat": "kernel", "name": "k", "pid": 0, "tid": 7, "ts": 2, "dur": d} for d in (1, -1)]
+        warnings = [{"code": "same", "message": message, "incomplete": 0} for message in ("one: a", "another")]
+        trace = {"distributedInfo": {"rank": rank}, "traceEvents": events, "warnings": warnings}
+        (tmp_path / f"{rank}.json").write_text(json.dumps(trace))
+    before = warpglass.report(export(warpglass, "0.json", "wgr", "both.wgr", "1.json"))
+    after = warpglass.report(export(warpglass, before.path, to, output, *options))
+    was, now = before.stats("overview"), after.stats("overview")
+    assert sorted(now["warnings"], key=repr) == sorted(was["warnings"], key=repr)
+    assert (len(now["warnings"]), now["overview"][0]["lost_records"], now["overview"][0]["incomplete"]) == (3, 2, True)
+    assert after.column("select unfinished from ranges") == [1] * 6
+    assert after.value("select count(*) from ranges where kind = 'os'") == 2
+
+
+@needs_standin
+def test_measured_launches_and_our_own_cost_stay_marked(warpglass):
+    before = record_everything(warpglass)
+    measured = "select start_ns from kernels where measured order by 1"
+    for to, output, options in IMPORTED_AGAIN[3:]:
+        after = warpglass.report(export(warpglass, before.path, to, f"{to}-{output}", *options))
+        assert after.column(measured) == before.column(measured) != []
+        if to != "otf2":
+            assert events(after, "overhead", "cause, blocking") == events(before, "overhead", "cause, blocking") != []
 
 
 @pytest.mark.parametrize("to", FORMATS)

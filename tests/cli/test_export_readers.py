@@ -7,6 +7,7 @@ import random
 import re
 import shutil
 import sqlite3
+import sys
 from collections import Counter
 from contextlib import closing
 from decimal import Decimal
@@ -14,6 +15,7 @@ from pathlib import Path
 
 import pytest
 
+from standin.replay import needs_standin
 from support.exports import (
     GOLDEN,
     ODD_NAME_IN_UTF8,
@@ -23,8 +25,10 @@ from support.exports import (
     export,
     python_with,
     read_with,
+    record_everything,
     write_awkward_run,
 )
+from support.nvtx import record_nvtx
 from support.paths import ROOT
 
 
@@ -124,13 +128,13 @@ def test_dask_compares_the_ranks(warpglass, awkward):
     ]
 
 
-@pytest.fixture(params=["our subset", "Perfetto's own"])
-def read_perfetto(warpglass, request):
-    schema = READERS / "track_events.proto" if request.param == "our subset" else os.getenv("WARPGLASS_PERFETTO_PROTO")
-    if not schema:
-        pytest.skip("needs Perfetto's schema: name perfetto_trace.proto in WARPGLASS_PERFETTO_PROTO")
+@pytest.fixture
+def read_perfetto(warpglass):
+    schema = os.getenv("WARPGLASS_PERFETTO_PROTO", READERS / "track_events.proto")
     python = python_with("google", "google.protobuf")
-    return lambda path: read_with(warpglass, python, "read_perfetto.py", schema, export(warpglass, path, "perfetto", "out"))
+    return lambda path: read_with(
+        warpglass, python, "read_perfetto.py", schema, export(warpglass, path, "perfetto", "out")
+    )
 
 
 def test_perfetto_has_every_slice_flow_and_warning(report, read_perfetto):
@@ -166,7 +170,9 @@ def tangle(warpglass, tmp_path):
 def test_perfetto_hides_nothing_that_overlaps(tangle, read_perfetto):
     slices = read_perfetto(tangle.path)["slices"]
     for table in ("kernels", "ranges"):
-        assert sorted((s["start"], s["end"], s["name"]) for s in slices if s["category"] == table) == spans(tangle, table)
+        assert sorted((s["start"], s["end"], s["name"]) for s in slices if s["category"] == table) == spans(
+            tangle, table
+        )
 
 
 def test_perfetto_has_counters(warpglass, read_perfetto):
@@ -177,6 +183,31 @@ def test_perfetto_has_counters(warpglass, read_perfetto):
     ]:
         found = [(c["time"], c["value"]) for c in counters if (c["track"], c["unit"]) == (track, unit)]
         assert sorted(found) == sorted(row for row in warpglass.report(GOLDEN).rows(sql) if row[1] is not None) != []
+
+
+@needs_standin
+def test_a_measured_kernel_has_its_counters_and_its_stack(warpglass, read_perfetto):
+    report = record_everything(warpglass)
+    expected = sorted(
+        report.rows("""select start_ns, value from launch_metrics join kernels on id = kernel
+        where metric = 'gpu__time_duration.sum'""")
+    )
+    counter = "gpu__time_duration.sum (ns)"
+    kernels = [s for s in read_perfetto(report.path)["slices"] if s["category"] == "kernels"]
+    assert 0 < len(expected) < len(kernels)
+    assert [(k["start"], k["args"][counter]) for k in kernels if counter in k["args"]] == expected
+    assert all(re.search("(?m)^main", k["args"]["stack"]) for k in kernels)
+    events = json.loads(export(warpglass, report.path, "chrome", "out.json").read_text())["traceEvents"]
+    values = [e["args"]["counters"][counter] for e in events if e.get("cat") == "kernel" and "counters" in e["args"]]
+    assert values == [value for _, value in expected]
+
+
+def test_perfetto_has_cpu_samples_by_function(warpglass, read_perfetto):
+    report = record_nvtx(warpglass, sys.executable, "-S", "-c", "sum(range(10**7))", options=["--cpu"]).report
+    samples = [s for s in read_perfetto(report.path)["slices"] if s["category"] == "cpu_samples"]
+    assert sorted(s["start"] for s in samples) == report.column("select start_ns from cpu_samples order by 1") != []
+    assert all(s["args"]["stack"].startswith(s["name"]) for s in samples if "stack" in s["args"])
+    assert any("<module>" in s["args"].get("stack", "") for s in samples)
 
 
 def test_chrome_follows_kinetos_conventions(warpglass, awkward):

@@ -66,6 +66,15 @@ def test_a_call_with_a_backtrace_takes_its_time_once(warpglass, tmp_path):
     assert report.column("SELECT start_ns FROM api_calls WHERE nested") == [1100]
 
 
+def test_only_diagnostics_of_missing_data_are_passed_on(warpglass, tmp_path):
+    rows = """CREATE TABLE DIAGNOSTIC_EVENT (severity, text); INSERT INTO DIAGNOSTIC_EVENT VALUES
+        (1, 'No events were lost'), (2, 'An old driver'), (2, 'Not all NVTX events are here')"""
+    (message,) = warpglass.report(make_database(tmp_path, "nsys", rows)).column(
+        "SELECT message FROM notes WHERE incomplete"
+    )
+    assert message.endswith("says: Not all NVTX events are here")
+
+
 def test_a_view_is_never_run(warpglass, tmp_path):
     endless = """DROP TABLE CUPTI_ACTIVITY_KIND_KERNEL; CREATE VIEW CUPTI_ACTIVITY_KIND_KERNEL AS
         WITH RECURSIVE n(start, end) AS (SELECT 1, 2 UNION ALL SELECT start, end FROM n) SELECT * FROM n;

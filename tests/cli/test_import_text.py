@@ -160,6 +160,12 @@ def test_a_cut_row_is_left_out(imported, name, last_words):
     assert "cut_short" in warning_codes(imported(cut))
 
 
+def test_rows_that_are_absent_or_have_no_kernel_are_pointed_out(imported):
+    text = (FOREIGN / "ncu-details.csv").read_text()
+    assert warning_codes(imported("\n".join(text.splitlines()[:3]) + "\n")) == ["no_rows"]
+    assert "unreadable_events" in warning_codes(imported(text.replace('"fill(int *)"', '""')))
+
+
 def test_names_stay_text(warpglass, imported):
     text = (FOREIGN / "ncu-raw.csv").read_bytes()
     report = imported(text.replace(b"fill(int *)", b'=cmd("x") \xe9'))
@@ -173,6 +179,9 @@ def test_names_stay_text(warpglass, imported):
     [
         ("nvprof-trace.csv", "12.345000", "12,345000", "line 8 has 21 cells"),
         ("nvprof-trace.csv", "s,us,,,,,,,,KB,B,MB,GB/s,,,,,,,\n", "", "has no unit"),
+        ("nvprof-trace.csv", '"Name"', '"What"', "needs `Start`, `Duration` and `Name`"),
+        ("nvprof-metrics.csv", '"Avg"', '"Mean"', "need `Kernel`, `Metric Name` and `Avg`"),
+        ("ncu-details.csv", '"Kernel Name"', '"Function"', "needs `Kernel Name`"),
         ("ncu-details.csv", '"1.50"', '"1,50"', "'1,024' could be either of two numbers"),
     ],
 )

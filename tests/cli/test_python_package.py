@@ -40,7 +40,9 @@ def test_annotations_are_recorded_with_no_cuda_or_nvtx(record):
         ("handed over", "start_end", 0, 0),
         ("child", "push_pop", 0, 0),
     ]
-    assert report.rows("select process, domain, color, category, payload from ranges where domain = 'train' order by 1") == [
+    assert report.rows(
+        "select process, domain, color, category, payload from ranges where domain = 'train' order by 1"
+    ) == [
         (0, "train", 0xFF112233, "loop", -7),
         (1, "train", None, None, None),
     ]
@@ -60,7 +62,9 @@ def test_without_a_recording_it_changes_nothing(warpglass, stale):
 
 @pytest.mark.parametrize("option", ["--capture-api", "--paused"])
 def test_start_and_stop_make_windows(warpglass, record, option):
-    assert record(sys.executable, "-c", WINDOWS, options=[option], env=ENVIRONMENT).stdout == "True False True False\n" * 2
+    assert (
+        record(sys.executable, "-c", WINDOWS, options=[option], env=ENVIRONMENT).stdout == "True False True False\n" * 2
+    )
     assert warpglass.report("run.wgr").column("select name from marks") == ["first"]
     assert warpglass.report("run.2.wgr").column("select name from marks") == ["second"]
 

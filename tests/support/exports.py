@@ -1,5 +1,6 @@
 """What the tests of `export` share: an awkward run, and readers that we did not write."""
 
+import functools
 import json
 import os
 import subprocess
@@ -8,7 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from standin.replay import toy
 from support.paths import ROOT
+from support.warpglass import Report
 
 GOLDEN = ROOT / "tests" / "golden" / "v1.wgr"
 TRAINING = ROOT / "examples" / "reports" / "h100-train.wgr"
@@ -67,6 +70,11 @@ def cut_short(folder: Path) -> Path:
     return path
 
 
+def record_everything(warpglass) -> Report:
+    """A run on the toy GPU with counters, estimates, call stacks and the profiler's own cost."""
+    return toy(warpglass, "steady=40 once=1", ["--counters=sol", "--stacks"]).report
+
+
 def export(warpglass, source, to: str, output: str, *options: str) -> Path:
     result = warpglass("export", source, "--to", to, "-o", output, *options)
     if "built without libotf2" in result.stderr:
@@ -75,6 +83,7 @@ def export(warpglass, source, to: str, output: str, *options: str) -> Path:
     return warpglass.folder / output
 
 
+@functools.cache
 def python_with(*modules: str, variable: str = "WARPGLASS_READERS_PYTHON") -> str:
     """An interpreter that has those modules. Skips the test if there is none."""
     python = os.environ.get(variable, sys.executable)

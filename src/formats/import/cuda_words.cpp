@@ -99,6 +99,8 @@ void add_overhead(RunBuilder& run, std::string_view name, const report::Overhead
                                   {"chunk", "buffer"},
                                   {"resource", "setup"},
                                   {"init", "setup"}});
+  // Our own exports have the cause, and say whether it held up the program.
+  if (row.blocking != kNull) row.cause = name;
   run.add(row);
 }
 

@@ -12,4 +12,6 @@ if __name__ == "__main__":
     ranks = sorted(analysis.t.traces)
     launches = analysis.get_cuda_kernel_launch_stats(ranks=ranks, visualize=False)
     breakdown = analysis.get_temporal_breakdown(visualize=False)
-    print(json.dumps({"launches": [len(launches[rank]) for rank in ranks], "ranks": sorted(map(int, breakdown["rank"]))}))
+    print(
+        json.dumps({"launches": [len(launches[rank]) for rank in ranks], "ranks": sorted(map(int, breakdown["rank"]))})
+    )

@@ -10,7 +10,9 @@ export, *selection = sys.argv[1:]
 if selection:
     name, time = selection
     columns = ["id", "start_ns", "name", "range"]
-    tables = {name: pyarrow.parquet.read_table(Path(export, name), columns=columns, filters=[("start_ns", ">=", int(time))])}
+    tables = {
+        name: pyarrow.parquet.read_table(Path(export, name), columns=columns, filters=[("start_ns", ">=", int(time))])
+    }
 else:
     tables = {folder.name: pyarrow.parquet.read_table(folder) for folder in Path(export).iterdir()}
 for table in tables.values():

@@ -46,11 +46,15 @@ def read(packets):
         if packet.HasField("track_descriptor"):
             track = packet.track_descriptor
             assert track.uuid not in tracks
-            pid = track.process.pid or track.thread.pid or (tracks[track.parent_uuid]["pid"] if track.parent_uuid else 0)
+            pid = (
+                track.process.pid or track.thread.pid or (tracks[track.parent_uuid]["pid"] if track.parent_uuid else 0)
+            )
             tracks[track.uuid] = {"pid": pid, "track": track.name or track.thread.tid, "unit": track.counter.unit_name}
         if packet.HasField("track_event"):
             event = packet.track_event
-            events.append((packet.timestamp, event, tracks[event.track_uuid], event.name_iid and describe(event, texts)))
+            events.append(
+                (packet.timestamp, event, tracks[event.track_uuid], event.name_iid and describe(event, texts))
+            )
 
     slices, flows, counters, stacks, started = [], [], [], defaultdict(list), {}
     for time, event, track, described in sorted(events, key=lambda entry: entry[0]):

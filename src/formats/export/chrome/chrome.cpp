@@ -3,9 +3,11 @@
 
 #include <algorithm>
 
+#include "base/plain_text.h"
 #include "formats/export/chrome/kineto.h"
 #include "formats/export/io/file_sink.h"
 #include "formats/export/timeline/lanes.h"
+#include "formats/export/timeline/launch_counters.h"
 #include "formats/export/timeline/timeline.h"
 #include "report/import_tables.h"
 
@@ -49,6 +51,7 @@ class TraceWriter {
         processes_(std::move(processes)),
         several_processes_(std::ssize(processes_) - std::ranges::count(processes_, kNull) > 1),
         file_(path),
+        counters_(run.job),
         lanes_([this](size_t /*lane*/, const Track& track, bool first) { add_lane(track, first); },
                [](size_t, int64_t, uint32_t) {}) {}
 
@@ -141,6 +144,7 @@ class TraceWriter {
     if (several_processes_ && event.process != kNull && track_of(event).device != kNull) {
       args.add("pid", run_.names.pid(event.process));
     }
+    add_counters(event, args);
     if (event.is<Marks>()) return put(at("i", category, name, place, event.start).add("s", "t").add("args", args));
     if (is_start_end_range(event)) {
       const int64_t id = event.value(Ranges::id);
@@ -151,6 +155,15 @@ class TraceWriter {
     }
     put(at("X", category, name, place, event.start).add_microseconds("dur", event.end - event.start).add("args", args));
     add_flow(event, place);
+  }
+
+  void add_counters(const Event& event, JsonObject& args) {
+    std::string json;
+    counters_.for_each(event, [&](std::string_view name, double value) {
+      append_json_string(json += json.empty() ? "{" : ", ", name);
+      json += fmt::format(": {}", value);
+    });
+    if (!json.empty()) args.add_json("counters", json + '}');
   }
 
   void add_flow(const Event& event, Place place) {
@@ -176,6 +189,7 @@ class TraceWriter {
   std::vector<int64_t> processes_;
   bool several_processes_;
   FileSink file_;
+  LaunchCounters counters_;
   Lanes lanes_;
   std::vector<Place> places_;  // by lane
   std::set<int64_t> named_devices_;

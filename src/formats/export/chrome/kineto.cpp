@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include "analysis/typed_cell.h"
+#include "formats/conventions/kineto.h"
 #include "report/import_tables.h"
 
 namespace warpglass::exporter {
 namespace {
 
 using namespace report;
+using namespace conventions::kineto;
 
 constexpr int64_t kNone = -1;
 
@@ -72,8 +74,8 @@ KinetoEvent range(const Event& event) {
   const std::string_view kind = event.text(Ranges::kind);
   if (kind == "operator") {
     described.category = "cpu_op";
-  } else if (is_python_frame(event) || (kind == "function" && described.name.starts_with("nn.Module: "))) {
-    described.category = "python_function";
+  } else if (is_python_frame(event) || (kind == "function" && described.name.starts_with(kModulePrefix))) {
+    described.category = kPythonCategory;
   } else if (kind != "nvtx") {
     described.args.add("range kind", kind);
   }
@@ -92,11 +94,11 @@ std::string_view load_name(std::string_view cause) {
   return cause == "module" ? "Runtime Triggered Module Loading" : "Lazy Function Loading";
 }
 
-std::string_view sync_name(std::string_view kind) {
-  if (kind == "event") return "Event Sync";
-  if (kind == "stream_wait") return "Stream Wait Event";
-  if (kind == "stream") return "Stream Sync";
-  return kind == "context" ? "Context Sync" : "Unknown Sync";
+template <class T>
+KinetoEvent cost(const Event& event, std::string_view name) {
+  KinetoEvent described{"overhead", name, JsonObject().add("thread", event.thread)};
+  if constexpr (requires { T::blocking; }) described.args.add("blocking", event.value(T::blocking));
+  return described;
 }
 
 }  // namespace
@@ -109,8 +111,8 @@ std::optional<KinetoEvent> KinetoDescriber::describe(const Event& event) {
   if (event.is<Copies>()) return KinetoEvent{"gpu_memcpy", name, transfer_args<Copies>(event)};
   if (event.is<Memsets>()) return KinetoEvent{"gpu_memset", name, transfer_args<Memsets>(event)};
   if (event.is<Marks>()) return KinetoEvent{"user_annotation", name, annotation_args<Marks>(event)};
-  if (event.is<Overhead>()) return KinetoEvent{"overhead", event.text(Overhead::cause)};
-  if (event.is<ModuleLoads>()) return KinetoEvent{"overhead", load_name(event.text(ModuleLoads::cause))};
+  if (event.is<Overhead>()) return cost<Overhead>(event, event.text(Overhead::cause));
+  if (event.is<ModuleLoads>()) return cost<ModuleLoads>(event, load_name(event.text(ModuleLoads::cause)));
   if (event.is<EventRecords>()) {
     remember(event);
     return std::nullopt;
@@ -123,7 +125,7 @@ std::optional<KinetoEvent> KinetoDescriber::describe(const Event& event) {
 }
 
 KinetoEvent KinetoDescriber::sync(const Event& event) const {
-  KinetoEvent described{"cuda_sync", sync_name(event.text(Syncs::kind))};
+  KinetoEvent described{"cuda_sync", kSyncNames.theirs(event.text(Syncs::kind))};
   described.args.add("cuda_sync_kind", described.name)
       .add("device", event.device)
       .add("context", event.value(Syncs::context))
@@ -145,20 +147,10 @@ void KinetoDescriber::remember(const Event& record) {
 }
 
 JsonObject device_properties(const Devices::Row& device) {
-  return JsonObject()
-      .add("id", device.device)
-      .add("name", device.name)
-      .add("totalGlobalMem", device.memory_bytes)
-      .add("computeMajor", device.compute_major)
-      .add("computeMinor", device.compute_minor)
-      .add("maxThreadsPerBlock", device.max_threads_per_block)
-      .add("maxThreadsPerMultiprocessor", device.max_threads_per_sm)
-      .add("regsPerBlock", device.registers_per_block)
-      .add("regsPerMultiprocessor", device.registers_per_sm)
-      .add("warpSize", device.warp_size)
-      .add("sharedMemPerBlockOptin", device.shared_bytes_per_block)
-      .add("sharedMemPerMultiprocessor", device.shared_bytes_per_sm)
-      .add("numSms", device.sm_count);
+  JsonObject properties;
+  properties.add("id", device.device).add("name", device.name);
+  for (const auto& [key, column] : kDeviceProperties) properties.add(key, device.*column);
+  return properties;
 }
 
 }  // namespace warpglass::exporter

@@ -71,7 +71,8 @@ void check_kind(const OutputPart& part, fs::file_status found) {
     if (!fs::exists(found) || fs::is_directory(found)) return;
     throw Error("{} is a file, where this export needs a folder: choose another name with -o", name);
   }
-  if (fs::is_directory(found) || !part.path.has_filename()) throw Error("{} is a folder: give -o the name of a file", name);
+  if (fs::is_directory(found) || !part.path.has_filename())
+    throw Error("{} is a folder: give -o the name of a file", name);
   if (fs::exists(found) && !fs::is_regular_file(found)) {
     throw Error("{} is a device, pipe or socket: give -o the name of a file", name);
   }

@@ -11,13 +11,6 @@
 namespace warpglass::exporter {
 namespace {
 
-OTF2_ErrorCode keep_first_error(void* first, const char* /*file*/, uint64_t /*line*/, const char* /*function*/,
-                                OTF2_ErrorCode code, const char* /*format*/, va_list /*arguments*/) {
-  auto& kept = *static_cast<OTF2_ErrorCode*>(first);
-  if (kept == OTF2_SUCCESS && code > OTF2_SUCCESS) kept = code;
-  return code;
-}
-
 constexpr OTF2_FlushCallbacks kAlwaysFlush = {
     [](void*, OTF2_FileType, OTF2_LocationRef, void*, bool) -> OTF2_FlushType { return OTF2_FLUSH; }, nullptr};
 
@@ -37,20 +30,7 @@ std::string c_text(std::string_view text) {
 
 }  // namespace
 
-NewArchive::NewArchive(const std::filesystem::path& anchor)
-    : earlier_callback_(OTF2_Error_RegisterCallback(keep_first_error, &failure_)) {
-  try {
-    open(anchor);
-  } catch (...) {
-    OTF2_Error_RegisterCallback(earlier_callback_, nullptr);
-    throw;
-  }
-}
-
-// An archive that was not closed is left open: closing it would go on writing after a failure.
-NewArchive::~NewArchive() { OTF2_Error_RegisterCallback(earlier_callback_, nullptr); }
-
-void NewArchive::open(const std::filesystem::path& anchor) {
+NewArchive::NewArchive(const std::filesystem::path& anchor) {
   archive_ = OTF2_Archive_Open(anchor.parent_path().c_str(), anchor.stem().c_str(), OTF2_FILEMODE_WRITE,
                                OTF2_CHUNK_SIZE_MIN, OTF2_CHUNK_SIZE_MIN, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
   check(OTF2_Archive_SetFlushCallbacks(archive_, &kAlwaysFlush, nullptr));
@@ -63,7 +43,7 @@ void NewArchive::open(const std::filesystem::path& anchor) {
 }
 
 void NewArchive::check(OTF2_ErrorCode code) const {
-  if (failure_ != OTF2_SUCCESS) code = failure_;
+  if (errors_.first() != OTF2_SUCCESS) code = errors_.first();
   if (code != OTF2_SUCCESS) throw Error("libotf2: {}", OTF2_Error_GetDescription(code));
 }
 

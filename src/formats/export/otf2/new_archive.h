@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "formats/conventions/otf2.h"
 #include "formats/export/io/numbered_texts.h"
 
 namespace warpglass::exporter {
@@ -15,9 +16,6 @@ namespace warpglass::exporter {
 class NewArchive {
  public:
   explicit NewArchive(const std::filesystem::path& anchor);
-  NewArchive(const NewArchive&) = delete;
-  NewArchive& operator=(const NewArchive&) = delete;
-  ~NewArchive();
 
   // For what any function of libotf2 returns.
   void check(OTF2_ErrorCode code) const;
@@ -42,11 +40,8 @@ class NewArchive {
     OTF2_EvtWriter* events;
   };
 
-  void open(const std::filesystem::path& anchor);
-
-  OTF2_ErrorCode failure_ = OTF2_SUCCESS;  // libotf2 tells some only to its error callback
-  OTF2_ErrorCallback earlier_callback_;
-  OTF2_Archive* archive_ = nullptr;
+  conventions::otf2::Errors errors_;
+  OTF2_Archive* archive_ = nullptr;  // left open after a failure, since closing it would go on writing
   OTF2_GlobalDefWriter* definitions_ = nullptr;
   NumberedTexts strings_, regions_, metrics_;
   std::vector<Location> open_;

@@ -1,7 +1,7 @@
 // OTF2: each lane of a thread or stream is a location, on which ranges, calls and GPU work are regions.
 #include <fmt/core.h>
 
-#include <array>
+#include <algorithm>
 
 #include "base/units.h"
 #include "formats/export/otf2/places.h"
@@ -12,18 +12,9 @@ namespace warpglass::exporter {
 namespace {
 
 using namespace report;
+using namespace conventions::otf2;
 
-enum Attribute : uint8_t { kProcessId, kCorrelation, kBytes, kUnfinished, kMeasured };
-constexpr std::array kAttributeNames = {"ProcessId", "correlation", "bytes", "unfinished", "measured"};
 constexpr OTF2_ParameterRef kMarkParameter = 0;
-
-OTF2_Paradigm paradigm_of(std::string_view kind) {
-  if (kind == "mpi") return OTF2_PARADIGM_MPI;
-  if (kind == "openmp") return OTF2_PARADIGM_OPENMP;
-  if (kind == "openacc") return OTF2_PARADIGM_OPENACC;
-  if (kind == "os") return OTF2_PARADIGM_PTHREAD;
-  return kind == "nvtx" ? OTF2_PARADIGM_USER : OTF2_PARADIGM_COMPILER;
-}
 
 class Otf2Writer {
  public:
@@ -47,9 +38,11 @@ class Otf2Writer {
       archive_.close_locations();
     }
     std::string warnings;
-    for (const Warning& warning : job_.report.warnings()) {
-warnings += fmt::format("{}: {}\n", warning.incomplete ? "incomplete" : "warning", warning.message);
-}
+    for (Warning& warning : job_.report.warnings()) {
+      std::ranges::replace(warning.message, '\n', ' ');
+      warnings +=
+          fmt::format("{}{}: {}\n", warning.incomplete ? kIncompleteLine : kWarningLine, warning.code, warning.message);
+    }
     constexpr size_t kLongestDescription = 60'000;  // the anchor is one chunk
     archive_.close(std::string_view(warnings).substr(0, kLongestDescription));
   }
@@ -116,8 +109,12 @@ warnings += fmt::format("{}: {}\n", warning.incomplete ? "incomplete" : "warning
 
   OTF2_RegionRef region_of(const Event& event) {
     const std::string_view name = name_of(event, room_);
-    if (event.is<Ranges>())
-      return archive_.region(name, {}, OTF2_REGION_ROLE_FUNCTION, paradigm_of(event.text(Ranges::kind)));
+    if (event.is<Ranges>()) {
+      const std::string_view kind = event.text(Ranges::kind);
+      OTF2_RegionRole role = OTF2_REGION_ROLE_FUNCTION;
+      if (kind == "operator") role = kOperatorRole;
+      return archive_.region(name, {}, role, kParadigms.theirs(kind));
+    }
     OTF2_RegionRole role = OTF2_REGION_ROLE_DATA_TRANSFER;
     if (event.is<Kernels>()) role = OTF2_REGION_ROLE_FUNCTION;
     if (event.is<ApiCalls>()) role = OTF2_REGION_ROLE_WRAPPER;

@@ -6,6 +6,8 @@
 #include "formats/export/io/numbered_texts.h"
 #include "formats/export/perfetto/message.h"
 #include "formats/export/timeline/lanes.h"
+#include "formats/export/timeline/launch_counters.h"
+#include "formats/export/timeline/stack_texts.h"
 #include "formats/export/timeline/timeline.h"
 
 namespace warpglass::exporter {
@@ -21,6 +23,8 @@ class PerfettoWriter {
         file_(path),
         names_(job.report),
         timeline_(job),
+        counters_(job),
+        stacks_(job.report),
         lanes_([this](size_t /*lane*/, const Track& track, bool first) { add_lane(track, first); },
                [this](size_t lane, int64_t time, uint32_t /*tag*/) {
                  start_event(TrackEvent::kEnd, lane_uuids_[lane]);
@@ -134,13 +138,18 @@ class PerfettoWriter {
     } else {
       start_event(TrackEvent::kBegin, lane_uuids_[lanes_.begin(track_of(event), event.start, event.end)]);
     }
-    event_.integer(TrackEvent::kName, intern(Interned::kEventNames, name_of(event, room_)));
+    const StackTexts::Text& stack = stacks_.of(event.value(table.find("stack")));
+    const bool named_by_stack = event.is<report::CpuSamples>() && !stack.innermost.empty();
+    event_.integer(TrackEvent::kName, intern(Interned::kEventNames, named_by_stack ? std::string_view(stack.innermost)
+                                                                                   : name_of(event, room_)));
     event_.integer(TrackEvent::kCategory, intern(Interned::kCategories, table.name));
     for (size_t column = 0; column < table.columns.size(); ++column) {
       const std::string_view name = table.columns[column].name;
-      if (name == "start_ns" || name == "end_ns" || name == "name" || name == "process") continue;
+      if (name == "start_ns" || name == "end_ns" || name == "name" || name == "process" || name == "stack") continue;
       annotate(name, analysis::typed_cell(*event.frame, column, event.row));
     }
+    if (!stack.whole.empty()) annotate("stack", std::string_view(stack.whole));
+    counters_.for_each(event, [&](std::string_view name, double value) { annotate(name, value); });
     constexpr int kCorrelationBits = 40;
     const uint64_t flow = process_uuid_ << kCorrelationBits ^ static_cast<uint64_t>(event.correlation);
     if (is_launch(event)) event_.fixed(TrackEvent::kFlow, flow);
@@ -180,6 +189,8 @@ class PerfettoWriter {
   FileSink file_;
   Names names_;
   Timeline timeline_;
+  LaunchCounters counters_;
+  StackTexts stacks_;
   Lanes lanes_;
   uint64_t last_uuid_ = 0;
   uint64_t process_uuid_ = 0;  // 0 for the tracks of no process

@@ -7,11 +7,13 @@
 
 #include "base/units.h"
 #include "base/version.h"
+#include "formats/conventions/nsys.h"
 
 namespace warpglass::exporter {
 namespace {
 
 using namespace report;
+using namespace conventions;
 using namespace std::string_view_literals;
 
 std::string calendar_time(int64_t unix_ns, tm* (*split)(const time_t*, tm*)) {
@@ -38,41 +40,23 @@ void write_capture(NsysExport& out) {
 }
 
 void write_gpus(NsysExport& out) {
+  std::string columns;
+  for (const auto& [name, column] : nsys::kGpuColumns) columns += fmt::format(", {} INTEGER", name);
   Inserter gpus = out.database().create(
       "TARGET_INFO_GPU",
-      "vmId INTEGER, id INTEGER, name TEXT, busLocation TEXT, l2CacheSize INTEGER, totalMemory INTEGER, "
-      "memoryBandwidth INTEGER, clockRate INTEGER, smCount INTEGER, uuid TEXT, chipName TEXT, cuDevice INTEGER, "
-      "computeMajor INTEGER, computeMinor INTEGER, threadsPerWarp INTEGER, maxWarpsPerSm INTEGER, "
-      "maxBlocksPerSm INTEGER, maxThreadsPerBlock INTEGER, maxRegistersPerSm INTEGER, maxRegistersPerBlock INTEGER, "
-      "maxShmemPerSm INTEGER, maxShmemPerBlockOptin INTEGER");
+      "vmId INTEGER, id INTEGER, name TEXT, busLocation TEXT, clockRate INTEGER, uuid TEXT, chipName TEXT, "
+      "cuDevice INTEGER, maxWarpsPerSm INTEGER" +
+          columns);
   Inserter seen = out.database().create(
       "TARGET_INFO_CUDA_DEVICE", "gpuId INTEGER, cudaId INTEGER, pid INTEGER, uuid TEXT, numMultiprocessors INTEGER");
   out.for_each<Devices>([&](const Devices::Row& gpu) {
     const std::string_view uuid = gpu.uuid.starts_with("GPU-") ? gpu.uuid.substr(4) : gpu.uuid;
     const bool has_clock = gpu.sm_clock_khz > 0 && gpu.sm_clock_khz < INT32_MAX;
     const bool has_warps = gpu.max_threads_per_sm > 0 && gpu.warp_size > 0;
-    gpus.insert({0,
-                 gpu.device,
-                 gpu.name,
-                 gpu.pci_bus_id,
-                 gpu.l2_bytes,
-                 gpu.memory_bytes,
-                 gpu.peak_memory_bytes_per_s,
-                 has_clock ? gpu.sm_clock_khz * 1000 : kNull,
-                 gpu.sm_count,
-                 uuid,
-                 kNull,
-                 gpu.device,
-                 gpu.compute_major,
-                 gpu.compute_minor,
-                 gpu.warp_size,
-                 has_warps ? gpu.max_threads_per_sm / gpu.warp_size : kNull,
-                 gpu.max_blocks_per_sm,
-                 gpu.max_threads_per_block,
-                 gpu.registers_per_sm,
-                 gpu.registers_per_block,
-                 gpu.shared_bytes_per_sm,
-                 gpu.shared_bytes_per_block});
+    gpus.bind({0, gpu.device, gpu.name, gpu.pci_bus_id, has_clock ? gpu.sm_clock_khz * 1000 : kNull, uuid, kNull,
+               gpu.device, has_warps ? gpu.max_threads_per_sm / gpu.warp_size : kNull});
+    for (const auto& [name, column] : nsys::kGpuColumns) gpus.bind({gpu.*column});
+    gpus.insert();
     out.for_each<Processes>([&](const Processes::Row& row) {
       if (row.host != gpu.host && !is_null(row.host) && !is_null(gpu.host)) return;
       seen.insert({gpu.device, gpu.device, out.names().pid(row.process), uuid, gpu.sm_count});
@@ -99,13 +83,12 @@ void write_processes(NsysExport& out) {
 }
 
 void write_warnings(NsysExport& out, const std::vector<Warning>& warnings) {
-  constexpr int64_t kWarning = 2;
   Inserter rows = out.database().create(
       "DIAGNOSTIC_EVENT",
       "timestamp INTEGER, timestampType INTEGER, source INTEGER, severity INTEGER, text TEXT, globalPid INTEGER, "
       "code TEXT, incomplete INTEGER");
   for (const Warning& warning : warnings) {
-    rows.insert({0, 0, 0, kWarning, std::string_view(warning.message), kNull, std::string_view(warning.code),
+    rows.insert({0, 0, 0, nsys::kWarning, std::string_view(warning.message), kNull, std::string_view(warning.code),
                  warning.incomplete ? 1 : 0});
   }
 }
@@ -123,8 +106,7 @@ int64_t NsysExport::string_id(std::string_view text) {
 }
 
 int64_t NsysExport::global_id(int64_t process, int64_t thread) const {
-  constexpr int kThreadBits = 24;
-  return names_.pid(process) << kThreadBits | (thread & ((1 << kThreadBits) - 1));
+  return nsys::global_id(names_.pid(process), thread);
 }
 
 void NsysExport::write_enum(std::string_view table, std::string_view prefix, std::span<const Enumerator> values) {

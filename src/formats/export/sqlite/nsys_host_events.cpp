@@ -3,19 +3,21 @@
 #include <array>
 
 #include "analysis/typed_cell.h"
+#include "formats/conventions/nsys.h"
 #include "formats/export/sqlite/nsys.h"
 
 namespace warpglass::exporter {
 namespace {
 
 using namespace report;
+using namespace conventions;
 using analysis::Cell;
 
-constexpr Enumerator kCategoryName{33, "", "NvtxCategory", "NvtxCategory"};
-constexpr Enumerator kMark{34, "", "NvtxMark", "NvtxMark"};
-constexpr Enumerator kPushPop{59, "", "NvtxPushPopRange", "NvtxPushPopRange"};
-constexpr Enumerator kStartEnd{60, "", "NvtxStartEndRange", "NvtxStartEndRange"};
-constexpr Enumerator kDomainName{75, "", "NvtxDomainCreate", "NvtxDomainCreate"};
+constexpr Enumerator kCategoryName{nsys::kCategoryName, "", "NvtxCategory", "NvtxCategory"};
+constexpr Enumerator kMark{nsys::kMark, "", "NvtxMark", "NvtxMark"};
+constexpr Enumerator kPushPop{nsys::kPushPop, "", "NvtxPushPopRange", "NvtxPushPopRange"};
+constexpr Enumerator kStartEnd{nsys::kStartEnd, "", "NvtxStartEndRange", "NvtxStartEndRange"};
+constexpr Enumerator kDomainName{nsys::kDomainName, "", "NvtxDomainCreate", "NvtxDomainCreate"};
 
 template <class Kind>
 Cell only(const Cell& cell) {
@@ -31,7 +33,7 @@ class NvtxTable {
             "start INTEGER, end INTEGER, eventType INTEGER, rangeId INTEGER, category INTEGER, color INTEGER, "
             "text TEXT, globalTid INTEGER, endGlobalTid INTEGER, textId INTEGER, domainId INTEGER, "
             "uint64Value INTEGER, int64Value INTEGER, doubleValue REAL, uint32Value INTEGER, int32Value INTEGER, "
-            "floatValue REAL, jsonTextId INTEGER, jsonText TEXT, unfinished INTEGER")) {}
+            "floatValue REAL, jsonTextId INTEGER, jsonText TEXT, unfinished INTEGER, kind TEXT")) {}
 
   // A mark is given as a range without an end.
   void add(const Enumerator& type, const Ranges::Row& row) {
@@ -61,7 +63,8 @@ class NvtxTable {
                   kNull,
                   kNull,
                   only<std::string_view>(payload),
-                  row.unfinished});
+                  row.unfinished,
+                  row.kind});
   }
 
   static Ranges::Row naming(const Ranges::Row& first_use, std::string_view name) {
@@ -105,17 +108,20 @@ void write_calls(NsysExport& out) {
 }
 
 void write_host_spans(NsysExport& out) {
-  constexpr std::string_view kColumns = "start INTEGER, end INTEGER, globalTid INTEGER, nameId INTEGER";
-  const auto insert = [&](Inserter& table, const auto& row, std::string_view name) {
-    table.insert({row.start_ns, row.end_ns, out.global_id(row.process, row.thread), out.string_id(name)});
+  const auto create = [&](std::string_view table, std::string_view flag) {
+    return out.database().create(
+        table, fmt::format("start INTEGER, end INTEGER, globalTid INTEGER, nameId INTEGER, {} INTEGER", flag));
   };
-  Inserter overhead = out.database().create("PROFILER_OVERHEAD", kColumns);
-  out.for_each<Overhead>([&](const Overhead::Row& row) { insert(overhead, row, row.cause); });
+  const auto insert = [&](Inserter& table, const auto& row, std::string_view name, int64_t flag) {
+    table.insert({row.start_ns, row.end_ns, out.global_id(row.process, row.thread), out.string_id(name), flag});
+  };
+  Inserter overhead = create("PROFILER_OVERHEAD", "blocking");
+  out.for_each<Overhead>([&](const Overhead::Row& row) { insert(overhead, row, row.cause, row.blocking); });
 
   NvtxTable nvtx(out);
-  Inserter system_calls = out.database().create("OSRT_API", kColumns);
+  Inserter system_calls = create("OSRT_API", "unfinished");
   out.for_each<Ranges>([&](const Ranges::Row& row) {
-    if (row.kind == "os") return insert(system_calls, row, row.name);
+    if (row.kind == "os") return insert(system_calls, row, row.name, row.unfinished);
     nvtx.add(row.style == "start_end" ? kStartEnd : kPushPop, row);
   });
   out.for_each<Marks>([&](const Marks::Row& row) {

@@ -7,14 +7,14 @@
 #include <cctype>
 #include <cmath>
 
+#include "formats/conventions/kineto.h"
+#include "report/counter_tables.h"
 #include "report/import_tables.h"
 
 namespace warpglass::exporter {
 namespace {
 
 using namespace report;
-
-constexpr std::string_view kGpuMetrics = "gpu_metrics";
 
 std::string capitalised(std::string_view memory) {
   std::string word(memory.empty() ? "unknown" : memory);
@@ -72,7 +72,7 @@ bool is_launch(const Event& event) {
 bool is_start_end_range(const Event& event) { return event.is<Ranges>() && event.text(Ranges::style) == "start_end"; }
 
 bool is_python_frame(const Event& event) {
-  return event.is<Ranges>() && event.text(Ranges::category) == "python_function";
+  return event.is<Ranges>() && event.text(Ranges::category) == conventions::kineto::kPythonCategory;
 }
 
 std::string_view name_of(const Event& event, std::string& room) {
@@ -108,7 +108,7 @@ std::string title_of(const Track& track, const Names& names) {
 
 bool holds_samples(const Table& table) {
   return &table == &GpuSamples::kTable || &table == &Allocations::kTable || &table == &CounterSamples::kTable ||
-         table.name == kGpuMetrics;
+         &table == &GpuMetrics::kTable;
 }
 
 void for_each_sample(const Event& event, const std::function<void(const Sample&)>& visit) {
@@ -123,7 +123,7 @@ void for_each_sample(const Event& event, const std::function<void(const Sample&)
     return;
   }
   const std::span<const Column> all = event.table().columns;
-  if (event.table().name == kGpuMetrics && event.end == event.start) return;
+  if (event.is<GpuMetrics>() && event.end == event.start) return;
   for (size_t column = 0; column < all.size(); ++column) {
     if (all[column].type != Type::kInt || event.value(column) == kNull) continue;
     visit(sample_of(all[column].name, static_cast<double>(event.value(column)), event.end - event.start));

@@ -5,6 +5,8 @@
 #include <limits>
 
 #include "analysis/time_order.h"
+#include "report/cpu_tables.h"
+#include "report/source_tables.h"
 
 namespace warpglass::exporter {
 namespace {
@@ -16,8 +18,9 @@ constexpr size_t kMostStartingTogether = 1 << 16;
 
 bool is_shown(const Table& table) {
   if (table.key_columns > 0 || table.find("start_ns") == Table::kNoColumn) return false;
-  return table.find("end_ns") != Table::kNoColumn || holds_samples(table) || &table == &Marks::kTable ||
-         &table == &EventRecords::kTable;
+  constexpr std::array kInstants = {&Marks::kTable, &EventRecords::kTable, &CpuSamples::kTable,
+                                    &CountedLaunches::kTable};
+  return table.find("end_ns") != Table::kNoColumn || holds_samples(table) || std::ranges::count(kInstants, &table) > 0;
 }
 
 struct Layout {

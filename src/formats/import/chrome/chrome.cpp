@@ -1,9 +1,11 @@
 // The Chrome trace format itself: its phases and top-level properties.
 #include "base/error.h"
+#include "formats/conventions/kineto.h"
 #include "formats/import/chrome/spans.h"
 #include "formats/import/chrome/trace_reader.h"
 #include "formats/import/importers.h"
 #include "formats/import/io/decimal.h"
+#include "formats/import/run/carried_warning.h"
 #include "formats/import/run/open_ranges.h"
 #include "report/format.h"
 
@@ -52,6 +54,8 @@ class ChromeImporter : public TraceVisitor {
       run_.input().world_size = trace_.args.integer("world_size");
     } else if (key == "deviceProperties" || key == "computeProperties") {
       JsonCursor(value.raw.data()).array([&](const JsonValue& device) { describe_device(device); });
+    } else if (key == "warnings") {
+      JsonCursor(value.raw.data()).array([&](const JsonValue& warning) { add_warning(warning); });
     }
   }
 
@@ -186,20 +190,19 @@ class ChromeImporter : public TraceVisitor {
     Members& facts = trace_.args.read(device.raw.data());
     Devices::Row& row = run_.describe_device(facts.integer("id"));
     row.name = run_.keep(facts.text("name"));
-    row.memory_bytes = facts.integer("totalGlobalMem");
-    row.sm_count = facts.integer("numSms");
-    row.warp_size = facts.integer("warpSize");
-    row.max_threads_per_sm = facts.integer("maxThreadsPerMultiprocessor");
-    row.max_threads_per_block = facts.integer("maxThreadsPerBlock");
-    row.registers_per_sm = facts.integer("regsPerMultiprocessor");
-    row.registers_per_block = facts.integer("regsPerBlock");
-    row.shared_bytes_per_sm =
-        std::max(facts.integer("sharedMemPerMultiprocessor"), facts.integer("maxSharedMemoryPerMultiProcessor"));
-    row.shared_bytes_per_block = std::max(facts.integer("sharedMemPerBlock"), facts.integer("sharedMemPerBlockOptin"));
+    for (const auto& [key, column] : conventions::kineto::kDeviceProperties) row.*column = facts.integer(key);
+    row.shared_bytes_per_sm = std::max(row.shared_bytes_per_sm, facts.integer("maxSharedMemoryPerMultiProcessor"));
+    row.shared_bytes_per_block = std::max(row.shared_bytes_per_block, facts.integer("sharedMemPerBlock"));
     // ROCm's numbers here would pass for a compute capability.
-    if (row.name.find("AMD") != std::string_view::npos || row.warp_size == 64) return;
-    row.compute_major = facts.integer("computeMajor");
-    row.compute_minor = facts.integer("computeMinor");
+    if (row.name.find("AMD") != std::string_view::npos || row.warp_size == 64) {
+      row.compute_major = row.compute_minor = kNull;
+    }
+  }
+
+  void add_warning(const JsonValue& warning) {
+    if (warning.kind != JsonValue::Kind::kContainer) return;
+    Members& parts = trace_.args.read(warning.raw.data());
+    carry_warning(run_, parts.text("code"), parts.text("message"), parts.integer("incomplete") == 1);
   }
 
   RunBuilder& run_;

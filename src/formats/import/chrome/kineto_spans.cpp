@@ -1,6 +1,7 @@
 // PyTorch's profiler tells events apart by `cat`, which it spelled with capitals until 2021.
 #include <array>
 
+#include "formats/conventions/kineto.h"
 #include "formats/import/chrome/spans.h"
 #include "formats/import/cuda_words.h"
 #include "formats/import/io/decimal.h"
@@ -10,6 +11,7 @@ namespace warpglass::importer {
 namespace {
 
 using namespace report;
+using namespace conventions::kineto;
 
 // On a GPU's tracks, `pid` is the device and `tid` the stream. A trace of several processes adds the real `pid`.
 template <class Row>
@@ -75,6 +77,7 @@ void add_kernel(TraceContext& trace, const TraceEvent& event) {
   std::tie(row.block_x, row.block_y, row.block_z) = std::tuple_cat(dimensions(args["block"]));
   row.registers = args.integer("registers per thread");
   row.shared_bytes = args.integer("shared memory");
+  row.measured = args.integer("measured");
   trace.run.add(row);
   if (args["Collective name"].is_string()) add_collective(trace, on_gpu<Collectives::Row>(trace, event));
 }
@@ -104,11 +107,9 @@ void add_memset(TraceContext& trace, const TraceEvent& event) {
 }
 
 void add_sync(TraceContext& trace, const TraceEvent& event) {
-  static constexpr auto kNames =
-      std::to_array<std::string_view>({"Event Sync", "Stream Wait Event", "Stream Sync", "Context Sync"});
   const Members& args = trace.args;
   auto row = on_gpu<Syncs::Row>(trace, event);
-  row.kind = sync_kind(std::ranges::find(kNames, event.name) - kNames.begin() + 1);
+  row.kind = kSyncNames.ours(event.name);
   row.event = id_or_null(args.integer("wait_on_cuda_event_id"));
   row.event_record = id_or_null(args.integer("wait_on_cuda_event_record_corr_id"));
   trace.run.add(row);
@@ -150,6 +151,9 @@ AddOnGpu gpu_category(std::string_view category) {
   return nullptr;
 }
 
+// As our export ends the arguments.
+constexpr std::string_view kUnfinishedLast = "\"unfinished\": 1}";
+
 void add_frame(TraceContext& trace, const TraceEvent& event, Ranges::Row range, std::string_view kind) {
   // PyTorch gives no ids for a Python thread that was running before the trace began.
   const bool unknown = event.pid == "0" && event.tid == "0" && kind == "function";
@@ -160,10 +164,24 @@ void add_frame(TraceContext& trace, const TraceEvent& event, Ranges::Row range, 
   range.kind = kind;
   range.process = thread.process;
   range.thread = thread.thread;
+  // Most of a trace's events come here, and their arguments are slow to read.
+  const bool may_be_unfinished = std::string_view(event.args, event.args_size).ends_with(kUnfinishedLast);
+  if (may_be_unfinished && trace.args.read(event.args).integer("unfinished") == 1) range.unfinished = 1;
   trace.run.add(range);
   if (event.name != "record_param_comms") return;
   trace.args.read(event.args);
   add_collective(trace, {range.start_ns, range.end_ns, {}, range.process, range.thread});
+}
+
+// Kineto's own is on no process's track.
+void add_profilers_cost(TraceContext& trace, const TraceEvent& event) {
+  const Members& args = trace.args.read(event.args);
+  Overhead::Row row{.start_ns = event.start, .end_ns = event.end(), .blocking = args.integer("blocking")};
+  if (args.integer("thread") != kNull) {
+    row.process = trace.run.process(parse_decimal(event.pid)).process;
+    row.thread = args.integer("thread");
+  }
+  add_overhead(trace.run, event.name, row);
 }
 
 bool is_call(std::string_view category) {
@@ -187,10 +205,10 @@ bool add_kineto_span(TraceContext& trace, const TraceEvent& event, const Ranges:
     add_call(trace, event, trace.args.read(event.args).integer("correlation"));
   } else if (category == kPythonCategory) {
     Ranges::Row frame = range;
-    if (!event.name.starts_with("nn.Module: ")) frame.category = kPythonCategory;
+    if (!event.name.starts_with(kModulePrefix)) frame.category = kPythonCategory;
     add_frame(trace, event, frame, "function");
   } else if (category == "overhead") {
-    add_overhead(trace.run, event.name, {event.start, event.end()});
+    add_profilers_cost(trace, event);
   } else {
     return false;
   }

@@ -7,7 +7,8 @@ namespace warpglass::importer {
 void add_annotation(TraceContext& trace, const TraceEvent& event, report::Ranges::Row range) {
   annotate(trace, event, range);
   range.end_ns = event.end();
-  range.kind = "nvtx";
+  const std::string_view kind = trace.args.text("range kind");
+  range.kind = kind.empty() ? "nvtx" : kind;
   if (trace.args.integer("unfinished") == 1) range.unfinished = 1;
   trace.run.add(range);
 }

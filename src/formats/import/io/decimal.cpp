@@ -55,9 +55,26 @@ struct Decimal {
   }
 };
 
+// Nearly every number is a few digits, with no more decimals than `shift`. kNull for all others.
+int64_t parse_plain(std::string_view text, int shift) {
+  constexpr int kSafeDigits = 18;
+  const char* at = text.data();
+  const char* const end = at + text.size();
+  uint64_t digits = 0;
+  for (; at != end && is_digit(*at); ++at) digits = digits * 10 + (*at - '0');
+  if (at == text.data() || shift < 0 || at - text.data() + shift > kSafeDigits) return kNull;
+  if (at != end && *at == '.') {
+    for (++at; at != end && shift > 0 && is_digit(*at); ++at, --shift) digits = digits * 10 + (*at - '0');
+  }
+  for (; shift > 0; --shift) digits *= 10;
+  return at == end ? static_cast<int64_t>(digits) : kNull;
+}
+
 }  // namespace
 
 int64_t parse_decimal(std::string_view text, int shift) {
+  if (text.empty()) return kNull;
+  if (const int64_t plain = parse_plain(text, shift); plain != kNull) return plain;
   const bool negative = text.starts_with('-');
   if (negative) text.remove_prefix(1);
   Decimal number{.exponent = shift};

@@ -1,30 +1,15 @@
 #include "formats/import/otf2/archive.h"
 
 #include "base/error.h"
+#include "formats/conventions/otf2.h"
 #include "formats/import/io/decimal.h"
 #include "formats/import/otf2/location_events.h"
+#include "formats/import/run/carried_warning.h"
 
 namespace warpglass::importer {
 namespace {
 
 using namespace report;
-
-// Otherwise libotf2 prints its errors, also for files that are optional.
-class QuietErrors {
- public:
-  QuietErrors() : before_(OTF2_Error_RegisterCallback(ignore, nullptr)) {}
-  QuietErrors(const QuietErrors&) = delete;
-  QuietErrors& operator=(const QuietErrors&) = delete;
-  ~QuietErrors() { OTF2_Error_RegisterCallback(before_, nullptr); }
-
- private:
-  static OTF2_ErrorCode ignore(void* /*user*/, const char* /*file*/, uint64_t /*line*/, const char* /*function*/,
-                               OTF2_ErrorCode code, const char* /*format*/, va_list /*arguments*/) {
-    return code;
-  }
-
-  OTF2_ErrorCallback before_;
-};
 
 // Gives each location its process and its thread or stream.
 class Places {
@@ -94,6 +79,20 @@ class Places {
   std::map<OTF2_LocationGroupRef, Processes::Row*> processes_;
 };
 
+void add_warnings(RunBuilder& run, std::string_view description) {
+  using namespace conventions::otf2;
+  while (!description.empty()) {
+    const std::string_view line = description.substr(0, description.find('\n'));
+    description.remove_prefix(std::min(line.size() + 1, description.size()));
+    for (const std::string_view start : {kIncompleteLine, kWarningLine}) {
+      const size_t colon = line.find(": ");
+      if (!line.starts_with(start) || colon == line.npos) continue;
+      carry_warning(run, line.substr(start.size(), colon - start.size()), line.substr(colon + 2),
+                    start == kIncompleteLine);
+    }
+  }
+}
+
 void describe(Otf2Archive& archive) {
   Input& input = archive.run.input();
   input.format = "otf2";
@@ -103,12 +102,15 @@ void describe(Otf2Archive& archive) {
   char* creator = nullptr;
   OTF2_Reader_GetCreator(archive.reader, &creator);
   if (const auto held = owned<std::free>(creator)) input.producer = archive.run.keep(creator);
+  char* description = nullptr;
+  OTF2_Reader_GetDescription(archive.reader, &description);
+  if (const auto held = owned<std::free>(description)) add_warnings(archive.run, description);
 }
 
 }  // namespace
 
 void read_otf2_archive(const std::string& anchor, RunBuilder& run, const std::function<void()>& check) {
-  const QuietErrors quiet;
+  const conventions::otf2::Errors unprinted;  // it has some for files that are optional
   const auto reader = owned<OTF2_Reader_Close>(OTF2_Reader_Open(anchor.c_str()));
   if (!reader) throw Error("libotf2 {} cannot open it: it is damaged, or its name does not end in .otf2", OTF2_VERSION);
   OTF2_Reader_SetSerialCollectiveCallbacks(reader.get());

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "formats/conventions/otf2.h"
 #include "formats/import/cuda_words.h"
 #include "formats/import/run/open_ranges.h"
 
@@ -9,23 +10,7 @@ namespace warpglass::importer {
 namespace {
 
 using namespace report;
-
-std::string_view kind_of(OTF2_Paradigm paradigm) {
-  switch (paradigm) {
-    case OTF2_PARADIGM_USER:
-      return "nvtx";
-    case OTF2_PARADIGM_MPI:
-      return "mpi";
-    case OTF2_PARADIGM_OPENMP:
-      return "openmp";
-    case OTF2_PARADIGM_OPENACC:
-      return "openacc";
-    case OTF2_PARADIGM_PTHREAD:
-      return "os";
-    default:
-      return "function";
-  }
-}
+using namespace conventions::otf2;
 
 std::string_view operation_name(OTF2_CollectiveOp operation) {
   return word_at(operation + 1, {"barrier",
@@ -71,12 +56,13 @@ class LocationReader : public Otf2Listener {
     std::string command(all_.text(name));
     for (const OTF2_StringRef argument : std::span(arguments, count)) (command += ' ') += all_.text(argument);
     place_.process.command = run_.keep(command);
-    place_.process.pid = attribute("ProcessId");
+    place_.process.pid = attribute(kProcessId);
   }
 
   void enter(OTF2_RegionRef region) {
     if (open_.size() == kDeepestRange) refuse_deep_ranges();
-    open_.push_back({region, now_, attribute("correlation"), attribute("bytes")});
+    open_.push_back(
+        {region, now_, attribute(kCorrelation), attribute(kBytes), attribute(kMeasured), attribute(kUnfinished) == 1});
   }
 
   // Users' regions may overlap, and one that was entered while measurement was off is not open at all.
@@ -159,16 +145,18 @@ class LocationReader : public Otf2Listener {
     int64_t start = kNull;
     int64_t correlation = kNull;
     int64_t bytes = kNull;
+    int64_t measured = kNull;
+    bool unfinished = false;
   };
 
-  int64_t attribute(std::string_view name) const {
+  int64_t attribute(Attribute wanted) const {
     for (uint32_t i = 0; i < OTF2_AttributeList_GetNumberOfElements(attributes_); ++i) {
       OTF2_AttributeRef id = 0;
       OTF2_Type type = OTF2_TYPE_NONE;
       OTF2_AttributeValue value{};
       OTF2_AttributeList_GetAttributeByIndex(attributes_, i, &id, &type, &value);
       const bool is_number = type == OTF2_TYPE_UINT64 || type == OTF2_TYPE_INT64;
-      if (is_number && all_.text(all_.attributes[id]) == name) return value.int64;
+      if (is_number && all_.text(all_.attributes[id]) == kAttributeNames[wanted]) return value.int64;
     }
     return kNull;
   }
@@ -205,7 +193,7 @@ class LocationReader : public Otf2Listener {
     } else if (unfinished) {
       run_.count_unreadable();
     } else if (region.role != OTF2_REGION_ROLE_DATA_TRANSFER) {
-      add_work(open, Kernels::Row{.name = name, .mangled_name = all_.text(region.symbol)});
+      add_work(open, Kernels::Row{.name = name, .mangled_name = all_.text(region.symbol), .measured = open.measured});
     } else if (lower_case(name).find("memset") != std::string::npos) {
       add_work(open, Memsets::Row{.bytes = open.bytes});
     } else {
@@ -226,14 +214,15 @@ class LocationReader : public Otf2Listener {
       call.correlation = open.correlation;
       return run_.add(call);
     }
+    const bool is_operator = region.paradigm == OTF2_PARADIGM_COMPILER && region.role == kOperatorRole;
     run_.add(Ranges::Row{.start_ns = open.start,
                          .end_ns = now_,
                          .name = all_.text(region.name),
-                         .kind = kind_of(region.paradigm),
+                         .kind = is_operator ? "operator" : kParadigms.ours(region.paradigm),
                          .process = place_.process.process,
                          .thread = place_.thread,
                          .depth = depth,
-                         .unfinished = unfinished ? 1 : 0});
+                         .unfinished = unfinished || open.unfinished ? 1 : 0});
   }
 
   Otf2Archive& archive_;

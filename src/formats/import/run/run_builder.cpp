@@ -2,6 +2,7 @@
 
 #include "base/demangle.h"
 #include "base/error.h"
+#include "formats/conventions/kineto.h"
 #include "formats/import/run/process_sweep.h"
 #include "report/derived.h"
 #include "report/format.h"
@@ -36,7 +37,7 @@ void RunBuilder::complete(Ranges::Row& range, Event& event) {
   if (is_null(range.style)) range.style = "push_pop";
   if (range.unfinished == kNull) range.unfinished = 0;
   event.depth = std::clamp<int64_t>(std::exchange(range.depth, kNull), 0, kDeepestRange);
-  event.apart = range.category == kPythonCategory;
+  event.apart = range.category == conventions::kineto::kPythonCategory;
 }
 
 bool RunBuilder::cover(int64_t start, int64_t end) {

@@ -68,8 +68,4 @@ class RunBuilder : public Catalogue {
   uint64_t ticks_ = 0;
 };
 
-// A range of this kind stands for a frame of the interpreter's stack. Those are many and deep, so they nest among
-// themselves, and are left out of the paths of calls and GPU work.
-constexpr std::string_view kPythonCategory = "python_function";
-
 }  // namespace warpglass::importer

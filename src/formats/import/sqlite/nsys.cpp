@@ -1,14 +1,18 @@
 #include "formats/import/sqlite/nsys.h"
 
+#include <fmt/core.h>
+
 #include <array>
 
 #include "formats/import/io/decimal.h"
+#include "formats/import/run/carried_warning.h"
 
 namespace warpglass::importer {
 namespace {
 
 using namespace report;
 
+constexpr size_t kLongestQuote = 500;
 constexpr auto kEventTables = std::to_array<std::string_view>(
     {"CUPTI_ACTIVITY_KIND_KERNEL", "CUPTI_ACTIVITY_KIND_MEMCPY", "CUPTI_ACTIVITY_KIND_MEMSET",
      "CUPTI_ACTIVITY_KIND_GRAPH_TRACE", "CUPTI_ACTIVITY_KIND_RUNTIME", "NVTX_EVENTS"});
@@ -36,6 +40,19 @@ void describe_capture(Database& database, RunBuilder& run) {
   }
 }
 
+// Our own rows have a `code`. Of the many others, only those that tell of missing data are passed on.
+void add_warning(RunBuilder& run, const Record& record) {
+  const std::string_view text = record.text("text");
+  if (record.has("code")) return carry_warning(run, record.text("code"), text, record.integer("incomplete") == 1);
+  const int64_t severity = record.integer("severity");
+  if (severity != conventions::nsys::kWarning && severity != conventions::nsys::kError) return;
+  const std::string words = lower_case(text);
+  const auto has = [&](const char* part) { return words.find(part) != std::string::npos; };
+  if (has("not all ") || has(" lost") || has(" dropped")) {
+    run.note("producer_lost_data", fmt::format("{} says: {}", run.input().path, text.substr(0, kLongestQuote)), true);
+  }
+}
+
 }  // namespace
 
 NsysFile::NsysFile(Database& opened, RunBuilder& builder)
@@ -54,21 +71,10 @@ void NsysFile::describe_gpu(const Record& gpu) {
   }
   row.name = run.keep(gpu.text("name"));
   row.pci_bus_id = run.keep(gpu.text("busLocation"));
-  row.compute_major = gpu.integer("computeMajor");
-  row.compute_minor = gpu.integer("computeMinor");
-  row.sm_count = gpu.integer("smCount");
-  row.memory_bytes = gpu.integer("totalMemory");
-  row.l2_bytes = gpu.integer("l2CacheSize");
+  for (const auto& [name, column] : conventions::nsys::kGpuColumns) row.*column = gpu.integer(name);
   if (gpu.integer("clockRate") > 0) row.sm_clock_khz = gpu.integer("clockRate") / 1000;
-  row.peak_memory_bytes_per_s = gpu.integer("memoryBandwidth");
-  row.warp_size = gpu.integer("threadsPerWarp");
   row.max_threads_per_sm = product_or_null(gpu.integer("maxWarpsPerSm"), row.warp_size);
-  row.max_blocks_per_sm = gpu.integer("maxBlocksPerSm");
-  row.max_threads_per_block = gpu.integer("maxThreadsPerBlock");
-  row.registers_per_sm = gpu.integer("maxRegistersPerSm");
-  row.registers_per_block = gpu.integer("maxRegistersPerBlock");
-  row.shared_bytes_per_sm = gpu.integer("maxShmemPerSm");
-  row.shared_bytes_per_block = std::max(gpu.integer("maxShmemPerBlock"), gpu.integer("maxShmemPerBlockOptin"));
+  row.shared_bytes_per_block = std::max(row.shared_bytes_per_block, gpu.integer("maxShmemPerBlock"));
 }
 
 int64_t NsysFile::process(int64_t global_id) {
@@ -121,6 +127,7 @@ bool import_nsys(Database& database, RunBuilder& run) {
   add_nsys_gpu_events(file);
   add_nsys_host_events(file);
   file.finish();
+  database.for_each("DIAGNOSTIC_EVENT", [&](const Record& record) { add_warning(run, record); });
   if (!database.has("CUPTI_ACTIVITY_KIND_KERNEL") && !database.has("CUPTI_ACTIVITY_KIND_GRAPH_TRACE")) {
     run.note("missing_table",
              run.input().path + " has no table CUPTI_ACTIVITY_KIND_KERNEL: no kernel ran, or CUDA was not traced");

@@ -3,17 +3,18 @@
 
 #include <map>
 
+#include "formats/conventions/nsys.h"
 #include "formats/import/sqlite/cupti_records.h"
 
 namespace warpglass::importer {
+
+using conventions::nsys::pid_in;
+using conventions::nsys::thread_in;
 
 class NsysFile {
  public:
   NsysFile(Database& opened, RunBuilder& builder);
 
-  // A `globalPid` or `globalTid` has the thread's id in its lowest 24 bits, and the process's in the next.
-  static int64_t pid_in(int64_t global_id) { return global_id == kNull ? kNull : global_id >> 24 & 0xffffff; }
-  static int64_t thread_in(int64_t global_id) { return global_id == kNull ? kNull : global_id & 0xffffff; }
   int64_t process(int64_t global_id);
 
   // The GPU in `column`, which numbers them as the record's process does.

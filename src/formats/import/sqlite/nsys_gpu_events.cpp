@@ -21,6 +21,7 @@ void add_kernel(NsysFile& file, const Record& record) {
   row.name = file.strings(record, "demangledName");
   if (is_null(row.name)) row.name = is_null(row.mangled_name) ? file.strings(record, "shortName") : row.mangled_name;
   if (const int64_t type = record.integer("launchType"); type > 0) row.cooperative = type > 1 ? 1 : 0;
+  row.measured = record.integer("measured");
   add(file, record, row);
 }
 

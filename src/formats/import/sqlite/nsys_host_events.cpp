@@ -6,18 +6,7 @@ namespace warpglass::importer {
 namespace {
 
 using namespace report;
-
-// `eventType` in NVTX_EVENTS.
-constexpr int64_t kCategoryName = 33;
-constexpr int64_t kMark = 34;
-constexpr int64_t kThreadName = 39;
-constexpr int64_t kPushPop = 59;
-constexpr int64_t kStartEnd = 60;
-constexpr int64_t kDomainName = 75;
-// The same from a file of NVTX events.
-constexpr int64_t kTextMark = 65;
-constexpr int64_t kTextPushPop = 70;
-constexpr int64_t kTextStartEnd = 71;
+using namespace conventions::nsys;
 
 struct RangeTable {
   std::string_view table;
@@ -44,7 +33,7 @@ Row on_thread(NsysFile& file, const Record& record, Row row = {}) {
   row.start_ns = record.integer("start");
   if constexpr (requires { row.end_ns; }) row.end_ns = record.integer("end");
   row.process = file.process(record.integer("globalTid"));
-  row.thread = NsysFile::thread_in(record.integer("globalTid"));
+  row.thread = thread_in(record.integer("globalTid"));
   return row;
 }
 
@@ -63,7 +52,7 @@ class NvtxReader {
   using Domain = std::pair<int64_t, int64_t>;  // by pid
 
   static Domain domain_of(const Record& record) {
-    return {NsysFile::pid_in(record.integer("globalTid")), record.integer("domainId")};
+    return {pid_in(record.integer("globalTid")), record.integer("domainId")};
   }
   static bool is_mark(const Record& record) {
     const int64_t type = record.integer("eventType");
@@ -113,10 +102,11 @@ class NvtxReader {
     if (!is_range(record)) return;
     auto row = annotation<Ranges::Row>(record);
     const int64_t type = record.integer("eventType");
-    row.kind = "nvtx";
+    row.kind = record.text("kind").empty() ? "nvtx" : record.text("kind");
     if (type == kStartEnd || type == kTextStartEnd) row.style = "start_end";
-    const int64_t end_thread = NsysFile::thread_in(record.integer("endGlobalTid"));
+    const int64_t end_thread = thread_in(record.integer("endGlobalTid"));
     if (end_thread != row.thread) row.end_thread = end_thread;
+    row.unfinished = record.integer("unfinished");
     if (row.end_ns == kNull) {
       row.end_ns = file_.run.input().last_ns;
       row.unfinished = 1;
@@ -133,6 +123,7 @@ void add_ranges(NsysFile& file, const RangeTable& source) {
   Ranges::Row previous;
   file.database.for_each_span(source.table, [&](const Record& record) {
     auto row = on_thread<Ranges::Row>(file, record, {.kind = source.kind});
+    row.unfinished = record.integer("unfinished");
     row.name = file.strings(record, record.has("nameId") ? "nameId" : "textId");
     // A call has a row for each of its requests.
     const auto span_of = [](const Ranges::Row& range) { return std::tie(range.start_ns, range.end_ns, range.thread); };
@@ -165,7 +156,8 @@ void add_nsys_host_events(NsysFile& file) {
   }
   for (const char* table : {"PROFILER_OVERHEAD", "CUPTI_ACTIVITY_KIND_OVERHEAD"}) {
     database.for_each_span(table, [&](const Record& record) {
-      add_overhead(file.run, file.strings(record, "nameId"), on_thread<Overhead::Row>(file, record));
+      add_overhead(file.run, file.strings(record, "nameId"),
+                   on_thread<Overhead::Row>(file, record, {.blocking = record.integer("blocking")}));
     });
   }
   for (const RangeTable& source : kRangeTables) add_ranges(file, source);

@@ -100,6 +100,7 @@ CsvTable::CsvTable(Lines& lines, CsvHeader header, size_t last_needed, RunBuilde
   }
   lines_.advance();
   read_ahead();
+  if (ahead_.empty()) run_.note("no_rows", run_.input().path + " has a header with no rows under it");
 }
 
 bool CsvTable::accept(const CsvRow& row, bool is_cut) {

@@ -51,7 +51,8 @@ class NcuTable {
 
   void read_details() {
     table_.for_each([&](const CsvRow& row) {
-      if (!row[name_].empty()) add_detail(row);
+      if (!row[name_].empty()) return add_detail(row);
+      if (!row[label_].empty()) run_.count_unreadable();
     });
     close_launches();
   }

@@ -25,6 +25,16 @@ std::string_view advice_for(std::string_view line) {
   if (has("Address") && has("Source") && has("Warp Stall Sampling")) {
     return "it is Nsight Compute's source page: give its details or raw page";
   }
+  // These are headers that no table's reader took.
+  if (has("Process ID") && has("Process Name")) {
+    return "its header lacks a column: Nsight Compute's CSV needs `Kernel Name`, and either `Metric Name` and "
+           "`Metric Value` or a column for each metric";
+  }
+  if (has("Grid X") && has("Block X"))
+    return "its header lacks a column: nvprof's trace needs `Start`, `Duration` and `Name`";
+  if (has("Invocations") && has("Min") && has("Max")) {
+    return "its header lacks a column: nvprof's metrics need `Kernel`, `Metric Name` and `Avg`";
+  }
   return {};
 }
 

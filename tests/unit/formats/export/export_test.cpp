@@ -6,6 +6,7 @@
 
 #include "formats/export/io/numbered_texts.h"
 #include "formats/export/timeline/lanes.h"
+#include "report/counter_tables.h"
 #include "support/any_table.h"
 #include "support/scratch_folder.h"
 
@@ -57,23 +58,18 @@ TEST(Lanes, AreReusedOnceFree) {
 TEST(NumberedTexts, NeverGivesANumberTwice) {
   NumberedTexts texts;
   uint32_t defined = 0;
-  const auto number = [&](const std::string& text) { return texts.number(text, [&](uint32_t id) { EXPECT_EQ(id, defined++); }); };
+  const auto number = [&](const std::string& text) {
+    return texts.number(text, [&](uint32_t id) { EXPECT_EQ(id, defined++); });
+  };
   EXPECT_EQ(number("first"), 0);
   EXPECT_EQ(number("first"), 0);
   for (int i = 0; i < 40; ++i) number(std::string(1 << 20, static_cast<char>(i)));
   EXPECT_EQ(number("first"), 41);
 }
 
-// clang-format off
-#define WARPGLASS_SOME_METRICS(C) \
-  C(start_ns, Time, Row, "") C(end_ns, Time, Row, "") C(device, Device, Shape, "") \
-  C(sm_active_ns, Int, Row, "") C(dram_read_bytes, Int, Row, "") C(nvlink_send_bytes, Int, Row, "")
-// clang-format on
-using report::Field;
-WARPGLASS_TABLE(SomeMetrics, 0, "gpu_metrics", 0, WARPGLASS_SOME_METRICS, "");
-
 TEST(Samples, OfAnIntervalAreSharesAndRates) {
-  const auto frame = std::make_shared<const Frame>(make_frame(SomeMetrics::kTable, {{1000, 3000, 0, 500, 4000, {}}}));
+  const auto frame = std::make_shared<const Frame>(
+      make_frame(GpuMetrics::kTable, {{1000, 3000, 0, 500, {}, 4000, {}, {}, {}, {}, {}}}));
   std::vector<std::tuple<std::string_view, std::string_view, double>> samples;
   for_each_sample({frame, 0, kNull, 1000, 3000},
                   [&](const Sample& sample) { samples.emplace_back(sample.name, sample.unit, sample.value); });
