@@ -66,6 +66,8 @@ bool Lines::take_remark() {
   if (pid == report::kNull && !is_error && tag != "PROF" && tag != "WARNING") return false;
 
   remarks_.in_api_calls = words.starts_with("API calls");
+  if (words.ends_with(" result:")) remarks_.in_ranges = words.starts_with("NVTX");
+  remarks_.is_sample |= words.starts_with("Sampled: ") || words.starts_with("Warning: Sampled: ");
   if (remarks_.first.empty()) remarks_.first = words;
   if (is_error && remarks_.first_error.empty()) remarks_.first_error = words;
   if (constexpr std::string_view kLead = "Profiling application: "; words.starts_with(kLead)) {

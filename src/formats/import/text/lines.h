@@ -16,6 +16,8 @@ struct Remarks {
   int64_t pid = report::kNull;
   std::string command;
   bool in_api_calls = false;  // nvprof before CUDA 9 gave those a table of their own
+  bool in_ranges = false;     // nvprof lists the same work again under each NVTX range
+  bool is_sample = false;     // Warpglass printed it, and had measured only some launches
   std::string first;
   std::string first_error;
 };

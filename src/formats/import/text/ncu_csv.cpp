@@ -5,6 +5,7 @@
 
 #include "formats/import/cuda_words.h"
 #include "formats/import/io/decimal.h"
+#include "formats/import/text/ncu_labels.h"
 #include "formats/import/text/tables.h"
 #include "metrics/names.h"
 
@@ -51,6 +52,7 @@ class NcuTable {
 
   void read_details() {
     table_.for_each([&](const CsvRow& row) {
+      text_.is_sample |= row[advice_].starts_with("Sampled: ");
       if (!row[name_].empty()) return add_detail(row);
       if (!row[label_].empty()) run_.count_unreadable();
     });
@@ -59,6 +61,7 @@ class NcuTable {
 
   void read_raw() {
     const CsvRow units = table_.take_units(name_);
+    text_.is_sample |= header_.has("Launches Represented");
     if (units.cells.empty())
       run_.note("no_units", run_.input().path + " has no row of units: its numbers are taken as unscaled");
     table_.for_each([&](const CsvRow& row) {

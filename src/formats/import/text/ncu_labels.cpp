@@ -1,6 +1,6 @@
-#include <map>
+#include "formats/import/text/ncu_labels.h"
 
-#include "formats/import/text/tables.h"
+#include <map>
 
 namespace warpglass::importer {
 
@@ -31,6 +31,8 @@ std::string_view ncu_metric_name(std::string_view label, std::string_view unit) 
       {"Executed Ipc Active", "sm__inst_executed.avg.per_cycle_active"},
       {"Executed Ipc Elapsed", "sm__inst_executed.avg.per_cycle_elapsed"},
       {"Issued Ipc Active", "sm__inst_issued.avg.per_cycle_active"},
+      {"Issue Slots Busy", "sm__inst_issued.avg.pct_of_peak_sustained_active"},
+      {"SM Busy", "sm__instruction_throughput.avg.pct_of_peak_sustained_active"},
       {"Executed Instructions", "smsp__inst_executed.sum"},
       {"Issued Instructions", "smsp__inst_issued.sum"},
       {"Avg. Executed Instructions Per Scheduler", "smsp__inst_executed.avg"},

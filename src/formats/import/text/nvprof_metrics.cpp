@@ -86,11 +86,11 @@ void read_times(TextContext& text, const CsvHeader& header) {
   const size_t calls = header.find("Calls");
   const size_t mean = header.find("Avg");
   CsvTable table(text.lines, header, name, text.run);
-  const bool of_calls = table.remarks().in_api_calls;
+  const bool of_others = table.remarks().in_api_calls || table.remarks().in_ranges;
   const CsvRow units = table.take_units(name);
   nvprof_process(text.run, table.remarks());
   table.for_each([&](const CsvRow& row) {
-    if (of_calls || !is_kernel(type == CsvHeader::kAbsent ? "GPU" : row[type], row[name])) return;
+    if (of_others || !is_kernel(type == CsvHeader::kAbsent ? "GPU" : row[type], row[name])) return;
     add_mean(text, table.numbers(),
              {{.name = row[name]}, table.numbers().integer(row[calls]), metrics::kDuration, row[mean], units[mean]});
   });
@@ -181,26 +181,40 @@ class MetricLog {
 // " GPU activities:  45.1%  1.2ms  10  120us  100us  130us  name". The type is printed only where it changes.
 class TimeLog {
  public:
-  explicit TimeLog(TextContext& text) : text_(text), type_(text.lines.remarks().in_api_calls ? "API" : "GPU") {}
+  explicit TimeLog(TextContext& text)
+      : text_(text),
+        type_(text.lines.remarks().in_api_calls ? "API" : "GPU"),
+        in_ranges_(text.lines.remarks().in_ranges) {}
 
   bool read(std::string_view line) {
     enum Word : size_t { kShare, kTime, kCalls, kMean, kLeast, kGreatest, kName, kWords };
-    if (const size_t colon = line.find(':'); colon < line.find('%')) {
+    if (const size_t colon = line.find(':'); colon < line.find_first_of("0123456789")) {
       type_ = line.substr(0, colon);
       line.remove_prefix(colon + 1);
     }
     const std::vector<std::string_view> words = words_of(line, kWords);
-    if (words.size() < kWords || !words[kShare].ends_with('%')) return false;
+    if (words.size() > 2 && words[0] == "%") {  // the row of units, which has none for the calls
+      mean_unit_ = words[2];
+      return true;
+    }
+    if (words.size() < kWords || (mean_unit_.empty() && !words[kShare].ends_with('%'))) return false;
+    if (split_quantity(words[kShare]).first.empty()) return false;
     numbers_.learn(words[kShare]);
-    if (!is_kernel(type_, words[kName])) return true;
+    if (in_ranges_ || !is_kernel(type_, words[kName])) return true;
     add_mean(text_, numbers_,
-             {{.name = words[kName]}, numbers_.integer(words[kCalls]), metrics::kDuration, words[kMean]});
+             {{.name = words[kName]},
+              numbers_.integer(words[kCalls]),
+              metrics::kDuration,
+              words[kMean],
+              mean_unit_.empty() ? std::string_view() : mean_unit_});
     return true;
   }
 
  private:
   TextContext& text_;
   std::string type_;
+  bool in_ranges_;
+  std::string mean_unit_;
   NumberStyle numbers_;
 };
 

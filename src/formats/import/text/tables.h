@@ -10,6 +10,7 @@ struct TextContext {
   Lines& lines;
   RunBuilder& run;
   MeasuredLaunches measured{run};
+  bool is_sample = false;  // as Remarks::is_sample, but said in a table
 };
 
 // Each reads one table, from its header on, or returns false if the header is not of its kind.
@@ -17,9 +18,6 @@ bool read_ncu_csv(TextContext& text, const CsvHeader& header);
 bool read_nvprof_trace(TextContext& text, const CsvHeader& header);
 bool read_nvprof_metrics(TextContext& text, const CsvHeader& header);
 bool read_nvprof_log(TextContext& text);
-
-// CUPTI's name for what the details page calls `label`, or else the label.
-std::string_view ncu_metric_name(std::string_view label, std::string_view unit);
 
 // Shared by nvprof's tables. `device` is as in "Tesla K20m (0)".
 int64_t nvprof_process(RunBuilder& run, const Remarks& remarks);

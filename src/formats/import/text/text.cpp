@@ -66,6 +66,11 @@ bool import_text(ByteStream& stream, RunBuilder& run) {
     run.note("profiler_error",
              fmt::format("{} has an error from its profiler: {}", run.input().path, remarks.first_error));
   }
+  if (text.is_sample || remarks.is_sample) {
+    run.note("sampled", run.input().path +
+                            " is from a sample of launches: averages in it are estimates, and lists of launches are "
+                            "not whole");
+  }
   if (stream.was_cut()) run.note_cut_short();
   return true;
 }
