@@ -70,6 +70,11 @@ std::optional<Occupancy> theoretical_occupancy(const Devices::Row& device, const
     result.blocks_per_sm = blocks_in(kernel.shared_config_bytes);
     result.limiter = "carveout";
   }
+  const auto limited = [](int64_t blocks) { return blocks == kUnlimited ? std::nullopt : std::optional(blocks); };
+  result.blocks_by_warps = limits[0].second;
+  result.blocks_by_registers = limited(limits[1].second);
+  result.blocks_by_shared_memory =
+      limited(kernel.shared_config_bytes >= shared ? blocks_in(kernel.shared_config_bytes) : limits[2].second);
   result.warps_per_sm = result.blocks_per_sm * warps;
   result.share = static_cast<double>(result.warps_per_sm) / static_cast<double>(most_warps);
   return result;

@@ -16,6 +16,8 @@ struct Occupancy {
   // What allows no more blocks, joined by '+': any of "warps", "registers", "shared_memory" and "blocks"; or
   // "carveout" if it is only that part of the SM's shared memory was left to the cache.
   std::string limiter;
+  // The blocks that each would allow if it were the only limit; nothing where there is no limit.
+  std::optional<int64_t> blocks_by_warps, blocks_by_registers, blocks_by_shared_memory;
 };
 
 // Nothing if a figure that it needs is missing or impossible.
