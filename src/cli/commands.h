@@ -19,4 +19,7 @@ Action declare_metrics(Arguments& arguments);
 // For `record --list-sections`: prints the sections, with those in `section_files`, on standard output.
 void print_sections(const std::vector<std::string>& section_files);
 
+// The chip of that GPU, or of the first; or where there is none, a common chip, which a message names.
+std::string chip_here(std::optional<int64_t> device);
+
 }  // namespace warpglass::cli

@@ -1,7 +1,9 @@
 #include "cli/commands.h"
+#include "cli/fronts/fronts.h"
 
 int main(int argc, char** argv) {
   using namespace warpglass::cli;
+  using namespace warpglass::fronts;
   return dispatch({{"record", "Run a program, record it into a report and summarise that", declare_record},
                    {"start", "Open a recording window of a running `record`", declare_start},
                    {"stop", "Close that window and finish its report", declare_stop},
@@ -11,6 +13,10 @@ int main(int argc, char** argv) {
                    {"query", "Run read-only SQL over a report", declare_query},
                    {"export", "Write a report in another format", declare_export},
                    {"metrics", "List the hardware counters of a GPU or chip", declare_metrics},
-                   {"doctor", "Check that this machine can record, and say how to fix it", declare_doctor}},
+                   {"doctor", "Check that this machine can record, and say how to fix it", declare_doctor},
+                   {"nvprof", "Take nvprof's command line, and print its tables", nullptr, run_nvprof},
+                   {"nsys", "The same for Nsight Systems: profile, stats and export", nullptr, run_nsys},
+                   {"ncu", "The same for Nsight Compute", nullptr, run_ncu},
+                   {"nv-nsight-cu-cli", nullptr, nullptr, run_ncu}},
                   argc, argv);
 }

@@ -22,15 +22,7 @@ struct Options {
 
 std::string chosen_chip(const Options& options) {
   if (!options.chip.empty() && options.device) throw Error("give --chip or --device, not both");
-  if (!options.chip.empty()) return options.chip;
-  if (options.device) return metrics::chip_of_device(*options.device);
-  try {
-    return metrics::chip_of_device(0);
-  } catch (const Error&) {
-    if (!metrics::known_chips().empty())
-      tell(fmt::format("no GPU answers, so this is for {}; --chip names another", kChipWithoutGpu));
-    return kChipWithoutGpu;
-  }
+  return options.chip.empty() ? chip_here(options.device) : options.chip;
 }
 
 // Sections can be listed without CUPTI, only not with their passes.
@@ -61,6 +53,17 @@ int run(const Options& options) {
 }
 
 }  // namespace
+
+std::string chip_here(std::optional<int64_t> device) {
+  if (device) return metrics::chip_of_device(*device);
+  try {
+    return metrics::chip_of_device(0);
+  } catch (const Error&) {
+    if (!metrics::known_chips().empty())
+      tell(fmt::format("no GPU answers, so this is for {}; --chip names another", kChipWithoutGpu));
+    return kChipWithoutGpu;
+  }
+}
 
 void print_sections(const std::vector<std::string>& section_files) {
   run({.section_files = section_files, .format = "text", .sections = true});

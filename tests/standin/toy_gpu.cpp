@@ -110,7 +110,7 @@ int toy_memory() { return memory; }
 // NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
 
 CUresult cuLaunchKernelEx(const CUlaunchConfig*, CUfunction function, void**, void**) {
-  run(*reinterpret_cast<ToyKernel*>(function));
+  if (function != nullptr) run(*reinterpret_cast<ToyKernel*>(function));  // else it is the sweep of the caches
   return CUDA_SUCCESS;
 }
 
@@ -134,12 +134,6 @@ CUptiResult NV::Cupti::Checkpoint::cuptiCheckpointSave(CUpti_Checkpoint* const) 
 
 CUptiResult NV::Cupti::Checkpoint::cuptiCheckpointRestore(CUpti_Checkpoint* const) {
   memory = saved_memory;
-  return CUPTI_SUCCESS;
-}
-
-// Freeing memory waits for the GPU.
-CUptiResult NV::Cupti::Checkpoint::cuptiCheckpointFree(CUpti_Checkpoint* const) {
-  while (kernel_waits) usleep(1000);
   return CUPTI_SUCCESS;
 }
 

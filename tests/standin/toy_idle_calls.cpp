@@ -7,15 +7,15 @@
 // NOLINTBEGIN(readability-identifier-naming)
 // clang-format off
 SUCCEEDS(cuCtxPushCurrent_v2) SUCCEEDS(cuCtxPopCurrent_v2) SUCCEEDS(cuCtxRecordEvent) SUCCEEDS(cuEventCreate)
-SUCCEEDS(cuFuncLoad) SUCCEEDS(cuptiProfilerInitialize)
+SUCCEEDS(cuFuncLoad) SUCCEEDS(cuptiCheckpointFree) SUCCEEDS(cuptiProfilerInitialize)
 SUCCEEDS(cuptiProfilerGetCounterAvailability) SUCCEEDS(cuptiProfilerHostInitialize)
 SUCCEEDS(cuptiProfilerHostDeinitialize) SUCCEEDS(cuptiProfilerHostGetSupportedChips)
 SUCCEEDS(cuptiProfilerHostGetBaseMetrics) SUCCEEDS(cuptiProfilerHostGetConfigImageSize)
 SUCCEEDS(cuptiProfilerHostGetConfigImage) SUCCEEDS(cuptiRangeProfilerEnable) SUCCEEDS(cuptiRangeProfilerDisable)
 SUCCEEDS(cuptiRangeProfilerCounterDataImageInitialize) SUCCEEDS(cuptiRangeProfilerDecodeData)
+SUCCEEDS(cuMemAlloc_v2) SUCCEEDS(cuMemFree_v2) SUCCEEDS(cuModuleLoadData) SUCCEEDS(cuModuleGetFunction)
 
-UNSUPPORTED(cuKernelGetFunction) UNSUPPORTED(cuFuncGetName) UNSUPPORTED(cuMemAlloc_v2) UNSUPPORTED(cuMemFree_v2)
-UNSUPPORTED(cuModuleLoadData) UNSUPPORTED(cuModuleGetFunction) UNSUPPORTED(cuGraphCreate) UNSUPPORTED(cuGraphClone)
+UNSUPPORTED(cuKernelGetFunction) UNSUPPORTED(cuFuncGetName) UNSUPPORTED(cuGraphCreate) UNSUPPORTED(cuGraphClone)
 UNSUPPORTED(cuGraphDestroy) UNSUPPORTED(cuGraphInstantiateWithFlags) UNSUPPORTED(cuGraphLaunch)
 UNSUPPORTED(cuGraphGetNodes) UNSUPPORTED(cuGraphGetEdges_v2) UNSUPPORTED(cuGraphNodeGetType)
 UNSUPPORTED(cuGraphKernelNodeGetParams_v2) UNSUPPORTED(cuGraphKernelNodeGetAttribute)

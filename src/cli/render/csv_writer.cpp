@@ -48,27 +48,10 @@ class CsvWriter : public TableWriter {
     if (const auto* integer = std::get_if<int64_t>(&cell)) {
       append_number(output_.buffer(), *integer);
     } else if (const auto* text = std::get_if<std::string_view>(&cell)) {
-      append_text(*text);
+      append_csv_text(output_.buffer(), *text, false, output_.is_terminal());
     } else if (const auto* real = std::get_if<double>(&cell); real != nullptr && std::isfinite(*real)) {
       append_number(output_.buffer(), *real);
     }
-  }
-
-  // Empty text is quoted, which tells it from NULL.
-  void append_text(std::string_view text) {
-    std::string& out = output_.buffer();
-    const bool formula = looks_like_formula(text);
-    if (!formula && !text.empty() && is_plain<'"', ',', ';'>(text)) {
-      out += text;
-      return;
-    }
-    out += formula ? "\"'" : "\"";
-    if (is_plain<'"'>(text)) {
-      out += text;
-    } else {
-      for (const char c : output_.is_terminal() ? printable(text) : valid_utf8(text)) out.append(c == '"' ? 2 : 1, c);
-    }
-    out += '"';
   }
 
   Tables tables_;
@@ -77,6 +60,21 @@ class CsvWriter : public TableWriter {
 };
 
 }  // namespace
+
+void append_csv_text(std::string& out, std::string_view text, bool always_quoted, bool for_terminal) {
+  const bool formula = looks_like_formula(text);
+  if (!always_quoted && !formula && !text.empty() && is_plain<'"', ',', ';'>(text)) {
+    out += text;
+    return;
+  }
+  out += formula ? "\"'" : "\"";
+  if (is_plain<'"'>(text)) {
+    out += text;
+  } else {
+    for (const char c : for_terminal ? printable(text) : valid_utf8(text)) out.append(c == '"' ? 2 : 1, c);
+  }
+  out += '"';
+}
 
 std::unique_ptr<TableWriter> csv_writer(Tables tables, Output& output) {
   return std::make_unique<CsvWriter>(tables, output);

@@ -30,7 +30,6 @@ class CounterSession {
 
  private:
   void open(bool whole_graph);
-  void clear_leftovers();
   void start();
   void stop();
 

@@ -1,0 +1,108 @@
+#include "cli/fronts/files.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/open_report.h"
+#include "cli/render/plain_values.h"
+#include "record/output/output_name.h"
+
+namespace warpglass::fronts {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kOurs = ".wgr";
+
+bool is_there(const std::string& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+}
+
+}  // namespace
+
+std::string stem_of(const std::string& name) {
+  for (const std::string_view ending :
+       {".wgr", ".nsys-rep", ".qdrep", ".ncu-rep", ".nsight-cuprof-report", ".nvvp", ".nvprof"}) {
+    if (name.ends_with(ending)) return name.substr(0, name.size() - ending.size());
+  }
+  return name;
+}
+
+std::string input_meant(const std::string& name) {
+  const std::string ours = stem_of(name) += kOurs;
+  std::error_code ignored;
+  if (!is_there(ours)) return name;
+  const bool is_newer =
+      fs::is_regular_file(name, ignored) && fs::last_write_time(name, ignored) > fs::last_write_time(ours, ignored);
+  return is_newer ? name : ours;
+}
+
+std::shared_ptr<const report::Report> open_input(const std::string& name) {
+  const std::string path = input_meant(name);
+  if (path != name && is_there(name)) tell(fmt::format("reading {}, which is newer than {}", path, name));
+  return cli::open_report({&path, 1});
+}
+
+std::string expanded(const std::string& pattern, int64_t pid) {
+  const record::OutputName name(pattern + std::string(kOurs), pid);
+  for (int64_t number = 1;; ++number) {
+    std::string path = name.path(number);
+    if (path.ends_with(kOurs)) path.resize(path.size() - kOurs.size());
+    if (!name.numbered() || !is_there(path)) return path;
+  }
+}
+
+Log::Log(const std::string& path)
+    : file_(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)),
+      fd_(file_ ? file_.get() : throw Error("cannot write {}: {}", path, errno_text(errno))),
+      output_(fd_) {}
+
+void Log::warning(std::string_view tag, std::string_view message) {
+  line("{}{}", tag, printable(message));
+  if (fd_ != STDERR_FILENO && !output_.is_terminal()) tell(fmt::format("warning: {}", message));
+}
+
+std::string Log::field(std::string_view text, bool always_quoted) const {
+  std::string out;
+  cli::append_csv_text(out, text, always_quoted, output_.is_terminal());
+  return out;
+}
+
+LogChoice::LogChoice(const std::optional<std::string>& pattern, int usual_fd) : fd_(usual_fd) {
+  if (!pattern) return;
+  if (pattern == "%1" || pattern == "stdout" || pattern == "/dev/stdout") {
+    fd_ = STDOUT_FILENO;
+  } else if (pattern == "%2" || pattern == "stderr" || pattern == "/dev/stderr") {
+    fd_ = STDERR_FILENO;
+  } else {
+    pattern_ = *pattern;
+    fs::path path;
+    try {
+      path = expanded(pattern_, 0);
+    } catch (const Error& error) {
+      const std::string_view why = error.what();
+      throw Error("--log-file{}", why.substr(why.find(':')));
+    }
+    std::error_code ignored;
+    const fs::path tested = is_there(path) ? path : path.parent_path() / ".";
+    if (fs::is_directory(path, ignored)) throw Error("--log-file: {} is a folder; name a file", path.string());
+    if (access(tested.c_str(), W_OK) != 0)
+      throw Error("--log-file: cannot write {}: {}", path.string(), errno_text(errno));
+  }
+}
+
+Log LogChoice::open(int64_t pid) const {
+  try {
+    if (!pattern_.empty()) return Log(expanded(pattern_, pid));
+  } catch (const Error& error) {
+    tell(fmt::format("{}; the log follows here", error.what()));
+  }
+  return Log(fd_);
+}
+
+}  // namespace warpglass::fronts
