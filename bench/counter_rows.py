@@ -66,6 +66,8 @@ def _seconds_a_launch(program: Program, target: Target, folder: Path) -> float:
 
 
 def _round(program: Program, targets: Sequence[Target], folder: Path) -> Round:
+    # These come first, and so also bring the program's files into memory.
+    seconds_a_launch = {target: _seconds_a_launch(program, target, folder) for target in targets}
     profilers = shuffled([UNPROFILED, *(target.profiler for target in targets)])
     runs = {each.name: _wall(each, program.command, folder) for each in profilers}
     if len({check for _, check in runs.values()}) != 1:
@@ -77,7 +79,7 @@ def _round(program: Program, targets: Sequence[Target], folder: Path) -> Round:
         launches = query_number(report, "select count(*) from kernels")
         measured |= {
             f"{name}_added": measured[name] - measured[UNPROFILED.name],
-            f"{name}_every": launches * _seconds_a_launch(program, target, folder),
+            f"{name}_every": launches * seconds_a_launch[target],
             f"{name}_short": query_number(report, short),
             f"{name}_missed": query_number(
                 report, f"select 100.0 * sum(time * (measured = 0)) / sum(time) from ({CLASSES})"

@@ -27,11 +27,13 @@ T* at(uintptr_t address) {
 
 class Module {
  public:
-  explicit Module(const dl_phdr_info& info) : info_(info) {}
+  Module(std::string_view path, const dl_phdr_info& info) : path_(path), info_(info) {}
 
   bool holds(const void* address) const {
     return segment_holding(PT_LOAD, reinterpret_cast<uintptr_t>(address)) != nullptr;
   }
+
+  std::string_view path() const { return path_; }
 
   // Looks the name up as the loader does, since a function may have other names, and several versions.
   void redirect_export(const Redirection& redirection) const {
@@ -119,6 +121,7 @@ class Module {
     return all.subspan(std::min(skipped, all.size()));
   }
 
+  std::string_view path_;
   const dl_phdr_info& info_;
 };
 
@@ -148,7 +151,7 @@ void for_each_module(Visit visit) {
     link_map* loaded = nullptr;
     if (handle != nullptr && dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&loaded)) == 0 &&
         loaded->l_addr == listed.info.dlpi_addr) {
-      visit(Module(listed.info));
+      visit(Module(listed.name, listed.info));
     }
     if (handle != nullptr) dlclose(handle);
   }
@@ -166,6 +169,12 @@ void redirect(std::span<const Redirection> redirections) {
   });
   for_each_module([&](const Module& module) {
     if (!module.holds(reinterpret_cast<void*>(&redirect))) module.redirect_imports(redirections);
+  });
+}
+
+void redirect_imports_of(std::string_view name, const Redirection& redirection) {
+  for_each_module([&](const Module& module) {
+    if (module.path().find(name) != std::string_view::npos) module.redirect_imports({&redirection, 1});
   });
 }
 

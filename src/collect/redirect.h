@@ -19,5 +19,7 @@ struct Redirection {
 // defining library's export. Unlike LD_PRELOAD this touches only the processes that need it. The collector is bound
 // when it loads, and so keeps the originals.
 void redirect(std::span<const Redirection> redirections);
+// Only the calls of the loaded modules whose paths contain `name`.
+void redirect_imports_of(std::string_view name, const Redirection& redirection);
 
 }  // namespace warpglass::collect

@@ -68,9 +68,12 @@ void Estimator::divide(const Durations& all) {
   const std::vector<size_t> order = sorted_by(samples_, &Sample::duration_ns);
   unlike_.resize(samples_.size());
   unlike_doubt_.resize(samples_.size());
+  // Rescaled samples still describe launches that took as long as they did.
+  const double longest = longest_like(samples_[order.back()].duration_ns / std::min(rescaled_by_, 1.0));
+  const double shortest = shortest_like(samples_[order.front()].duration_ns / std::max(rescaled_by_, 1.0));
   for (const auto& [index, bin] : all.bins()) {
-    const bool longer = bin.mean() > longest_like(samples_[order.back()].duration_ns);
-    if (!longer && bin.mean() >= shortest_like(samples_[order.front()].duration_ns)) {
+    const bool longer = bin.mean() > longest;
+    if (!longer && bin.mean() >= shortest) {
       like_samples_.push_back(bin);
       continue;
     }
@@ -136,9 +139,11 @@ Estimator::Weights Estimator::weigh(const std::vector<Stratum>& strata, std::opt
 Estimator::Method Estimator::method_for(const std::vector<Stratum>& strata, bool regress) const {
   double time = 0;
   double doubt = 0;
+  double own_doubt = 0;
+  for (const Sample& sample : samples_) own_doubt += sample.doubt_ns / static_cast<double>(samples_.size());
   for (const Durations::Bin& bin : like_samples_) {
     time += bin.sum;
-    doubt += bin.count * timing_doubt(bin.mean());
+    doubt += bin.count * (timing_doubt(bin.mean()) + own_doubt);
   }
   const auto target = [&](double ns) { return regress ? std::optional(ns) : std::nullopt; };
   Method method{weigh(strata, std::nullopt, target(time)), {}, weigh(strata, std::nullopt, target(time + doubt))};

@@ -16,9 +16,14 @@
 namespace warpglass::survey {
 
 struct Sample {
-  double position;     // in the run of its class, from 0 to 1
-  double duration_ns;  // as the timeline would have given it
+  double position;      // in the run of its class, from 0 to 1
+  double duration_ns;   // as the timeline would have given it
+  double doubt_ns = 0;  // how far off that may be, in the same direction for all samples
 };
+
+// The counters' clock starts before a kernel and stops after it. This is what that adds on an H100. Where a run does
+// not show how much it is, all of it is in doubt.
+constexpr double kUsualAddedByCountersNs = 1200;
 
 struct Estimate {
   double value;

@@ -7,11 +7,11 @@
 namespace warpglass::survey {
 namespace {
 
-// Neither first launches nor repeated ones may take the whole budget from the other kind.
-constexpr double kFirstLaunchShare = 0.8;
-constexpr double kRepeatShare = 0.9;
+// Neither first launches nor optional samples may take the whole budget.
+constexpr double kFirstLaunchShare = 0.85;
+constexpr double kOptionalShare = 0.7;
 constexpr double kSharePerDoubling = 0.2;   // of what is left of the budget
-constexpr double kShareThatMatters = 0.97;  // of GPU time
+constexpr double kShareThatMatters = 0.96;  // of GPU time
 constexpr double kAgreeingPerDoubling = 0.25;
 constexpr auto kFirstBlocks = std::to_array<uint64_t>({1, 4, 16});
 constexpr uint64_t kLeastBlock = 16;
@@ -38,9 +38,11 @@ int64_t Schedule::allowance(int64_t now) const {
   return policy_.budget_ns + static_cast<int64_t>(policy_.growth * static_cast<double>(now - began_.value_or(now)));
 }
 
-bool Schedule::may_repeat(int64_t now) const {
-  return (in_burst_ || clock(now) >= next_burst_) &&
-         static_cast<double>(spent_) < kRepeatShare * static_cast<double>(allowance(now));
+// The samples that each class which matters is owed come before any further ones.
+bool Schedule::may_repeat(const Tally& tally, int64_t now) const {
+  if (!in_burst_ && clock(now) < next_burst_) return false;
+  if (tally.samples_ < policy_.least_samples) return remaining(now) > 0;
+  return static_cast<double>(spent_) + owed_ * mean_cost() < kOptionalShare * static_cast<double>(allowance(now));
 }
 
 double Schedule::share(const Tally& tally) const { return gpu_time_ > 0 ? time_of(tally) / gpu_time_ : 0; }
@@ -55,6 +57,11 @@ void Schedule::rank_classes() {
   double above = 0;
   for (auto next = shares.begin(); next != shares.end() && above < kShareThatMatters; above += *next++)
     least_share_ = *next;
+  owed_ = 0;
+  for (const Tally* tally : classes_) {
+    if (share(*tally) >= least_share_)
+      owed_ += policy_.least_samples - std::min(tally->samples_, policy_.least_samples);
+  }
 }
 
 bool Schedule::matters(const Tally& tally, int64_t now) const {
@@ -99,7 +106,7 @@ void Schedule::pass_by(Tally& tally, uint64_t count) {
 
 bool Schedule::could_be_due(const Tally& tally, uint64_t count, int64_t now) const {
   if (tally.launches_ == 0) return true;
-  return tally.launches_ + count > tally.due_ && may_repeat(now);
+  return tally.launches_ + count > tally.due_ && may_repeat(tally, now);
 }
 
 std::optional<double> Schedule::launch(Tally& tally, int64_t now) {
@@ -117,7 +124,7 @@ std::optional<double> Schedule::launch(Tally& tally, int64_t now) {
   }
   if (ordinal >= tally.due_ && tally.chance_ == 0) plan_block(tally, ordinal, now);
   if (ordinal < tally.due_) return std::nullopt;
-  if (!may_repeat(now)) {
+  if (!may_repeat(tally, now)) {
     tally.put_off_ = true;
     return std::nullopt;
   }
@@ -132,14 +139,13 @@ void Schedule::settle(Tally& tally, const std::optional<Result>& result, int64_t
   tally.chance_ = 0;
   tally.due_ = std::max(tally.block_end_, tally.launches_);
   if (!result) return;
-  keep_burst(now);
   ++measurements_;
   tally.samples_ += result->whole ? 1 : 0;
   gpu_time_ -= time_of(tally);
   if (!std::isnan(result->duration_ns)) tally.measured_.add(result->duration_ns);
   if (!std::isnan(result->instructions)) tally.instructions_.add(result->instructions);
   gpu_time_ += time_of(tally);
-  last_active_ = clock(now);
+  keep_burst(now);
 }
 
 void Schedule::set_traced(Tally& tally, const Moments& durations) {
@@ -149,11 +155,14 @@ void Schedule::set_traced(Tally& tally, const Moments& durations) {
 }
 
 bool Schedule::burst_is_idle(int64_t now, bool awaited) const {
-  return in_burst_ && clock(now) - last_active_ > (awaited ? kLongestWaitForPassNs : policy_.burst_idle_ns);
+  if (!in_burst_ || awaited) return in_burst_ && clock(now) - last_active_ > kLongestWaitForPassNs;
+  return clock(now) - last_active_ > policy_.burst_idle_ns ||
+         gpu_time_ - gpu_time_when_active_ > static_cast<double>(policy_.burst_idle_gpu_ns);
 }
 
 void Schedule::keep_burst(int64_t now) {
   in_burst_ = true;
+  gpu_time_when_active_ = gpu_time_;
   last_active_ = clock(now);
 }
 

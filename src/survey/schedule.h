@@ -21,6 +21,7 @@ struct Policy {
   uint32_t least_samples = 3;             // for each class that matters
   double most_per_doubling = 4;           // samples each time that the launches of a varying class double
   int64_t burst_idle_ns = 1'000'000'000;  // a burst ends when nothing has been measured for this long
+  int64_t burst_idle_gpu_ns = INT64_MAX;  // or for this much GPU work
   int64_t least_pause_ns = 1'000'000'000;
 };
 
@@ -92,7 +93,7 @@ class Schedule {
 
  private:
   int64_t clock(int64_t now) const;
-  bool may_repeat(int64_t now) const;
+  bool may_repeat(const Tally& tally, int64_t now) const;
   double mean_cost() const { return static_cast<double>(spent_ + 1) / static_cast<double>(measurements_ + 1); }
   double share(const Tally& tally) const;
   void rank_classes();
@@ -109,12 +110,14 @@ class Schedule {
   uint64_t launches_ = 0;
   std::vector<const Tally*> classes_;
   double least_share_ = 0;  // of a class that matters
+  double owed_ = 0;         // samples, to those classes
   uint64_t next_ranking_ = 0;
   uint64_t newest_class_at_ = 0;
   double gpu_time_ = 0;  // the sum of each class's launches times its duration
 
   bool in_burst_ = false;
   int64_t last_active_ = 0;
+  double gpu_time_when_active_ = 0;
   int64_t next_burst_ = 0;
 };
 

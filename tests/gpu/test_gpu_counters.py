@@ -212,10 +212,14 @@ def test_sampled_dram_bytes_match_the_arithmetic(record, warpglass):
     assert_whole(run)
 
 
-def test_counters_samples_and_source_take_turns(record):
-    run = record(*workload("matmul", 300), options=["--counters", "--gpu-metrics", "--source"])
+@pytest.mark.parametrize("options", [["--counters", "--gpu-metrics"], SEVERAL_PASSES], ids=["all", "passes"])
+def test_counters_samples_and_source_take_turns(record, options):
+    run = record(*workload("matmul", 120), options=[*options, "--source", "--budget", "2.5s"])
     assert printed(run.stdout)["check"] == 2048
-    assert launches(run.report) == {"fill": 2, "matmul_tiled": 300}
-    for table in ("kernel_metrics", "gpu_metrics", "source_lines"):
-        assert run.report.value(f"select count(*) from {table}") > 0, table
+    assert launches(run.report) == {"fill": 2, "matmul_tiled": 120}
+    assert mean(run.report, "matmul_tiled", INSTRUCTIONS) > 0
+    flops = run.report.column("select value from launch_metrics where name like 'matmul%' and metric = 'flop_count_sp'")
+    assert set(flops) == (set() if "--counters" in options else {2 * 4096**3})
+    assert run.report.value("select count(*) > 0 from gpu_metrics") == ("--gpu-metrics" in options)
+    assert run.report.value("select 1.0 * sum(non_user) / sum(samples) from pc_sampling") < 0.1
     assert_whole(run)

@@ -137,6 +137,12 @@ CUptiResult NV::Cupti::Checkpoint::cuptiCheckpointRestore(CUpti_Checkpoint* cons
   return CUPTI_SUCCESS;
 }
 
+// Freeing memory waits for the GPU.
+CUptiResult NV::Cupti::Checkpoint::cuptiCheckpointFree(CUpti_Checkpoint* const) {
+  while (kernel_waits) usleep(1000);
+  return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiDeviceGetChipName(CUpti_Device_GetChipName_Params* parameters) {
   parameters->pChipName = "TOY";
   return CUPTI_SUCCESS;

@@ -7,7 +7,7 @@
 // NOLINTBEGIN(readability-identifier-naming)
 // clang-format off
 SUCCEEDS(cuCtxPushCurrent_v2) SUCCEEDS(cuCtxPopCurrent_v2) SUCCEEDS(cuCtxRecordEvent) SUCCEEDS(cuEventCreate)
-SUCCEEDS(cuFuncLoad) SUCCEEDS(cuptiCheckpointFree) SUCCEEDS(cuptiProfilerInitialize)
+SUCCEEDS(cuFuncLoad) SUCCEEDS(cuptiProfilerInitialize)
 SUCCEEDS(cuptiProfilerGetCounterAvailability) SUCCEEDS(cuptiProfilerHostInitialize)
 SUCCEEDS(cuptiProfilerHostDeinitialize) SUCCEEDS(cuptiProfilerHostGetSupportedChips)
 SUCCEEDS(cuptiProfilerHostGetBaseMetrics) SUCCEEDS(cuptiProfilerHostGetConfigImageSize)

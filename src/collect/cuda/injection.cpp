@@ -51,11 +51,11 @@ void finish_at_exit() {
 
 void start(const spool::Spool& shared) {
   const SignalsBlocked blocked;
-  const std::set<int32_t> threads_before = measure::threads_now();
   std::string error = "libcuda.so.1 lacks the functions of CUDA 12";
   const std::optional<Driver> driver = load_driver();
   const std::optional<Cupti> cupti = driver ? load_cupti(*driver, error) : std::nullopt;
   if (!cupti) report_trouble(spool::Problem::kNoCupti, 0, error);
+  if (cupti) measure::prepare();
   if (cupti) tracer = new Tracer(*cupti);
   const bool tracing = cupti && subscribe_to_callbacks(*tracer);
   emit(spool::CudaStarted{driver ? driver->version : 0, tracing ? cupti->version : 0});
@@ -73,7 +73,6 @@ void start(const spool::Spool& shared) {
   if (!settings().has(spool::kOpenAtStart))
     spool::wait_for_change(shared.order, spool::kNoOrder, kFirstOrderPatienceNs);
   tracer->follow_window();
-  measure::adopt_threads_since(threads_before);
 }
 
 }  // namespace

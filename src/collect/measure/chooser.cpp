@@ -44,6 +44,7 @@ survey::Policy Chooser::policy() const {
   }
   if (takes_turns_) {
     policy.burst_idle_ns = 50 * kMillisecond;
+    if (wanted_.counters.empty()) policy.burst_idle_gpu_ns = 2 * kMillisecond;  // counting instructions starts quickly
     policy.least_pause_ns = 300 * kMillisecond;
   }
   return policy;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "collect/lane.h"
+#include "collect/settings.h"
 
 namespace warpglass::collect::measure {
 namespace {
@@ -46,7 +47,7 @@ void CounterSession::open(bool whole_graph) {
   whole_graph_ = whole_graph;
   profiler_ = WARPGLASS_CALL(api_, cuptiRangeProfilerEnable, CUpti_RangeProfiler_Enable_Params, .ctx = context_)
                   .pRangeProfilerObject;
-  if (!blank_data_.empty()) return;
+  if (!blank_data_.empty()) return settings().has(spool::kSampleSource) ? clear_leftovers() : void();
   std::vector<const char*> names = chip::pointers_to(present_);
   std::vector<uint8_t> blank(WARPGLASS_CALL(api_, cuptiRangeProfilerGetCounterDataSize,
                                             CUpti_RangeProfiler_GetCounterDataSize_Params,
@@ -57,6 +58,21 @@ void CounterSession::open(bool whole_graph) {
                  CUpti_RangeProfiler_CounterDataImage_Initialize_Params, .pRangeProfilerObject = profiler_,
                  .counterDataSize = blank.size(), .pCounterData = blank.data());
   blank_data_ = std::move(blank);
+}
+
+// Where PC sampling and counting instructions have both been used, CUPTI cannot decode the first pass after it is
+// opened again. So a round of passes is taken with no kernel, whatever comes of it.
+void CounterSession::clear_leftovers() {
+  data_ = blank_data_;
+  for (size_t pass = 0; pass < passes(); next_pass_ = ++pass) {
+    start();
+    try {
+      stop();
+    } catch (const chip::Refusal& refusal) {
+      if (refusal.result != CUPTI_ERROR_UNKNOWN) throw;
+    }
+  }
+  next_pass_ = 0;
 }
 
 void CounterSession::close() {

@@ -30,6 +30,7 @@ class CounterSession {
 
  private:
   void open(bool whole_graph);
+  void clear_leftovers();
   void start();
   void stop();
 

@@ -1,25 +1,9 @@
 #include "collect/measure/hazards.h"
 
-#include <dirent.h>
-
 #include <algorithm>
 #include <span>
 
-#include "collect/lane.h"
-#include "collect/proc_files.h"
-
 namespace warpglass::collect::measure {
-
-std::set<int32_t> live_threads() {
-  std::set<int32_t> threads;
-  DIR* folder = opendir("/proc/self/task");
-  if (folder == nullptr) return threads;
-  while (const dirent* entry = readdir(folder)) {
-    if (entry->d_name[0] != '.') threads.insert(static_cast<int32_t>(std::strtol(entry->d_name, nullptr, 10)));
-  }
-  closedir(folder);
-  return threads;
-}
 
 Hazards::Kind Hazards::kind_of(std::string_view function) {
   const auto is_one_of = [&](std::initializer_list<std::string_view> prefixes) {
@@ -57,15 +41,6 @@ void Hazards::note(Kind kind, const CUpti_CallbackData& call, bool succeeded) {
     if (kind == Kind::kCaptureEnded) capturing_.extract(stream);
     captures_ = capturing_.size();
   }
-}
-
-bool Hazards::has_other_threads() const {
-  const std::set<int32_t> threads = live_threads();
-  return threads.empty() || std::ranges::any_of(threads, [&](int32_t thread) {
-           if (thread == this_thread() || own_threads_.contains(thread)) return false;
-           const std::string name = read_proc_file("/proc/self/task/" + std::to_string(thread) + "/comm");
-           return !name.starts_with("cuda0") && !name.starts_with("cuda-EvtHandlr") && name != "warpglass\n";
-         });
 }
 
 }  // namespace warpglass::collect::measure

@@ -9,9 +9,6 @@
 
 namespace warpglass::collect::measure {
 
-// The threads of this process.
-std::set<int32_t> live_threads();
-
 // What the process has done that could make measuring hang it or change its results.
 class Hazards {
  public:
@@ -22,7 +19,6 @@ class Hazards {
   void note(Kind kind, const CUpti_CallbackData& call, bool succeeded);
   void note_host_memory() { host_memory_ = true; }
   void note_peers() { peers_ = true; }
-  void set_own_threads(std::set<int32_t> threads) { own_threads_ = std::move(threads); }
 
   // Waiting for the GPU would invalidate a capture.
   bool capturing() const { return captures_ > 0; }
@@ -30,14 +26,11 @@ class Hazards {
   bool has_peers() const { return peers_; }
   // Pinned or managed memory, through which a kernel can wait for the CPU.
   bool has_host_memory() const { return host_memory_; }
-  // Restoring memory restores pinned and managed memory too, and would undo what such a thread wrote there meanwhile.
-  bool has_other_threads() const;
 
  private:
   std::atomic<bool> host_memory_ = false;
   std::atomic<bool> peers_ = false;
   std::atomic<size_t> captures_ = 0;
-  std::set<int32_t> own_threads_;
 
   std::mutex mutex_;
   std::multiset<CUstream> capturing_;

@@ -5,6 +5,7 @@
 
 #include "collect/cuda/process.h"
 #include "collect/measure/graphs.h"
+#include "collect/measure/threads.h"
 #include "collect/settings.h"
 
 namespace warpglass::collect::measure {
@@ -157,6 +158,10 @@ void rest_at_exit() {
 
 }  // namespace
 
+void prepare() {
+  if (is_wanted()) watch_library_threads();
+}
+
 void start(cuda::Tracer& tracer) {
   if (!is_wanted()) return;
   if (const std::optional<Api> api = Api::bind(tracer.cupti())) {
@@ -165,15 +170,6 @@ void start(cuda::Tracer& tracer) {
     report_trouble(spool::Problem::kCountersFailed, 0,
                    "they need CUPTI 12.6 and a driver for CUDA 12.6, or later ones");
   }
-}
-
-std::set<int32_t> threads_now() { return is_wanted() ? live_threads() : std::set<int32_t>(); }
-
-void adopt_threads_since(const std::set<int32_t>& before) {
-  if (hooks == nullptr) return;
-  std::set<int32_t> started = live_threads();
-  std::erase_if(started, [&](int32_t thread) { return before.contains(thread); });
-  hooks.load()->measurer.hazards().set_own_threads(std::move(started));
 }
 
 bool is_own_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData& call) {

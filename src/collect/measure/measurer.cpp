@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/units.h"
+#include "collect/measure/threads.h"
 #include "collect/settings.h"
 
 namespace warpglass::collect::measure {
@@ -111,7 +112,10 @@ bool Measurer::prepare(Visit& visit, const Work& work) {
   if (!current_) {
     if (work.graph == nullptr) work.load(api_);
     Measurement::Parts parts = parts_for(visit, work);
-    if (parts.passes() == 0) return false;
+    if (parts.passes() == 0) {
+      chosen.allowed = false;  // or the program would wait for the GPU again and again, for nothing
+      return false;
+    }
     const bool cold = parts.counters != nullptr && wanted_.cache == spool::CacheControl::kCold;
     if (cold) tracer_.without_allocations([&] { site.sweep().prepare(); });
     const bool replays = (parts.passes() > 1 || parts.counters == nullptr || may_wait_for_others(visit, work)) &&
@@ -121,10 +125,7 @@ bool Measurer::prepare(Visit& visit, const Work& work) {
     current_.emplace(tracer_, modules_, site, parts, visit.choice, work, cold);
     if (replays) {
       visit.purpose = Purpose::kReplay;
-      if (chosen.tally.launches() == 1 && samples_ && sampled_first_runs_++ < kMostSampledFirstRuns) {
-        site.close_counters();
-        site.take_turn();
-      }
+      if (chosen.tally.launches() == 1 && sampled_first_runs_++ < kMostSampledFirstRuns) site.sample_next_launch();
       current_->claim(work, false);
       return true;
     }
@@ -143,7 +144,8 @@ const char* Measurer::bar_to_replay(const Work& work) {
   if (hazards_.has_peers()) return "the process shares GPU memory with other processes or devices";
   if (wanted_.replay == spool::ReplayRule::kAlways) return nullptr;
   if (modules_.reaches_outside(work.symbol)) return "they print, or launch other kernels, and would do so again";
-  if (hazards_.has_host_memory() && hazards_.has_other_threads()) {
+  // Restoring memory restores pinned and managed memory too, and would undo what such a thread wrote there meanwhile.
+  if (hazards_.has_host_memory() && program_has_other_threads()) {
     return "other threads could write pinned or managed memory meanwhile (if none does, use `--replay always`)";
   }
   return nullptr;
@@ -161,15 +163,18 @@ bool Measurer::save_memory(Visit& visit, const Work& work, size_t passes) {
     const bool costly = total - free > kCostlyMemoryBytes && wanted_.replay != spool::ReplayRule::kAlways;
     if (costly && passes > 1 && chooser_.suits_spreading(*visit.choice.of)) return false;
     try {
-      if (free > total - free) visit.memory.emplace(api_, work.context);  // a copy on the host would be too slow
+      // A copy on the host would be too slow.
+      if (free > total - free) visit.memory = std::make_unique<SavedMemory>(api_, work.context);
       if (!visit.memory) bar = "the GPU has no room for a copy of the memory in use";
     } catch (const chip::Refusal&) {
       bar = "CUPTI could not save the GPU's memory";
     }
   }
   chooser_.expect_spreading(bar != nullptr);
-  if (bar != nullptr && !declined && passes > 1 && bars_told_.insert(bar).second)
-    report_trouble(Problem::kNotReplayed, 0, bar);
+  if (bar != nullptr && !declined && passes > 1 && bars_told_.find(bar) == std::string::npos) {
+    (bars_told_ += bars_told_.empty() ? "" : "; or ") += bar;
+    report_trouble(Problem::kNotReplayed, 0, bars_told_);
+  }
   return bar == nullptr;
 }
 
@@ -181,14 +186,13 @@ void Measurer::after(std::unique_ptr<Visit> visit, const Work& work, bool launch
     if (visit->purpose == Purpose::kPass && launched) {
       end_own_pass(*visit, work);
     } else if (visit->purpose == Purpose::kPass) {
-      current_->abandon_pass();
-      visit->site->close_counters();
-      current_.reset();
+      drop_measurement(*visit->site);
     } else if (const bool alone = launched && finishes_alone(*visit, work); alone && visit->memory) {
       replay(*visit, work);
     } else if (current_ && visit->memory) {
       current_->finish(false);
       current_.reset();
+      visit->site->free_when_idle(std::move(visit->memory));
     }
   } catch (const chip::Refusal& refusal) {
     give_up(*visit->site, refusal);
@@ -307,11 +311,15 @@ void Measurer::conclude(bool replayed) {
   api_.cuCtxPopCurrent_v2(&popped);
 }
 
-void Measurer::give_up(Site& site, const chip::Refusal& refusal) {
+void Measurer::drop_measurement(Site& site) {
   site.close_counters();
   if (current_) current_->abandon_pass();
   current_.reset();
   chooser_.set_spreading(nullptr);
+}
+
+void Measurer::give_up(Site& site, const chip::Refusal& refusal) {
+  drop_measurement(site);
   const Problem problem = report_refusal(api_, refusal);
   if (problem == Problem::kCountersBusy || refusal.result == CUPTI_ERROR_OUT_OF_MEMORY) return chooser_.back_off();
   if (problem == Problem::kCountersForbidden) chooser_.stop();
@@ -327,6 +335,7 @@ void Measurer::charge(Visit& visit) {
 
 void Measurer::release(Visit& visit) {
   charge(visit);
+  if (visit.purpose != Purpose::kWatch) chooser_.keep_burst();  // the schedule's clock leaves out only what was charged
   report_delay(spool::Cause::kCounters, visit.began);
   cuda::CallTracer::leave_out(spool::now() - visit.began);
   turn_due_ = turn_is_due();

@@ -5,7 +5,6 @@
 #include "collect/measure/hazards.h"
 #include "collect/measure/hold.h"
 #include "collect/measure/measurement.h"
-#include "collect/measure/saved_memory.h"
 
 namespace warpglass::collect::measure {
 
@@ -24,7 +23,7 @@ class Measurer {
     Choice choice;
     Purpose purpose = Purpose::kWatch;
     Site* site = nullptr;
-    std::optional<SavedMemory> memory;
+    std::unique_ptr<SavedMemory> memory;
     int64_t began = 0;
     int64_t charged_until = 0;
     int64_t launched = 0;
@@ -68,6 +67,7 @@ class Measurer {
   void replay(Visit& visit, const Work& work);
   void replay_pass(Visit& visit, const Work& work);
   void conclude(bool replayed);
+  void drop_measurement(Site& site);
   void give_up(Site& site, const chip::Refusal& refusal);
   void charge(Visit& visit);
   void release(Visit& visit);
@@ -96,7 +96,7 @@ class Measurer {
   bool counting_instructions_ = false;  // and not counters, when CUPTI last refused
   int sampled_first_runs_ = 0;
   int64_t gpu_time_drained_ = 0;
-  std::set<std::string_view> bars_told_;
+  std::string bars_told_;
 };
 
 }  // namespace warpglass::collect::measure

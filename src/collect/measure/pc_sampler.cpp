@@ -41,6 +41,8 @@ class PcSampler final : public Sampler {
   PcSampler(const Api& api, Modules& modules, CUcontext context, uint32_t device)
       : api_(api), modules_(modules), context_(context), device_(device) {}
 
+  bool follows_kernels() const override { return true; }
+
   void start() override {
     WARPGLASS_PC_CALL(cuptiPCSamplingEnable, CUpti_PCSamplingEnableParams);
     enabled_ = true;

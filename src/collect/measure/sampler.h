@@ -11,6 +11,9 @@ class Sampler {
   Sampler& operator=(const Sampler&) = delete;
   virtual ~Sampler() = default;
 
+  // Whether it says something of single kernels, and not only of the whole GPU.
+  virtual bool follows_kernels() const { return false; }
+
   virtual void start() = 0;
   // Sends what it has gathered.
   virtual void collect() = 0;

@@ -46,6 +46,7 @@ bool Site::drain(int64_t patience_ns) {
   if (drained_ == nullptr && api_.cuEventCreate(&drained_, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS) return false;
   if (api_.cuCtxRecordEvent(context, drained_) != CUDA_SUCCESS) return false;
   stuck_ = !wait_until(finished, patience_ns) && patience_ns >= kSecond / 10;
+  if (state == CUDA_SUCCESS) unused_memory_.reset();
   return state == CUDA_SUCCESS;
 }
 
@@ -96,6 +97,17 @@ void Site::take_turn() {
       sampling_since_ = spool::now();
     });
   }
+}
+
+void Site::sample_next_launch() {
+  const auto follows_kernels = [](const Waiting& waiting) { return waiting.sampler->follows_kernels(); };
+  const auto wanted = std::ranges::find_if(samplers_, follows_kernels);
+  if (wanted == samplers_.end() || wanted->retry_at > spool::now() || (wanted == samplers_.begin() && sampling_since_))
+    return;
+  close_counters();
+  stop_sampling();
+  std::ranges::rotate(samplers_, wanted == samplers_.begin() ? samplers_.end() - 1 : wanted - 1);
+  take_turn();
 }
 
 void Site::collect_samples() {

@@ -4,6 +4,7 @@
 #include "collect/measure/counter_session.h"
 #include "collect/measure/instruction_counter.h"
 #include "collect/measure/sampler.h"
+#include "collect/measure/saved_memory.h"
 #include "spool/measuring.h"
 
 namespace warpglass::collect::measure {
@@ -21,6 +22,8 @@ class Site {
   // Waits for all work in the context, and returns whether it has finished. Work that has outlasted one wait is not
   // waited for again.
   bool drain(int64_t patience_ns);
+  // Freeing waits for the GPU, which may be waiting for the program.
+  void free_when_idle(std::unique_ptr<SavedMemory> memory) { unused_memory_ = std::move(memory); }
 
   // Made on first use, and null if not wanted or out of order. Both throw Refusal.
   CounterSession* counters();
@@ -34,6 +37,8 @@ class Site {
   bool turn_is_due() const;
   // Starts the next sampler that works. They report their own failures.
   void take_turn();
+  // Starts the one that follows kernels, out of turn.
+  void sample_next_launch();
   void collect_samples();
   void stop_sampling();
 
@@ -54,6 +59,7 @@ class Site {
   const spool::Measuring& wanted_;
   CUevent drained_ = nullptr;
   bool stuck_ = false;
+  std::unique_ptr<SavedMemory> unused_memory_;
 
   bool wants_counters_;
   bool wants_instructions_;

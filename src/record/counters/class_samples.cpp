@@ -13,9 +13,8 @@ namespace {
 using report::from_real;
 using report::kNull;
 
-// The counters' clock starts before a kernel and stops after it, which adds about a microsecond. Short kernels show how
-// much on this GPU.
-double added_by_counters(const std::map<int64_t, ClassSamples>& classes) {
+// Short kernels show how much the counters add to a duration on this GPU.
+std::optional<double> added_by_counters(const std::map<int64_t, ClassSamples>& classes) {
   constexpr double kShortNs = 20'000;
   constexpr double kMostNs = 3000;
   std::vector<double> excesses;
@@ -26,14 +25,14 @@ double added_by_counters(const std::map<int64_t, ClassSamples>& classes) {
       if (!sample.traced) excesses.push_back(sample.duration_ns - typical);
     }
   }
-  if (excesses.empty()) return 0;
+  if (excesses.empty()) return std::nullopt;
   std::ranges::sort(excesses);
   return std::clamp(excesses[excesses.size() / 2], 0.0, kMostNs);
 }
 
 class ClassEstimates {
  public:
-  ClassEstimates(const ClassSamples& of, const MetricColumns& columns, double added_ns)
+  ClassEstimates(const ClassSamples& of, const MetricColumns& columns, std::optional<double> added_ns)
       : of_(of), columns_(columns), added_ns_(added_ns) {}
 
   // Nothing if no sample has the metric.
@@ -74,14 +73,15 @@ class ClassEstimates {
       const auto launches = of_.launches_by_process.find(sample.process);
       const double position = (static_cast<double>(sample.ordinal) + 0.5) /
                               (launches == of_.launches_by_process.end() ? 1 : launches->second);
-      samples.push_back({std::min(position, 1.0), std::max(sample.duration_ns - (sample.traced ? 0 : added_ns_), 1.0)});
+      const double added = sample.traced ? 0 : added_ns_.value_or(survey::kUsualAddedByCountersNs);
+      samples.push_back({std::min(position, 1.0), std::max(sample.duration_ns - added, 1.0), added_ns_ ? 0 : added});
     }
     return estimators_.try_emplace(having, of_.durations, std::move(samples)).first->second;
   }
 
   const ClassSamples& of_;
   const MetricColumns& columns_;
-  double added_ns_;
+  std::optional<double> added_ns_;
   std::map<std::vector<size_t>, survey::Estimator> estimators_;
 };
 
@@ -113,7 +113,7 @@ std::vector<double> MetricColumns::derive(std::vector<double> values) const {
 
 void write_estimates(const std::map<int64_t, ClassSamples>& classes, const MetricColumns& columns,
                      report::Writer& writer) {
-  const double added_ns = added_by_counters(classes);
+  const std::optional<double> added_ns = added_by_counters(classes);
   for (const auto& [number, of] : classes) {
     if (of.samples.empty()) continue;
     ClassEstimates estimates(of, columns, added_ns);

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <fstream>
 #include <functional>
 
 #include "unit/survey/simulation.h"
@@ -44,10 +45,30 @@ TEST(Estimator, FindsRareHeavyLaunchesByTheirDurations) {
   }
 }
 
+// `scenarios skewed=600` on an H100, once traced and once with --every-launch: a fifth do ten times the work.
+TEST(Estimator, IsCalibratedOnARecordedSkewedKernel) {
+  std::ifstream file(WARPGLASS_SOURCE_DIR "/tests/unit/survey/skewed_launches.csv");
+  file.ignore(100, '\n');
+  std::vector<Launch> launches;
+  char comma = 0;
+  for (double traced = 0, measured = 0, work = 0; file >> traced >> comma >> measured >> comma >> work;)
+    launches.push_back({0, traced, work, measured});
+  ASSERT_EQ(launches.size(), 600);
+  const Calibration recorded(launches);
+  std::cout << "coverage " << recorded.coverage << ", median width " << recorded.median_width << '\n';
+  EXPECT_GE(recorded.coverage, 0.9);
+  EXPECT_LT(recorded.median_width, 0.1);
+}
+
 TEST(Estimator, CoversWorkThatVariesWithNoSign) {
   const Calibration noisy(
       run_of(2000, 0, [](int, auto& random) { return std::uniform_real_distribution(1e4, 3e4)(random); }));
   EXPECT_GE(noisy.coverage, 0.9);
+}
+
+TEST(Estimator, SamplesThatWereSlowedByMeasuringAreNotScaledUpAgain) {
+  const Estimator estimator(durations_of({{2, 15'900}, {18, 10'900}}), {{0.025, 15'900}, {0.075, 15'900}});
+  EXPECT_EQ(estimator.total(std::vector{5.0, 5.0}).value, 100);
 }
 
 TEST(Estimator, IsExactWhereEveryLaunchWasMeasured) {

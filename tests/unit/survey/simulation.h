@@ -14,6 +14,7 @@ struct Launch {
   int kernel;
   double duration_ns;
   double instructions;
+  std::optional<double> measured_ns;  // its duration with the counters on
 };
 
 constexpr int64_t kPassNs = 18'000'000;
@@ -25,12 +26,13 @@ struct Surveyed {
   Moments traced;
   Durations durations;
   double truth = 0;
+  double added_ns = 0;
   std::vector<double> ordinals, sampled_durations, values, probabilities;
 
   Estimate estimate() const {
     std::vector<Sample> samples;
     for (size_t i = 0; i < values.size(); ++i)
-      samples.push_back({(ordinals[i] + 0.5) / durations.count(), sampled_durations[i]});
+      samples.push_back({(ordinals[i] + 0.5) / durations.count(), sampled_durations[i], added_ns});
     return Estimator(durations, samples).total(values);
   }
 };
@@ -55,7 +57,8 @@ struct Simulation {
         schedule.settle(kernel.tally, Schedule::Result{launch.duration_ns, launch.instructions, true}, now);
         schedule.set_traced(kernel.tally, kernel.traced);
         kernel.ordinals.push_back(kernel.durations.count());
-        kernel.sampled_durations.push_back(launch.duration_ns);
+        kernel.added_ns = launch.measured_ns ? kUsualAddedByCountersNs : 0;
+        kernel.sampled_durations.push_back(launch.measured_ns.value_or(launch.duration_ns) - kernel.added_ns);
         kernel.values.push_back(launch.instructions);
         kernel.probabilities.push_back(*probability);
       }

@@ -35,12 +35,19 @@ Word timed(Original<Call>& original, Words... words) {
 }
 
 constinit Original<Call> original_mutex_lock("pthread_mutex_lock");
+constinit Original<Call> original_read_lock("pthread_rwlock_rdlock");
+constinit Original<Call> original_write_lock("pthread_rwlock_wrlock");
+
+// Most locks are free, and reading the clock would cost more than taking them.
+int timed_if_busy(int tried, Original<Call>& original, void* lock) {
+  return tried != EBUSY ? tried : static_cast<int>(timed(original, reinterpret_cast<Word>(lock), 0, 0, 0, 0, 0));
+}
 
 }  // namespace
 
 // clang-format off
 #define WARPGLASS_BLOCKING_CALLS(F, VERSIONED) \
-  F(pthread_mutex_timedlock) F(pthread_rwlock_rdlock) F(pthread_rwlock_wrlock) F(pthread_barrier_wait) \
+  F(pthread_mutex_timedlock) F(pthread_barrier_wait) \
   VERSIONED(pthread_cond_wait, kConditionVersion) VERSIONED(pthread_cond_timedwait, kConditionVersion) \
   F(pthread_cond_clockwait) F(pthread_join) F(sem_wait) F(sem_timedwait) F(sem_clockwait) F(flock) F(lockf) \
   F(sleep) F(usleep) F(nanosleep) F(clock_nanosleep) F(pause) F(sigsuspend) F(sigwait) F(sigwaitinfo) F(sigtimedwait) \
@@ -64,16 +71,23 @@ constinit Original<Call> original_mutex_lock("pthread_mutex_lock");
 WARPGLASS_BLOCKING_CALLS(WARPGLASS_DEFINE, WARPGLASS_DEFINE_VERSIONED)
 
 int lock_mutex(pthread_mutex_t* mutex) WARPGLASS_REPLACES(pthread_mutex_lock);
+int lock_to_read(pthread_rwlock_t* lock) WARPGLASS_REPLACES(pthread_rwlock_rdlock);
+int lock_to_write(pthread_rwlock_t* lock) WARPGLASS_REPLACES(pthread_rwlock_wrlock);
 
-// Most are free, and reading the clock would cost more than taking them.
 int lock_mutex(pthread_mutex_t* mutex) {
-  const int result = pthread_mutex_trylock(mutex);
-  if (result != EBUSY) return result;
-  return static_cast<int>(timed(original_mutex_lock, reinterpret_cast<Word>(mutex), 0, 0, 0, 0, 0));
+  return timed_if_busy(pthread_mutex_trylock(mutex), original_mutex_lock, mutex);
+}
+int lock_to_read(pthread_rwlock_t* lock) {
+  return timed_if_busy(pthread_rwlock_tryrdlock(lock), original_read_lock, lock);
+}
+int lock_to_write(pthread_rwlock_t* lock) {
+  return timed_if_busy(pthread_rwlock_trywrlock(lock), original_write_lock, lock);
 }
 
 void prepare_blocking_calls() {
   original_mutex_lock.get();
+  original_read_lock.get();
+  original_write_lock.get();
   WARPGLASS_BLOCKING_CALLS(WARPGLASS_LOOK_UP, WARPGLASS_LOOK_UP)
 }
 
