@@ -15,6 +15,10 @@ add_executable(launch_sites launch_sites.cu)
 target_compile_options(launch_sites PRIVATE -O2 -g)
 set_target_properties(launch_sites PROPERTIES SKIP_BUILD_RPATH ON)
 
+add_executable(compared compared.cu)
+target_link_libraries(compared PRIVATE deps::nvtx_headers)
+set_target_properties(compared PROPERTIES SKIP_BUILD_RPATH ON)
+
 warpglass_toolkit_library(CUDA_DRIVER_LIBRARY cuda)
 if(CUDA_DRIVER_LIBRARY)
   add_executable(driver_program driver_program.cpp)
