@@ -1,40 +1,18 @@
 #include "metrics/catalog.h"
 
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <re2/re2.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <set>
 
 #include "base/error.h"
-#include "base/file.h"
 #include "base/words.h"
 #include "metrics/names.h"
 #include "metrics/scope.h"
 
 namespace warpglass::metrics {
 namespace {
-
-// It may be a pipe, so its size is not known before.
-TomlFile read_section_file(const std::string& path) {
-  constexpr size_t kLargest = size_t{1} << 20;
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  std::string text;
-  std::array<char, 4096> block{};
-  ssize_t size = -1;
-  while (file && text.size() <= kLargest && (size = read(file.get(), block.data(), block.size())) > 0) {
-    text.append(block.data(), static_cast<size_t>(size));
-  }
-  if (size < 0) throw Error("--section-file: cannot read {}: {}", path, errno_text(errno));
-  if (text.size() > kLargest) throw Error("--section-file: {} is over 1 MiB, which no section is", path);
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    throw Error("--section-file: {} is UTF-16; save it as UTF-8", path);
-  }
-  return {path, std::move(text)};
-}
 
 // A figure that is shown again may have another label and meaning.
 Figure repeat(const WrittenSection::Entry& entry, const Catalog& catalog) {
@@ -106,7 +84,7 @@ Catalog::Catalog(std::span<const std::string> section_files) {
   for (const WrittenSection& section : written) sections_.push_back(compile(section, built_in, *this));
 
   for (const std::string& path : section_files) {
-    const WrittenSection section = read_section(read_section_file(path));
+    const WrittenSection section = read_section(read_toml_file(path, "--section-file"));
     if (std::ranges::count(sections_, section.text.name, [](const Section& other) { return other.name; }) > 0) {
       throw Error("{}: there is already a section '{}'; give this one another name", path, section.text.name);
     }

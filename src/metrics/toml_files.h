@@ -6,13 +6,9 @@
 #include <vector>
 
 #include "metrics/section.h"
+#include "metrics/toml_fields.h"
 
 namespace warpglass::metrics {
-
-struct TomlFile {
-  std::string path;
-  std::string text;
-};
 
 std::vector<TomlFile> built_in_section_files();
 TomlFile built_in_nvprof_file();
