@@ -17,17 +17,6 @@ using namespace report;
 constexpr size_t kNumbersListed = 12;
 constexpr int64_t kMeasuredUntimed = 2;  // in kernels.measured
 
-// "fill" from "void ns::fill<float>(float*)".
-std::string_view function_name(std::string_view name) {
-  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
-  size_t end = name.find_first_of("<(");
-  while (end != std::string_view::npos && name.substr(end).starts_with(kAnonymous)) {
-    end = name.find_first_of("<(", end + kAnonymous.size());
-  }
-  name = name.substr(0, end);
-  return is_graph_name(name) ? name : name.substr(name.find_last_of(" :") + 1);
-}
-
 [[noreturn]] void refuse_name(const RunKernels& run, const std::string& name) {
   std::vector<std::string> functions;
   for (const LaunchClass& group : run.classes) functions.emplace_back(function_name(group.name));
@@ -135,6 +124,25 @@ LaunchClass read_launch(const Report& report, const Found& found) {
 }
 
 }  // namespace
+
+// A return type or a class may have template arguments too, so the function is the last word before the parameters.
+std::string_view function_name(std::string_view name) {
+  if (is_graph_name(name)) return name;
+  size_t begin = 0;
+  int angles = 0;
+  int parentheses = 0;
+  for (size_t at = 0; at < name.size(); ++at) {
+    const std::string_view rest = name.substr(at);
+    const bool is_outside = angles == 0 && parentheses == 0;
+    const bool opens_parameters = rest.starts_with('(') || rest.starts_with(" (");
+    if (is_outside && opens_parameters && !rest.substr(rest.find('(')).starts_with("(anonymous namespace)")) break;
+    if (is_outside && (rest[0] == ' ' || rest[0] == ':')) begin = at + 1;
+    if (rest[0] == '(' || rest[0] == ')') parentheses += rest[0] == '(' ? 1 : -1;
+    if (parentheses == 0 && (rest[0] == '<' || rest[0] == '>')) angles += rest[0] == '<' ? 1 : -1;
+  }
+  name.remove_prefix(begin);
+  return name.substr(0, name.find_first_of("<( "));
+}
 
 std::set<std::string_view> names_meant(std::span<const std::string_view> names, const std::string& name) {
   std::set<std::string_view> found;

@@ -10,6 +10,9 @@
 
 namespace warpglass::analysis {
 
+// "fill" from "void ns::fill<float>(float*)".
+std::string_view function_name(std::string_view name);
+
 // The names of the function called `name`; or else those that hold it; or else match it as a regular expression. All,
 // if it is empty.
 std::set<std::string_view> names_meant(std::span<const std::string_view> names, const std::string& name);

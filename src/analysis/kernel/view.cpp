@@ -91,14 +91,8 @@ std::string cache_states(const LaunchClass& group) {
 }
 
 void add_comparison_caveats(const Readings& own, const Readings& base, KernelView& view) {
-  const std::optional<double> clock = own.of_figure("sm_clock").number();
-  const std::optional<double> base_clock = base.of_figure("sm_clock").number();
-  if (clock && base_clock && std::abs(*clock - *base_clock) > kClockTolerance * *base_clock) {
-    view.caveats.push_back(
-        {"clock_differs", fmt::format("The SM clock was {:.2f} GHz, and {:.2f} GHz for the baseline: times "
-                                      "and rates differ for that reason too.",
-                                      *clock / 1e9, *base_clock / 1e9)});
-  }
+  const auto clock_of = [](const Readings& readings) { return readings.of_figure("sm_clock").number().value_or(0); };
+  if (const auto clock = clock_caveat(clock_of(own), clock_of(base))) view.caveats.push_back(*clock);
   const std::string cache = cache_states(own.group());
   const std::string base_cache = cache_states(base.group());
   if (!cache.empty() && !base_cache.empty() && cache != base_cache) {
@@ -140,6 +134,14 @@ KernelView view_kernel(Subject subject, std::optional<Subject> baseline, const m
   add_own_caveats(*subject.group, "Its", view.caveats);
   if (baseline) add_baseline(readings, view);
   return view;
+}
+
+std::optional<report::Warning> clock_caveat(double hz, double baseline_hz) {
+  if (hz <= 0 || baseline_hz <= 0 || std::abs(hz - baseline_hz) <= kClockTolerance * baseline_hz) return std::nullopt;
+  return report::Warning{"clock_differs",
+                         fmt::format("The SM clock was {:.2f} GHz, and {:.2f} GHz for the baseline: times "
+                                     "and rates differ for that reason too.",
+                                     hz / 1e9, baseline_hz / 1e9)};
 }
 
 std::string option_that_collects(const Section& section) {

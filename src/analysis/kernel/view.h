@@ -56,6 +56,9 @@ struct KernelView {
 KernelView view_kernel(Subject subject, std::optional<Subject> baseline, const metrics::Catalog& catalog,
                        const ViewRequest& request);
 
+// If the clocks differ enough to matter. One that is not known is 0.
+std::optional<report::Warning> clock_caveat(double hz, double baseline_hz);
+
 // The option of `record` that collects a section.
 std::string option_that_collects(const metrics::Section& section);
 
