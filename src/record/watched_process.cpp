@@ -99,6 +99,7 @@ void WatchedProcess::describe(report::Processes::Row row, const std::optional<sp
   row.start_ns = number_ == 0 ? 0 : std::min(facts.first_event, spool::now());
   row.parent_pid = facts.started ? facts.started->parent_pid : getpid();
   if (facts.started && facts.started->rank >= 0) row.rank = facts.started->rank;
+  if (facts.started && facts.started->world_size > 0) row.world_size = facts.started->world_size;
   if (const auto& usage = final_usage ? final_usage : sampled_usage_) {
     if (usage->max_rss_bytes > 0) row.max_rss_bytes = usage->max_rss_bytes;
     row.user_ns = usage->user_ns;

@@ -48,7 +48,8 @@ WARPGLASS_TABLE(Tags, 2, "tags", 1, WARPGLASS_TAGS, "Labels given with `--tag`")
   C(ending, Text, Row, "`exit`, `exec`, `abrupt` (a signal or `_exit`) or `running`") \
   C(complete_ns, Time, Row, "If data may be missing, the time up to which none is; NULL if it is whole") \
   C(driver_version, Text, Row, "Newest CUDA version that the driver supports") \
-  C(cupti_version, Text, Row, "Version of the CUPTI library that traced it")
+  C(cupti_version, Text, Row, "Version of the CUPTI library that traced it") \
+  C(world_size, Int, Row, "Ranks in its whole job, as the launcher gave them")
 WARPGLASS_TABLE(Processes, 3, "processes", 1, WARPGLASS_PROCESSES,
                 "The program, and every process under it that used CUDA or NVTX; `exec` starts a new row");
 

@@ -37,7 +37,8 @@ struct TextPart {
 // Text: the command line, its words ended by NUL.
 struct Started {
   int32_t parent_pid;
-  int32_t rank;  // -1 if none
+  int32_t rank;        // -1 if none
+  int32_t world_size;  // likewise
 };
 
 enum class Problem : uint32_t {

@@ -68,9 +68,10 @@ def test_spawned_child(with_habit):
 
 
 def test_ranks_under_a_launcher(warpglass):
-    script = 'for rank in 0 1 2 3; do RANK=$rank "$0" leaf & done; wait'
+    script = 'for rank in 0 1 2 3; do RANK=$rank WORLD_SIZE=5 "$0" leaf & done; wait'
     report = record_cleanly(warpglass, "sh", "-c", script, program("habits"))
     assert report.column("SELECT rank FROM ranges JOIN processes USING (process) ORDER BY rank") == [0, 1, 2, 3]
+    assert report.column("SELECT DISTINCT world_size FROM processes WHERE rank IS NOT NULL") == [5]
 
 
 def test_orphans_are_not_waited_for(warpglass):
