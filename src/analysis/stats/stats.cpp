@@ -63,7 +63,7 @@ constexpr auto kEntries = std::to_array<Entry>({
 std::string all_names() {
   std::string names;
   for (const Entry& entry : kEntries) names += fmt::format("{}, ", entry.name);
-  return names + "or all";
+  return names + "trend or all";
 }
 
 // Says what the report does hold, for each kind of condition that was given.
