@@ -31,8 +31,8 @@ HAZARDS = [
 ]
 
 
-def sample(warpglass, *command, options=()):
-    run = record_nvtx(warpglass, *command, options=["--cpu", *options])
+def sample(warpglass, *command, options=(), env=None):
+    run = record_nvtx(warpglass, *command, options=["--cpu", *options], env=env)
     assert run.status == 0, run.stderr
     assert not run.report.column("select message from notes where incomplete")
     return run.report
@@ -60,13 +60,27 @@ def test_time_lands_on_its_functions_threads_and_ranges(warpglass, launcher):
     assert not launcher or "cpu_timer" in note_codes(report)
 
 
-def test_lines_and_inlined_functions(warpglass):
-    report = sample(warpglass, program("workers"), "threads")
+@pytest.fixture
+def without_libdw(tmp_path):
+    """An environment in which libdw.so.1 has none of its functions."""
+    (tmp_path / "libdw.so.1").symlink_to(program("libplugin.so"))
+    return {"LD_LIBRARY_PATH": tmp_path}
+
+
+@pytest.mark.parametrize("reader", ["libdw", "addr2line"])
+def test_lines_and_inlined_functions(warpglass, without_libdw, reader):
+    report = sample(warpglass, program("workers"), "threads", env=without_libdw if reader == "addr2line" else None)
     top = report.stats("cpu")["cpu"][0]
     assert (top["function"], top["place"]) == ("count_to", "workers")
     places = set(report.rows("select function, file, line from locations"))
     assert ("count_to", str(PROGRAMS / "spin.h"), marked_line(PROGRAMS / "spin.h", "count")) in places
     assert ("threads", str(PROGRAMS / "workers.c"), marked_line(PROGRAMS / "workers.c", "heavy")) in places
+
+
+def test_without_libdw_and_addr2line_functions_keep_their_names(warpglass, without_libdw):
+    report = sample(warpglass, program("workers"), "child", env={**without_libdw, "PATH": "/absent"})
+    assert "addr2line" in report.value("select message from notes where code = 'debug_info_unread'")
+    assert time_in(stack_times(report, "cpu_stacks"), ";child;light") == about(100)
 
 
 def test_unwinding_passes_the_c_library_and_signal_frames(warpglass):

@@ -26,8 +26,10 @@ def record_cleanly(warpglass: Warpglass, *command: Argument, options: Sequence[A
     return recording.report
 
 
-def record_nvtx(warpglass: Warpglass, *command: Argument, options: Sequence[Argument] = ()) -> Recording:
-    return warpglass.record(*command, options=[*NVTX_ONLY, *options])
+def record_nvtx(
+    warpglass: Warpglass, *command: Argument, options: Sequence[Argument] = (), env: Environment | None = None
+) -> Recording:
+    return warpglass.record(*command, options=[*NVTX_ONLY, *options], env=env)
 
 
 def record_after(warpglass: Warpglass, setup: str, *command: Argument) -> Result:

@@ -22,7 +22,9 @@ const CodeFrame* innermost_where(Frames frames, Test test) {
   return found == frames.rend() ? nullptr : *found;
 }
 
-bool is_launch_stub(const CodeFrame& frame) { return frame.function.find("__device_stub_") != frame.function.npos; }
+bool is_launch_stub(const CodeFrame& frame) {
+  return frame.function.find("__device_stub_") != frame.function.npos || frame.file.ends_with(".stub.c");
+}
 
 // The CUDA runtime is usually linked into the program itself.
 bool is_cuda_runtime(const CodeFrame& frame) {
@@ -49,7 +51,8 @@ Frames outside_cuda(Frames frames) {
   auto end =
       std::ranges::find_if(frames, [](auto* frame) { return is_launch_stub(*frame) || is_cuda_runtime(*frame); });
   if (end == frames.end() || end == frames.begin()) return frames;
-  if (is_launch_stub(**end) && is_kernel_for(*end[-1], **end)) --end;
+  const auto names_kernel = [&](auto* stub) { return is_launch_stub(*stub) && is_kernel_for(*end[-1], *stub); };
+  if (std::any_of(end, frames.end(), names_kernel)) --end;
   return {frames.begin(), end};
 }
 

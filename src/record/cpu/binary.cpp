@@ -16,6 +16,7 @@
 #include "base/elf_file.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "record/cpu/addr2line.h"
 #include "spool/cpu_events.h"
 
 namespace warpglass::record {
@@ -133,6 +134,21 @@ class Binary::Content {
     return demangle(std::string(name.substr(0, name.find('@'))));
   }
 
+  std::vector<std::vector<SourcePlace>> lines_at(std::span<const uint64_t> addresses) {
+    std::vector<std::vector<SourcePlace>> places(addresses.size(), std::vector<SourcePlace>(1));
+    if (debug_info) {
+      for (size_t i = 0; i < addresses.size(); ++i) places[i] = debug_info->places(addresses[i]);
+    } else if (debug_descriptor) {
+      try {
+        places = ask_addr2line(debug_descriptor.get(), addresses);
+        names = Names::kLines;
+      } catch (const Error&) {
+        names = Names::kLinesUnread;
+      }
+    }
+    return places;
+  }
+
   Names names = Names::kUnreadable;
   Descriptor debug_descriptor;
   std::unique_ptr<DwarfReader> debug_info;
@@ -184,12 +200,11 @@ Binary::Names Binary::names() {
   return content_->names;
 }
 
-std::vector<SourcePlace> Binary::places(uint64_t address) {
+std::vector<std::vector<SourcePlace>> Binary::places(std::span<const uint64_t> addresses) {
   const std::lock_guard lock(mutex_);
   content_->read(path_);
-  std::vector<SourcePlace> places(1);
-  if (content_->debug_info) places = content_->debug_info->places(address);
-  places.back().function = content_->function_at(address);
+  std::vector<std::vector<SourcePlace>> places = content_->lines_at(addresses);
+  for (size_t i = 0; i < addresses.size(); ++i) places[i].back().function = content_->function_at(addresses[i]);
   return places;
 }
 

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -32,8 +33,8 @@ class Binary {
 
   // How much it says of its code.
   Names names();
-  // At least one, innermost first.
-  std::vector<SourcePlace> places(uint64_t address);
+  // For each address at least one, innermost first. Ask before names(), which then knows whether lines could be read.
+  std::vector<std::vector<SourcePlace>> places(std::span<const uint64_t> addresses);
 
  private:
   class Content;

@@ -1,5 +1,5 @@
 // Lines and inlined functions from DWARF, through elfutils' libdw. That is opened at run time: it is under the LGPL,
-// and a machine without it should lose no more than these.
+// and many containers lack it.
 #pragma once
 
 #include <cstdint>

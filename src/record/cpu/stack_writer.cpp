@@ -43,8 +43,8 @@ class Shortcomings {
     note(Binary::Names::kFunctions, "no_debug_info", "have no source lines", "build it with -g");
     const std::string cause = DwarfReader::why_unavailable();
     note(Binary::Names::kLinesUnread, "debug_info_unread", "have no source lines",
-         cause.empty() ? "libdw cannot read its debug information"
-                       : fmt::format("install libdw, which is part of elfutils ({})", cause));
+         cause.empty() ? "its debug information cannot be read"
+                       : fmt::format("install binutils' addr2line, or elfutils' libdw ({})", cause));
   }
 
  private:
@@ -65,18 +65,23 @@ class Shortcomings {
 
 struct StackWriter::Unnamed {
   std::string recording;
-  std::map<std::shared_ptr<Binary>, std::vector<std::pair<int64_t, uint64_t>>> locations;  // ids and addresses
+  struct InBinary {
+    std::vector<int64_t> ids;
+    std::vector<uint64_t> addresses;
+  };
+  std::map<std::shared_ptr<Binary>, InBinary> locations;
 
   void write(report::Writer& writer) const {
     Shortcomings shortcomings;
-    for (const auto& [binary, addresses] : locations) {
+    for (const auto& [binary, own] : locations) {
+      const std::vector<std::vector<SourcePlace>> places = binary->places(own.addresses);
       shortcomings.add(*binary);
-      for (const auto& [id, address] : addresses) {
+      for (size_t i = 0; i < places.size(); ++i) {
         int64_t depth = 0;
-        for (const SourcePlace& place : binary->places(address)) {
-          writer.add(Locations::Row{id, depth++, "native", or_null(place.function), or_null(place.file),
+        for (const SourcePlace& place : places[i]) {
+          writer.add(Locations::Row{own.ids[i], depth++, "native", or_null(place.function), or_null(place.file),
                                     place.line > 0 ? place.line : kNull, binary->path(),
-                                    static_cast<int64_t>(address)});
+                                    static_cast<int64_t>(own.addresses[i])});
         }
       }
     }
@@ -114,7 +119,9 @@ int64_t StackWriter::write_location(const Code& code, uint64_t offset) {
   if (code.role() == Binary::Role::kProfiler) {
     row.kind = "profiler";
   } else if (code.binary) {
-    unnamed_->locations[code.binary].emplace_back(row.location, offset);
+    Unnamed::InBinary& own = unnamed_->locations[code.binary];
+    own.ids.push_back(row.location);
+    own.addresses.push_back(offset);
     return row.location;
   } else if (code.is_python()) {
     row.kind = "python";

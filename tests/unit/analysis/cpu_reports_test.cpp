@@ -1,3 +1,4 @@
+#include "analysis/cpu/stack_tree.h"
 #include "report/cpu_tables.h"
 #include "stats_fixture.h"
 
@@ -50,6 +51,14 @@ class CpuReports : public StatsTest {
  private:
   int64_t last_id_ = 0;
 };
+
+TEST(OwnFrame, SkipsATemplateKernelWhoseWrapperHasLostItsName) {
+  const CodeFrame caller{.kind = "native", .function = "main", .file = "/m.cu", .line = 20};
+  const CodeFrame kernel{.kind = "native", .function = "add<2>", .file = "/m.cu", .line = 9};
+  const CodeFrame wrapper{.kind = "native", .function = "(inlined)", .file = "/tmp/m.cudafe1.stub.c", .line = 3};
+  const CodeFrame stub{.kind = "native", .function = "__device_stub__ZN5sites3addILi2EEEvPi(int*)"};
+  EXPECT_EQ(own_frame(std::array{&caller, &kernel, &wrapper, &stub}), &caller);
+}
 
 TEST_F(CpuReports, GpuTimeGoesToTheInnermostLineInNoLibrary) {
   const auto torch = python("/env/site-packages/torch/linear.py", 9);

@@ -1,0 +1,14 @@
+// Lines and inlined functions through binutils, for machines without libdw: wherever there is a compiler, there is
+// that.
+#pragma once
+
+#include <span>
+
+#include "record/cpu/dwarf_reader.h"
+
+namespace warpglass::record {
+
+// For each address, what DwarfReader::places() gives. Throws Error.
+std::vector<std::vector<SourcePlace>> ask_addr2line(int descriptor, std::span<const uint64_t> addresses);
+
+}  // namespace warpglass::record
