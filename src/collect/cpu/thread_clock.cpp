@@ -24,6 +24,9 @@ constexpr clockid_t kTickedUserClock = -3;
 constexpr unsigned long kCloseOnExec = 8;  // PERF_FLAG_FD_CLOEXEC, which old headers lack
 
 timespec timespec_of(int64_t ns) { return {ns / 1'000'000'000, ns % 1'000'000'000}; }
+// In step with the scheduler's tick, samples would for seconds on end come just before it, and the tick would take the
+// delivery of our signal for a whole tick's work in the kernel.
+int64_t off_beat(int64_t period_ns) { return period_ns + period_ns / 77; }
 size_t page_bytes() { return static_cast<size_t>(sysconf(_SC_PAGESIZE)); }
 
 }  // namespace
@@ -44,7 +47,7 @@ bool ThreadClock::timers_interrupt() {
   return interrupt;
 }
 
-ThreadClock::ThreadClock(int64_t period_ns) : period_ns_(period_ns), thread_(this_thread()) {
+ThreadClock::ThreadClock(int64_t period_ns) : period_ns_(off_beat(period_ns)), thread_(this_thread()) {
   const int perf_error = start_perf_event();
   if (perf_error != 0) trouble_ = {CpuProblem::kNoPerfEvents, perf_error};
   if (perf_error == 0 && timers_interrupt()) {
