@@ -146,6 +146,7 @@ class IdleSection : public Section {
   static std::string callee_of(std::span<const CodeFrame* const> frames) {
     const CodeFrame* own = own_frame(frames);
     const CodeFrame* callee = innermost(frames, {"python", "operator"});
+    if (callee != nullptr && callee != own && callee->file.starts_with("<frozen importlib")) return "import";
     if (callee == nullptr || callee == own) callee = innermost(frames, {"native", "python", "operator"});
     return callee == nullptr || callee == own ? "" : function_label(*callee);
   }

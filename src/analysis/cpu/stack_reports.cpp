@@ -72,7 +72,18 @@ class FoldedSection : public StackSection {
     if (frame.kind == "python" && frame.line != kNull)
       return fmt::format("{} ({}:{})", frame.function, file_name(frame.file), frame.line);
     if (frame.function.empty() && !frame.binary.empty()) return fmt::format("[{}]", file_name(frame.binary));
-    return function_label(frame);
+    return without_parameters(function_label(frame));
+  }
+
+  // Those of a framework's functions run to thousands of characters.
+  static std::string without_parameters(std::string name) {
+    if (!name.ends_with(')') && !name.ends_with(") const")) return name;
+    int depth = 0;
+    for (size_t at = name.rfind(')'); at > 0; --at) {
+      depth += name[at] == ')' ? 1 : name[at] == '(' ? -1 : 0;
+      if (depth == 0) return name.substr(0, at);
+    }
+    return name;
   }
 
   void fill(ResultTable& table, const StackTree& tree, const Sums& sums) const override {
