@@ -12,6 +12,17 @@
 #include "report/source_tables.h"
 
 namespace warpglass::cli {
+namespace {
+
+// As when only a kernel that takes no time was sampled, which a warning says.
+bool is_trivial(const analysis::ResultTable& lines) {
+  constexpr double kLeastShare = 0.001;
+  if (lines.size() == 0) return true;
+  const analysis::Cell share = lines.at(0, "time_share");
+  return std::holds_alternative<double>(share) && std::get<double>(share) < kLeastShare;
+}
+
+}  // namespace
 
 void declare_source_flags(Arguments& arguments, record::SourceOptions& options) {
   arguments.flag("--source", options.enabled, "Sample where kernels spend their time, by source line and instruction");
@@ -39,10 +50,12 @@ void print_source_summary(const report::Report& report) {
   output.set_default_width(kWidthOffATerminal);
   const auto writer = text_writer(output);
   const analysis::ResultTable& lines = result.tables.front();
-  writer->begin(lines.head());
-  for (size_t row = 0; row < lines.size(); ++row) writer->row(lines.row(row));
-  writer->end({});
-  output.buffer() += '\n';
+  if (!is_trivial(lines)) {
+    writer->begin(lines.head());
+    for (size_t row = 0; row < lines.size(); ++row) writer->row(lines.row(row));
+    writer->end({});
+    output.buffer() += '\n';
+  }
   writer->finish();
   print_warnings(result.warnings);
   tell(fmt::format("see lines, stall reasons and instructions with `warpglass source {}`", shell_join(report.paths())));

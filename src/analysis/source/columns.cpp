@@ -46,6 +46,11 @@ Cell share(const Row& row, int64_t samples, int64_t of) {
   return samples == 0 && row.is_listing ? Cell() : ratio(samples, of);
 }
 
+Value time_share(const Row& row) {
+  const Profile& profile = row.surroundings.profile;
+  return profile.is_timed() ? Cell(profile.weight(*row.function, row.tally.samples())) : Cell();
+}
+
 // Launches are taken to work in proportion to their threads. Variants share their launches, which so say nothing of
 // one.
 std::optional<double> executed_in_all_launches(const Row& row) {
@@ -117,6 +122,7 @@ constexpr auto kDefinitions = std::to_array<Definition>({
     {"architecture", "", Unit::kPlain, VALUE(stored(row.function->architecture))},
     {"build", "Build", Unit::kPlain, VALUE(stored(row.function->build))},
     {"launches", "Launches", Unit::kCount, VALUE(row.function->launches.all == 0 ? Cell() : row.function->launches.all)},
+    {"sampled_launches", "Sampled", Unit::kCount, VALUE(Cell(row.function->launches.sampled))},
     {"counted_launches", "Counted", Unit::kCount, VALUE(Cell(row.function->launches.counted))},
 
     {"location", "Line", Unit::kName, VALUE(text_or_null(short_place(row.place))), true},
@@ -136,12 +142,16 @@ constexpr auto kDefinitions = std::to_array<Definition>({
 
     {"samples", "Samples", Unit::kCount, VALUE(row.samples())},
     {"share", "Share", Unit::kShare, VALUE(share(row, row.tally.samples(), row.surroundings.profile.samples()))},
+    {"time_share", "GPU time", Unit::kShare, time_share},
+    {"time_share_estimated", "", Unit::kApproximate, VALUE(row.surroundings.profile.is_timed() ? Cell(int64_t{1}) : Cell())},
+    {"time_share:kernel", "GPU time", Unit::kShare, VALUE(row.surroundings.profile.is_timed() ? Cell(row.function->time_share) : Cell())},
+    {"time_share_estimated:kernel", "", Unit::kApproximate, VALUE(row.surroundings.profile.is_timed() ? Cell(int64_t{row.function->variant == kNull ? 0 : 1}) : Cell())},
     {"kernel_share", "Of kernel", Unit::kShare, VALUE(share(row, row.tally.samples(), row.function->samples))},
     {"total_samples", "", Unit::kCount, VALUE(Cell(row.total_samples()))},
     {"total_share", "With inlined", Unit::kShare, VALUE(share(row, row.total_samples(), row.function->samples))},
     {"top_stall", "", Unit::kPlain, VALUE(stored(row.tally.top_stall()))},
     {"top_stall_label", "Top stall", Unit::kPlain, VALUE(stall_label(row.tally.top_stall()))},
-    {"top_stall_share", "Its part", Unit::kShare, VALUE(ratio(row.tally.samples(row.tally.top_stall()), row.tally.samples()))},
+    {"top_stall_share", "Its samples", Unit::kShare, VALUE(ratio(row.tally.samples(row.tally.top_stall()), row.tally.samples()))},
 
     {"stall", "Name", Unit::kPlain, VALUE(stored(row.stall))},
     {"label:stall", "Stall", Unit::kPlain, VALUE(stall_label(row.stall))},

@@ -14,6 +14,8 @@ namespace {
 
 Place place_of(std::string_view file, int64_t line) { return line > 0 ? Place{file, line} : Place{}; }
 
+double part(int64_t some, int64_t all) { return all > 0 ? static_cast<double>(some) / static_cast<double>(all) : 0; }
+
 }  // namespace
 
 std::vector<const InlinedCall*> Function::calls_of(const Instruction& instruction) const {
@@ -30,13 +32,35 @@ std::vector<const InlinedCall*> Function::calls_of(const Instruction& instructio
 Profile::Profile(const report::Report& report, const std::string& name) {
   read_functions(report);
   if (functions_.empty()) return;
+  weigh_by_timeline(report);
   if (!name.empty()) choose(name);
   read_code(report);
+}
 
+double Profile::weight(const Function& function, int64_t samples) const {
+  return is_timed_ ? function.time_share * part(samples, function.samples) : part(samples, samples_);
+}
+
+void Profile::weigh_by_timeline(const report::Report& report) {
+  // A function that was compiled apart from its callers has samples, but its time is hidden in theirs.
+  constexpr double kMostOutsideKernels = 0.01;
   std::map<std::string_view, Launches> launches;
-  for (const Function& function : functions_) launches[function.name];
-  count_launches(report, launches);
-  for (Function& function : functions_) function.launches = launches[function.name];
+  std::map<std::string_view, int64_t> samples;
+  for (const Function& function : functions_) {
+    launches[function.name];
+    samples[function.name] = report::wrapping_add(samples[function.name], function.samples);
+  }
+  const double time_ns = count_launches(report, launches);
+  double outside_kernels = 0;
+  for (Function& function : functions_) {
+    function.launches = launches[function.name];
+    if (function.launches.all == 0) outside_kernels += part(function.samples, samples_);
+    const double of_name = function.variant == kNull ? 1 : part(function.samples, samples[function.name]);
+    if (time_ns > 0) function.time_share = of_name * function.launches.time_ns / time_ns;
+    if (function.samples > 0) sampled_share_ += function.time_share;
+  }
+  is_timed_ = time_ns > 0 && outside_kernels <= kMostOutsideKernels;
+  if (is_timed_) std::ranges::stable_sort(functions_, std::greater(), &Function::time_share);
 }
 
 template <class Table, class Visit>

@@ -51,6 +51,8 @@ struct Instruction {
 struct Launches {
   int64_t all = 0;
   int64_t counted = 0;
+  int64_t sampled = 0;  // those that began while samples were being taken
+  double time_ns = 0;
   double threads = 0;
   double counted_threads = 0;  // 0 unless the timeline has all the counted launches
 };
@@ -65,6 +67,7 @@ struct Function {
   int64_t samples = 0;
   int64_t variant = kNull;  // from 1, where several modules have a function of this name
   Launches launches;
+  double time_share = 0;  // of all kernels' time in the timeline; variants part theirs by samples
 
   report::CodeTally tally;
   std::map<int64_t, Instruction> instructions;  // by pc
@@ -82,24 +85,34 @@ class Profile {
   // Of the functions that `name` means: see names_meant(). Throws Error if there are others, but none of those.
   Profile(const report::Report& report, const std::string& name);
 
-  // The most sampled first.
+  // Those that take most time first.
   const std::vector<Function>& functions() const { return functions_; }
   // In all functions, chosen or not.
   int64_t samples() const { return samples_; }
+  // Whether the timeline has the functions. Then it weighs their samples, which may cover few of one kernel's launches
+  // and all of another's.
+  bool is_timed() const { return is_timed_; }
+  // The share of kernel time that functions with samples take, chosen or not.
+  double sampled_share() const { return sampled_share_; }
+  // The part of the run that so many of a function's samples stand for.
+  double weight(const Function& function, int64_t samples) const;
 
  private:
   template <class Table, class Visit>
   void for_each_row(const report::Report& report, Visit visit);
   void read_functions(const report::Report& report);
+  void weigh_by_timeline(const report::Report& report);
   void choose(const std::string& name);
   void read_code(const report::Report& report);
 
   std::vector<std::shared_ptr<const report::Frame>> frames_;
   std::vector<Function> functions_;
   int64_t samples_ = 0;
+  bool is_timed_ = false;
+  double sampled_share_ = 0;
 };
 
-// By kernel name. Only the names that are in `launches` already are filled in.
-void count_launches(const report::Report& report, std::map<std::string_view, Launches>& launches);
+// By kernel name. Only the names that are in `launches` already are filled in. Returns the time of all kernels.
+double count_launches(const report::Report& report, std::map<std::string_view, Launches>& launches);
 
 }  // namespace warpglass::analysis::source

@@ -44,13 +44,38 @@ ResultTable sampling_table(const report::Report& report) {
   return table;
 }
 
-std::string sampling_note(const ResultTable& sampling) {
+std::string sampling_note(const ResultTable& sampling, const Profile& profile) {
   const Cell period = sampling.at(0, "period_cycles");
   const auto* cycles = std::get_if<int64_t>(&period);
-  return fmt::format(
-      "Samples are of warps, taken {}during {}. They are statistics: a count is uncertain by about its square root.",
-      cycles == nullptr ? "" : fmt::format("on each SM every {} cycles ", format_count(*cycles)),
-      format_duration(static_cast<double>(std::get<int64_t>(sampling.at(0, "sampled_ns")))));
+  const Launches& launches = profile.functions().front().launches;
+  std::string note = "Samples are of warps";
+  if (cycles != nullptr) note += fmt::format(", taken on each SM every {} cycles", format_count(*cycles));
+  if (profile.functions().size() == 1 && launches.sampled > 0)
+    note += fmt::format(", in {} of {} launches", format_count(launches.sampled), format_count(launches.all));
+  note += ". A count of them is uncertain by about its square root.";
+  if (profile.functions().size() > 1 && profile.is_timed())
+    note += " GPU time is a kernel's share of the timeline, divided (~) as its samples are.";
+  return note;
+}
+
+std::vector<report::Warning> sampling_warnings(const ResultTable& sampling, const Profile& profile) {
+  constexpr double kLeastCovered = 0.9;
+  std::vector<report::Warning> warnings;
+  if (profile.is_timed() && profile.sampled_share() < kLeastCovered) {
+    warnings.push_back({"kernels_not_sampled",
+                        fmt::format("kernels that take {:.0f}% of GPU time have no samples: they ran too briefly, or "
+                                    "while counters were being measured. Run them for longer",
+                                    100 * (1 - profile.sampled_share()))});
+  }
+  const auto all = static_cast<double>(std::get<int64_t>(sampling.at(0, "samples")));
+  const auto unplaced = static_cast<double>(std::get<int64_t>(sampling.at(0, "non_user")));
+  if (unplaced > all / 2 && unplaced <= all) {
+    warnings.push_back(
+        {"samples_unplaced", fmt::format("{:.0f}% of the samples are left out: CUPTI put them down to no "
+                                         "kernel of the program",
+                                         100 * unplaced / all)});
+  }
+  return warnings;
 }
 
 std::string counts_note(std::span<const Entry> entries) {
@@ -61,16 +86,18 @@ std::string counts_note(std::span<const Entry> entries) {
   if (counted.empty()) return "";
   const Launches& launches = (*counted.begin())->launches;
   const bool one_kernel = counted.size() == 1 && launches.counted > 0 && launches.all > 0;
-  return fmt::format("Counts are exact for {}; ~ marks one that is scaled up to all launches.",
+  return fmt::format("Counts are exact for {}, unless ~ marks them as scaled up to all.",
                      one_kernel
                          ? fmt::format("{} of {} launches", format_count(launches.counted), format_count(launches.all))
                          : "the launches counted");
 }
 
 std::vector<std::string> stall_notes(std::span<const Entry> entries) {
+  constexpr int64_t kLeastPercent = 5;
   std::vector<std::string> notes;
   std::set<std::string_view> told = {report::CodeTally::kIssuing};
   for (const Entry& entry : entries) {
+    if (entry.tally.samples() < entry.function->samples / 100 * kLeastPercent) continue;
     const StallReason reason = explain_stall(entry.stall);
     if (told.insert(reason.name).second) notes.push_back(fmt::format("{}: {}.", reason.name, reason.meaning));
   }

@@ -13,12 +13,14 @@ namespace warpglass::analysis::source {
 
 // How much was sampled, in one row.
 ResultTable sampling_table(const report::Report& report);
-std::string sampling_note(const ResultTable& sampling);
+std::string sampling_note(const ResultTable& sampling, const Profile& profile);
+// Where the samples miss much of the run.
+std::vector<report::Warning> sampling_warnings(const ResultTable& sampling, const Profile& profile);
 
 // What the counts cover. Empty if the entries have none.
 std::string counts_note(std::span<const Entry> entries);
 
-// The meaning of each stall reason among the entries.
+// The meaning of each stall reason that matters among the entries.
 std::vector<std::string> stall_notes(std::span<const Entry> entries);
 
 // What is lacking for these functions, and how to get it.

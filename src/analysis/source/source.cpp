@@ -39,8 +39,8 @@ Entries grouped(const Function& function, SourceTexts& /*texts*/) {
 constexpr auto kViews = std::to_array<View>({
     {"kernels", "Kernels", Order::kRanking,
      [](const Function& function, SourceTexts&) { return Entries{whole_function(function)}; },
-     "name variant? function- samples share top_stall- top_stall_label top_stall_share? launches? counted_launches? "
-     "build? architecture- {counts}"},
+     "name variant? function- time_share:kernel+ time_share_estimated:kernel samples {kernels_share} top_stall- "
+     "top_stall_label top_stall_share? launches? sampled_launches? counted_launches? build? architecture- {counts}"},
     {"lines", "Hot lines", Order::kRanking, grouped<by_line>,
      "{kernel} location+ file- line- samples {share} top_stall- top_stall_label top_stall_share- source+ inlined_at? "
      "{counts}"},
@@ -54,7 +54,7 @@ constexpr auto kViews = std::to_array<View>({
      "{kernel} address pc- sass+ samples {share} top_stall- top_stall_label top_stall_share- location+ file- line- "
      "ptx_line- {counts} subroutine? inlined_at?"},
     {"source", "Source", Order::kListing, annotated_source,
-     "{kernel} location file- line- samples- kernel_share total_samples- total_share source:indented+ top_stall- "
+     "{kernel} location file- line- samples- kernel_share total_samples- {total_share} source:indented+ top_stall- "
      "top_stall_label? {counts}"},
     {"sass", "Source, PTX and SASS", Order::kListing, grouped<by_instruction>,
      "{kernel} location+ file- line- source+ ptx_line- ptx+ address pc- sass+ samples kernel_share- label? top_stall- "
@@ -101,10 +101,12 @@ class Analysis {
       if (table.size() > 0 || !at_a_glance) result.tables.push_back(std::move(table));
     }
     if (!result.tables.empty()) {
-      result.tables.back().add_note(sampling_note(sampling_));
+      result.tables.back().add_note(sampling_note(sampling_, profile_));
       if (!counts_note_.empty()) result.tables.back().add_note(counts_note_);
     }
     result.warnings = code_warnings(profile_);
+    for (report::Warning& warning : sampling_warnings(sampling_, profile_))
+      result.warnings.push_back(std::move(warning));
     for (report::Warning& warning : texts_.warnings()) result.warnings.push_back(std::move(warning));
     return result;
   }
@@ -132,23 +134,35 @@ class Analysis {
       }
     }
     if (view.order == Order::kListing) return entries;
-    std::ranges::stable_sort(entries, std::greater(), [](const Entry& entry) {
-      return std::pair(entry.tally.samples(), entry.tally.counts.executed);
+    if (view.name == "kernels") return entries;
+    std::ranges::stable_sort(entries, std::greater(), [&](const Entry& entry) {
+      return std::tuple(profile_.weight(*entry.function, entry.tally.samples()), entry.tally.samples(),
+                        entry.tally.counts.executed);
     });
     return entries;
+  }
+
+  // People are shown one share: the one that the rows are ranked by.
+  std::string columns_of(const View& view, const Entries& entries) const {
+    const bool one_kernel = profile_.functions().size() == 1;
+    const bool timed = profile_.is_timed();
+    const auto shown_if = [](std::string_view name, bool shown) { return fmt::format("{}{}", name, shown ? "" : "-"); };
+    const std::string shares =
+        fmt::format("{} time_share_estimated {} {}", shown_if("time_share", timed && !one_kernel),
+                    shown_if("share", !timed && !one_kernel), shown_if("kernel_share", one_kernel));
+    return fmt::format(
+        fmt::runtime(view.columns), fmt::arg("counts", kCountColumns),
+        fmt::arg("kernel", one_kernel ? "name- variant- function-" : "name variant? function-"),
+        fmt::arg("share", shares), fmt::arg("kernels_share", shown_if("share", !timed)),
+        fmt::arg("total_share", shown_if("total_share", std::ranges::any_of(entries, &Entry::inlined_samples))));
   }
 
   ResultTable table_of(const View& view) {
     Entries entries = entries_of(view);
     const size_t all = entries.size();
     if (view.order == Order::kRanking && request_.top != 0 && all > request_.top) entries.resize(request_.top);
-    const bool one_kernel = profile_.functions().size() == 1;
-    const std::string columns =
-        fmt::format(fmt::runtime(view.columns), fmt::arg("counts", kCountColumns),
-                    fmt::arg("kernel", one_kernel ? "name- variant- function-" : "name variant? function-"),
-                    fmt::arg("share", one_kernel ? "share- kernel_share" : "share kernel_share-"));
-    ResultTable table = tabulate({view.name, view.title, columns, view.order == Order::kListing}, entries,
-                                 {profile_, texts_, request_.for_people});
+    ResultTable table = tabulate({view.name, view.title, columns_of(view, entries), view.order == Order::kListing},
+                                 entries, {profile_, texts_, request_.for_people});
     if (entries.size() < all)
       table.add_note(fmt::format("{} more; --top 0 shows all.", format_count(all - entries.size())));
     if (view.name == "stalls") {

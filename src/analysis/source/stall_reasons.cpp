@@ -8,13 +8,15 @@ namespace {
 
 constexpr auto kReasons = std::to_array<StallReason>({
     {"long_scoreboard", "wait for global memory",
-     "The warp needs a value that is still on its way from global, local or texture memory. The samples fall on the "
+     "The warp needs a value that is still on its way from global, local or texture memory, or from an asynchronous "
+     "copy. The samples fall on the "
      "first use of the value, not on the load. Coalesce, reuse data through shared memory, or keep more loads in "
      "flight"},
     {"short_scoreboard", "wait for shared or math",
-     "The warp needs a value from shared memory, a shuffle, or a function such as exp or rsqrt. Remove bank conflicts, "
+     "The warp needs a value from shared or constant memory, a shuffle, or a function such as exp or rsqrt. Remove "
+     "bank conflicts, "
      "and keep reused values in registers"},
-    {"mio_throttle", "shared-memory queue full",
+    {"mio_throttle", "shared or math queue full",
      "The queue for shared memory, shuffles and special math has no room. Remove bank conflicts, and use fewer, wider "
      "accesses"},
     {"lg_throttle", "global-memory queue full",
