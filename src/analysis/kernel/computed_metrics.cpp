@@ -40,6 +40,7 @@ std::map<std::string, double> computed_metrics(const RunKernels& run, const Laun
       {"device__attribute_compute_capability_minor", real(device.compute_minor)},
       {"device__memory_bytes", real(device.memory_bytes)},
       {"device__peak_memory_bytes_per_s", real(device.peak_memory_bytes_per_s)}};
+  if (group.time_ns && !group.time_is_estimated) values["launch__duration"] = *group.time_ns / real(group.launches);
   if (run.memory_used.contains(shape.device)) values["device__memory_used_bytes"] = run.memory_used.at(shape.device);
   if (const std::optional<Occupancy> occupancy = theoretical_occupancy(device, shape)) {
     values["launch__blocks_per_sm"] = real(occupancy->blocks_per_sm);

@@ -91,4 +91,22 @@ void add_estimates(const Report& report, Classes& classes) {
   });
 }
 
+void add_samples(const Report& report, std::vector<LaunchClass>& classes) {
+  constexpr int64_t kMostEach = 256;
+  std::map<std::tuple<int64_t, std::string_view, std::string_view>, Estimate*> wanted;
+  for (LaunchClass& group : classes) {
+    for (auto& [metric, estimate] : group.metrics) {
+      if (estimate.error && estimate.measured < std::min(estimate.launches, kMostEach))
+        wanted[{group.id, group.name, metric}] = &estimate;
+    }
+  }
+  if (wanted.empty()) return;
+  size_t held = 0;
+  for_each_row<LaunchMetrics>(report, [&](const LaunchMetrics::Row& row, size_t /*file*/) {
+    const auto found = wanted.find({row.class_, row.name, row.metric});
+    const std::optional<double> value = stored_real(row.value);
+    if (found != wanted.end() && value && ++held <= kMostEstimates) found->second->samples[row.measurement] = *value;
+  });
+}
+
 }  // namespace warpglass::analysis

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "analysis/kernel/launch_class.h"
 #include "report/report.h"
@@ -39,5 +40,8 @@ LaunchClass& class_in(Classes& classes, int64_t id, std::string_view name);
 
 // Adds `kernel_metrics`, with the rows of several files combined, and how they were measured.
 void add_estimates(const report::Report& report, Classes& classes);
+
+// Adds the values behind those estimates that come from a few launches.
+void add_samples(const report::Report& report, std::vector<LaunchClass>& classes);
 
 }  // namespace warpglass::analysis

@@ -19,6 +19,7 @@ struct Estimate {
   std::optional<double> error;  // 95% half-width of `mean`; nothing from one sample
   int64_t launches = 0;
   int64_t measured = 0;
+  std::map<int64_t, double> samples;  // by measurement, where it is estimated from a few; only read_kernels() fills it
 };
 
 // How the measurements were made.

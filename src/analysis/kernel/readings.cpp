@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "analysis/kernel/computed_metrics.h"
+#include "base/student.h"
 #include "metrics/names.h"
 
 namespace warpglass::analysis {
@@ -45,7 +47,7 @@ Value Readings::lookup(const std::string& metric) const {
 }
 
 Reading Readings::of(const Formula& formula) const {
-  std::map<std::string, const Estimate*> used;
+  Used used;
   Reading reading{.value = formula.evaluate([&](const std::string& metric) {
     const auto stored = group_.metrics.find(metric);
     if (stored != group_.metrics.end()) used[metric] = &stored->second;
@@ -65,10 +67,37 @@ Reading Readings::of(const Formula& formula) const {
     reading.error =
         moved.known() ? std::optional(*reading.error + std::abs(moved.number - reading.value.number)) : std::nullopt;
   }
+  if (reading.error > 0 && !formula.is_additive()) {
+    if (const std::optional<double> error = error_from_spread(formula, used, reading.value.number))
+      reading.error = std::min(reading.error, error);
+  }
   if (formula.is_additive() && !group_.launch) {
     reading.total = reading.value.number * static_cast<double>(group_.launches_estimated());
   }
   return reading;
+}
+
+// The interval is that of the launches' plain mean, widened by how far the estimate's own weights move it from there.
+std::optional<double> Readings::error_from_spread(const Formula& formula, const Used& used, double value) const {
+  const Estimate& first = *used.begin()->second;
+  if (used.size() < 2 || first.samples.size() < 2 || std::ssize(first.samples) != first.measured) return std::nullopt;
+  std::vector<double> values;
+  for (const auto& sample : first.samples) {
+    const Value of_launch = formula.evaluate([&](const std::string& metric) {
+      const auto estimate = used.find(metric);
+      if (estimate == used.end()) return lookup(metric);
+      const auto own = estimate->second->samples.find(sample.first);
+      return own == estimate->second->samples.end() ? Value::missing(State::kNotCollected) : Value::of(own->second);
+    });
+    if (!of_launch.known()) return std::nullopt;
+    values.push_back(of_launch.number);
+  }
+  const auto count = static_cast<double>(values.size());
+  const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
+  double squares = 0;
+  for (const double each : values) squares += (each - mean) * (each - mean);
+  const double unmeasured = 1 - count / static_cast<double>(first.launches);
+  return t_quantile(count - 1) * std::sqrt(squares / (count - 1) / count * unmeasured) + std::abs(mean - value);
 }
 
 MetricReading Readings::of_metric(const std::string& name) const {

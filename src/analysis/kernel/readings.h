@@ -40,7 +40,8 @@ class Readings {
  public:
   Readings(const RunKernels& run, const LaunchClass& group, const metrics::Catalog& catalog);
 
-  // The error is the sum of what each metric's error would change: safe whatever their correlation.
+  // The error is the sum of what each metric's error would change, which is safe whatever their correlation. In a
+  // ratio those mostly cancel, so there it is taken from the ratio's spread over the measured launches if that is less.
   Reading of(const metrics::Formula& formula) const;
   Reading of_figure(std::string_view id) const { return of(catalog_.figure(id)->formula); }
   MetricReading of_metric(const std::string& name) const;
@@ -50,6 +51,9 @@ class Readings {
   const metrics::Catalog& catalog() const { return catalog_; }
 
  private:
+  using Used = std::map<std::string, const Estimate*>;
+  std::optional<double> error_from_spread(const metrics::Formula& formula, const Used& used, double value) const;
+
   const RunKernels& run_;
   const LaunchClass& group_;
   const metrics::Catalog& catalog_;

@@ -124,6 +124,7 @@ RunKernels read_kernels(const Report& report, const Progress& progress) {
   KernelGatherer gatherer(kKeyBytes, budget);
   scan(report, {}, gatherer.accumulators(), progress);
   RunKernels run = gatherer.finish(report);
+  add_samples(report, run.classes);
   for (const auto& [device, bytes] : peak_memory(report, {}).by_device)
     run.memory_used[device] = static_cast<double>(bytes);
   return run;

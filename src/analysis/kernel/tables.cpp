@@ -56,8 +56,9 @@ Columns line_columns() {
        {{"limit", Unit::kPlain, "Limit", Shown::kIfRoom}},
        marked("occupancy", Unit::kShare, "Occupancy"),
        {{"count", Unit::kCount, "Count", Shown::kIfRoom}, {"measured", Unit::kCount, "Measured", Shown::kIfRoom}},
+       {{"blocks", Unit::kNumber, "Blocks", Shown::kIfRoom}},
        marked("tensor", Unit::kShare, "Tensor"),
-       marked("instructions", Unit::kNumber, "Instructions"),
+       marked("instructions", Unit::kNumber, "Instructions in all"),
        hidden({"instructions_error", "total_ns"}),
        {{"passes_disagree", Unit::kFlag, "Passes disagree", Shown::kIfRoom}}});
 }
@@ -74,7 +75,7 @@ Cells line_cells(const RunKernels& run, const Readings& readings, const Verdict&
                        marked(readings.of_figure("memory_throughput")),
                        {verdict.is_bound_by_busiest() ? cell(verdict.busiest) : Cell()},
                        marked(readings.of_figure("achieved_occupancy")),
-                       {group.launches, group.most_measured()},
+                       {group.launches, group.most_measured(), cell(readings.of_figure("blocks").number())},
                        marked(readings.of_figure("tensor_busy")),
                        marked(group.launch ? instructions.number() : instructions.total, instructions),
                        {instructions.error ? Cell(*instructions.error * launches) : Cell(),

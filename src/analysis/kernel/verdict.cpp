@@ -9,6 +9,8 @@ namespace {
 constexpr double kBusy = 0.6;
 // Without L1 and L2, which are often busier than the instructions that feed them, compute must be busier still.
 constexpr double kBusyAmongFew = 0.75;
+// Of the SMs. Tuned libraries often leave a few without a block.
+constexpr double kSmallGrid = 0.8;
 
 // How busy a unit is.
 struct Load {
@@ -52,7 +54,7 @@ Verdict judge(const Readings& readings) {
   if (first.busy() >= (all_measured || memory_leads ? kBusy : kBusyAmongFew)) {
     verdict.word = memory_leads ? "memory-bound" : "compute-bound";
     verdict.explanation = first.text() + (second.busy() >= kBusy ? ", and " + second.text() : "") + ".";
-  } else if (blocks && sms && *blocks < *sms) {
+  } else if (blocks && sms && *blocks < kSmallGrid * *sms) {
     verdict.word = "small grid";
     verdict.explanation = fmt::format("it has blocks for only {:.0f} of the {:.0f} SMs.", *blocks, *sms);
   } else if (all_measured) {

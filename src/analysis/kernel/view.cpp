@@ -19,11 +19,13 @@ using metrics::Set;
 using State = metrics::Value::State;
 
 constexpr double kClockTolerance = 0.03;
+constexpr double kUnlikeAbove = 1.2;
+constexpr double kMeasuringAddsNs = 1500;
 
-std::set<std::string> counters_of_basic_set(const metrics::Catalog& catalog) {
+std::set<std::string> counters_of_sets_before(Set set, const metrics::Catalog& catalog) {
   std::set<std::string> counters;
   for (const Section& section : catalog.sections()) {
-    if (section.set != Set::kBasic) continue;
+    if (section.set >= set) continue;
     for (const Figure& figure : section.figures) {
       for (std::string& metric : figure.formula.inputs()) counters.insert(std::move(metric));
     }
@@ -31,22 +33,22 @@ std::set<std::string> counters_of_basic_set(const metrics::Catalog& catalog) {
   return counters;
 }
 
-// Whether the figure has a value that the basic set and the timeline could not have given.
-bool goes_beyond(const std::set<std::string>& basic, const Figure& figure, const Readings& readings) {
+// Whether the figure has a value that the smaller sets and the timeline could not have given.
+bool goes_beyond(const std::set<std::string>& smaller, const Figure& figure, const Readings& readings) {
   const metrics::Value without = figure.formula.evaluate([&](const std::string& metric) {
-    const bool is_basic = basic.contains(metric) || metrics::is_computed(metric);
-    return is_basic ? readings.lookup(metric) : metrics::Value::missing(State::kNotCollected);
+    const bool is_given = smaller.contains(metric) || metrics::is_computed(metric);
+    return is_given ? readings.lookup(metric) : metrics::Value::missing(State::kNotCollected);
   });
   return !without.known() && readings.of(figure.formula).value.known();
 }
 
-SectionView view_section(const Section& section, const Readings& readings, const std::set<std::string>& basic) {
+SectionView view_section(const Section& section, const Readings& readings, const std::set<std::string>& smaller) {
   SectionView view{&section};
   for (const Figure& figure : section.figures) {
     view.figures.push_back({&figure, readings.of(figure.formula)});
     const bool is_always_there = section.set == Set::kBasic || !section.file.empty();
     view.collected |=
-        is_always_there ? view.figures.back().reading.value.known() : goes_beyond(basic, figure, readings);
+        is_always_there ? view.figures.back().reading.value.known() : goes_beyond(smaller, figure, readings);
   }
   return view;
 }
@@ -78,6 +80,17 @@ void add_own_caveats(const LaunchClass& group, std::string_view whose, std::vect
                        fmt::format("{} passes were spread over launches whose durations vary by {:.0f}%, so figures "
                                    "that combine counters may be off.",
                                    whose, 100 * group.conditions.most_disagreement)});
+  }
+  if (const auto measured = group.metrics.find(metrics::kDuration); measured != group.metrics.end() && group.time_ns) {
+    const double usual = *group.time_ns / static_cast<double>(group.launches);
+    const double own = measured->second.mean;
+    if (std::max(own, usual) > kUnlikeAbove * std::min(own, usual) + kMeasuringAddsNs) {
+      caveats.push_back(
+          {"duration_differs",
+           fmt::format("{} launches took about {} while measured, and {} in the timeline. Rates are those "
+                       "while measured: alone on the GPU, and perhaps with other data in the caches.",
+                       whose, format_duration(own), format_duration(usual))});
+    }
   }
   if (!group.metrics.empty() && group.launches_estimated() < group.launches) {
     caveats.push_back(
@@ -123,10 +136,11 @@ void add_baseline(const Readings& own, KernelView& view) {
 KernelView view_kernel(Subject subject, std::optional<Subject> baseline, const metrics::Catalog& catalog,
                        const ViewRequest& request) {
   const Readings readings(*subject.run, *subject.group, catalog);
-  const std::set<std::string> basic = counters_of_basic_set(catalog);
+  const std::set<std::string> basic = counters_of_sets_before(Set::kSol, catalog);
+  const std::set<std::string> sol = counters_of_sets_before(Set::kFull, catalog);
   KernelView view{subject, baseline, judge(readings)};
   for (const Section* section : request.sections) {
-    view.sections.push_back(view_section(*section, readings, basic));
+    view.sections.push_back(view_section(*section, readings, section->set == Set::kFull ? sol : basic));
     if (section->name == "occupancy") add_occupancy(view);
   }
   for (const std::string& name : metrics_to_show(subject, catalog, request))

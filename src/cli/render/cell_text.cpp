@@ -17,9 +17,10 @@ namespace {
 using analysis::Unit;
 
 constexpr std::string_view kEllipsis = "…";
+constexpr std::string_view kTinyShare = "<0.1%";
 
 std::string share_text(double share) {
-  if (share > 0 && share < 0.0005) return "<0.1%";
+  if (share > 0 && share < 0.0005) return std::string(kTinyShare);
   return fmt::format("{:.1f}%", 100 * share);
 }
 
@@ -115,6 +116,8 @@ std::string cell_text(const analysis::Cell& cell, Unit unit) {
   if (const auto* real = std::get_if<double>(&cell)) return number_text(*real, unit);
   return "-";
 }
+
+std::string approximate(const std::string& text) { return text == kTinyShare ? "~0.0%" : "~" + text; }
 
 size_t display_width(std::string_view text) {
   size_t width = 0;

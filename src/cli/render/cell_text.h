@@ -11,6 +11,9 @@ namespace warpglass::cli {
 // Scaled to its unit, and safe for a terminal.
 std::string cell_text(const analysis::Cell& cell, analysis::Unit unit);
 
+// A number's text, marked as an estimate.
+std::string approximate(const std::string& text);
+
 // The terminal columns that valid UTF-8 takes.
 size_t display_width(std::string_view text);
 

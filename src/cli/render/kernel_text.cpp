@@ -67,10 +67,11 @@ std::string coverage_text(const LaunchClass& group) {
   const int64_t most = group.most_measured();
   const int64_t least = group.least_measured();
   std::string text = "Measured";
-  if (!group.launch)
-    text += fmt::format(" on {} of {}", format_count(most), counted(group.launches, "launch", "launches"));
+  if (group.launches > 1)
+    text += fmt::format(" on {} of {} launches", format_count(most), format_count(group.launches));
   if (least < most) text += fmt::format(" (some counters on {})", format_count(least));
-  text += conditions_text(group.conditions) + ".";
+  const std::string conditions = conditions_text(group.conditions);
+  text += (group.launches > 1 || conditions.empty() ? conditions : conditions.substr(1)) + ".";
   if (group.launches > 1) text += " Figures are for a mean launch.";
   if (least < group.launches) {
     text += least == 1 ? " ~ marks an estimate; one launch gives no error bar."

@@ -39,7 +39,8 @@ std::string quantity_text(double number, std::string_view unit) {
 std::string reading_text(const Reading& reading, std::string_view unit) {
   switch (reading.value.state) {
     case metrics::Value::State::kKnown:
-      return (reading.estimated ? "~" : "") + quantity_text(reading.value.number, unit);
+      return reading.estimated ? approximate(quantity_text(reading.value.number, unit))
+                               : quantity_text(reading.value.number, unit);
     case metrics::Value::State::kUndefined:
       return "-";
     case metrics::Value::State::kNotCollected:

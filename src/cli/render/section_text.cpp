@@ -82,6 +82,7 @@ class TableText {
     const std::string& heading = cells_[0].figure->place.table;
     page.blank_line();
     if (!lines.empty()) write_with_meanings(heading, lines, page);
+    if (left_out.zero.size() == rows().size()) return page.note(heading + ": none.");
     write_names(lines.empty() ? heading + ", none" : "None", left_out.zero, "", page);
     write_names("Unavailable on this GPU", left_out.unavailable, "", page);
     write_names("Not collected", left_out.not_collected, "", page);

@@ -69,8 +69,8 @@ std::vector<Fields> sideways_lines(const ResultTable& table) {
 }  // namespace
 
 std::string TextLayout::Column::text(std::span<const Cell> cells) const {
-  const bool approximate = marks_approximate && cells[position + 1] == Cell(int64_t{1});
-  return (approximate ? "~" : "") + cell_text(cells[position], described.unit);
+  const std::string plain = cell_text(cells[position], described.unit);
+  return marks_approximate && cells[position + 1] == Cell(int64_t{1}) ? approximate(plain) : plain;
 }
 
 void TextLayout::Column::append(std::string& line, std::string_view text) const {

@@ -181,6 +181,28 @@ TEST_F(KernelTest, CarriesErrorsThroughFormulas) {
   EXPECT_EQ(found.of_figure("instructions").error, std::nullopt);
 }
 
+TEST_F(KernelTest, TakesARatiosErrorFromItsSpreadWhereThatIsLess) {
+  const auto error_with = [&](double second_bytes) {
+    File& file = add_file();
+    file.launch(8);
+    file.estimate(metrics::kDuration, 1000, 400);
+    file.estimate("dram__bytes_read.sum", 2000, 800);
+    file.estimate("dram__bytes_write.sum", 0);
+    const auto measure = [&](int64_t measurement, double ns, double bytes) {
+      for (const auto& [metric, value] : std::map<std::string_view, double>{
+               {metrics::kDuration, ns}, {"dram__bytes_read.sum", bytes}, {"dram__bytes_write.sum", 0}}) {
+        file.writer.add(LaunchMetrics::Row{kNull, kName, kClass, metric, "", from_real(value), measurement});
+      }
+    };
+    measure(1, 500, 1000);
+    measure(2, 1500, second_bytes);
+    return readings().of_figure("memory_throughput").error.value_or(-1) / 1e9;
+  };
+  EXPECT_NEAR(error_with(3000), 0, 1e-9);
+  EXPECT_NEAR(error_with(3030), 12.71 * 0.01 * std::sqrt(0.75) + 0.01, 1e-6);
+  EXPECT_NEAR(error_with(9000), 0.8 + (2 - 2 / 1.4), 1e-6) << "the sum of the counters' errors";
+}
+
 TEST_F(KernelTest, CombinesFilesAsOneRun) {
   const auto add = [&](int launches, double duration, double bytes, double error, double percent) {
     File& file = add_file();
@@ -212,6 +234,7 @@ TEST_F(KernelTest, NamesTheUnitThatLimits) {
   EXPECT_EQ(verdict("basic", {{issue, 65}}).word, "undetermined") << "L1 or L2 may be busier";
   EXPECT_EQ(verdict("sol", {{issue, 20}}).word, "latency-bound");
   EXPECT_EQ(verdict("sol", {{issue, 20}}, 8).word, "small grid");
+  EXPECT_EQ(verdict("sol", {{issue, 20}}, 128).word, "latency-bound") << "nearly every SM has a block";
 }
 
 TEST_F(KernelTest, ASectionIsCollectedOnlyIfItAddsToTheBasicSet) {
