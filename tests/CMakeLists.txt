@@ -1,6 +1,10 @@
 find_package(GTest REQUIRED)
 
 add_subdirectory(unit)
+
+add_executable(relabel EXCLUDE_FROM_ALL fixtures/relabel.cpp)
+target_link_libraries(relabel PRIVATE warpglass_report)
+
 if(WARPGLASS_FUZZ)
   add_subdirectory(fuzz)
 endif()

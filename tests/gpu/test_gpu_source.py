@@ -7,11 +7,17 @@ import pytest
 from support.cuda import TRAIN, printed, workload
 from support.gpu import needs_package
 from support.paths import ROOT, built
-from support.source import PLANTED, assert_planted_faults_are_found, line_with, source, tagged, warnings_of
+from support.source import (
+    PLANTED,
+    assert_matmul_is_hot_in_its_inner_product,
+    assert_planted_faults_are_found,
+    assert_saxpy_waits_for_global_memory,
+    source,
+    tagged,
+    warnings_of,
+)
 
 pytestmark = [pytest.mark.gpu, pytest.mark.exclusive]
-
-WORKLOADS = ROOT / "examples" / "workloads" / "workloads.cu"
 
 
 @pytest.fixture
@@ -30,25 +36,13 @@ def sample(record):
 def test_the_top_line_of_matmul_is_its_inner_product(sample):
     run = sample(*workload("matmul", 30))
     assert printed(run.stdout)["check"] == 2048
-    top = source(run.report)["lines"][0]
-    assert top["line"] == line_with(WORKLOADS, "sum += tile_a")
-    assert top["share"] > 0.5
-    assert "sum += tile_a" in top["source"]
-    assert run.report.path.stat().st_size < 200_000
+    assert_matmul_is_hot_in_its_inner_product(run.report)
 
 
 def test_saxpy_waits_for_global_memory_also_beside_counters(sample):
     run = sample(*workload("stream", 2000), options=["--counters"])
     assert printed(run.stdout)["check"] == 4000
-    tables = source(run.report, "saxpy")
-    assert tables["stalls"][0]["stall"] == "long_scoreboard"
-    assert tables["lines"][0]["line"] == line_with(WORKLOADS, "y[i] += alpha")
-    assert tables["waste"] == []
-    assert run.report.value("select count(*) from kernels where name like 'saxpy%'") == 2000
-    assert run.report.value("select count(*) from kernel_metrics where name like 'saxpy%'") > 0
-    # Every warp executes the first instruction once.
-    entry = source(run.report, "saxpy", "--view", "sass")["sass"][0]
-    assert entry["executed_all_launches"] == 2000 * (1 << 26) // 32
+    assert_saxpy_waits_for_global_memory(run.report)
 
 
 def test_planted_faults_land_on_their_lines(sample, warpglass):

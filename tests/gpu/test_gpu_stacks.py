@@ -7,16 +7,12 @@ import pytest
 from support.cuda import PROGRAMS, TRAIN, assert_whole
 from support.gpu import needs_package
 from support.paths import built
-from support.stacks import marked_line
+from support.stacks import assert_decode_loop_is_attributed, marked_line, table
 
 pytestmark = pytest.mark.gpu
 
 SITES = PROGRAMS / "launch_sites.cu"
 DECODE = PROGRAMS / "decode_loop.py"
-
-
-def table(report, name, *options):
-    return report.stats(name, options=options)[name]
 
 
 def test_cpp_lines_and_idle_time(record):
@@ -42,6 +38,7 @@ def test_training_is_attributed_forward_and_backward(record, options):
     assert "model(data)" in TRAIN.read_text().splitlines()[lines[0]["line"] - 1]
     if "torch" not in options:
         return
+    assert 0.7 < sum(row["share"] for row in table(run.report, "idle") if row["thread"] == "launching") < 1.08
     share = run.report.value("""
         select 1.0 * (select sum(busy_ns) from gpu_operators where range_path like 'step/%')
                / sum(end_ns - start_ns) from kernels where range_path like 'step/%'""")
@@ -56,15 +53,4 @@ def test_training_is_attributed_forward_and_backward(record, options):
 def test_a_captured_decode_loop_is_attributed_to_its_capture(record):
     run = record(sys.executable, DECODE, options=["--stacks", "--trace", "torch"])
     assert_whole(run)
-    lines = table(run.report, "gpu_lines", "--range", "^decode$")
-    captured = {marked_line(DECODE, mark) for mark in ("query", "attention", "mlp")}
-    assert {row["line"] for row in lines} >= captured
-    assert sum(row["share"] for row in lines if row["line"] in captured) >= 0.95
-    modules = {row["module"]: row["count"] for row in table(run.report, "modules", "--range", "^decode$")}
-    assert (modules["Block.query"], modules["Block.mlp.0"], modules["Block.mlp.2"]) == (50, 50, 50)
-
-    products = {row["precision"]: row for row in table(run.report, "flops", "--range", "^products$")}
-    assert set(products) == {"bf16", "fp32", "tf32"}
-    for row in products.values():
-        assert row["derived_flop"] == 3 * 2 * 4096**3
-        assert 0 < row["derived_share_of_peak"] < 1
+    assert_decode_loop_is_attributed(run.report, {marked_line(DECODE, mark) for mark in ("query", "attention", "mlp")})

@@ -40,8 +40,8 @@ def assert_saxpy_is_memory_bound(report: Report) -> None:
     assert found["dram_busy"] < 1
 
 
-def assert_product_is_under_its_own_roof(report: Report) -> None:
-    found = first_class(report)
+def assert_product_is_under_its_own_roof(report: Report, *name: str) -> None:
+    found = first_class(report, *name)
     assert found["tensor_bf16_operations"] == pytest.approx(PRODUCT_OPERATIONS, rel=0.01)
     assert found["fp32_peak"] < found["tensor_bf16_rate"] < found["tensor_bf16_roof"]
     assert found["tensor_bf16_of_roof"] == pytest.approx(found["tensor_busy"], abs=0.1), "the peak is the dense one"

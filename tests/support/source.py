@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+import pytest
+
 from support.cuda import PROGRAMS
 from support.process import Argument
 from support.warpglass import Report, Row
@@ -34,6 +36,26 @@ def warnings_of(tables: dict[str, list[Row]]) -> dict[str, str]:
     return {warning["code"]: warning["message"] for warning in tables["warnings"]}
 
 
+def assert_matmul_is_hot_in_its_inner_product(report: Report) -> None:
+    top = source(report)["lines"][0]
+    assert "sum += tile_a" in top["source"]
+    assert min(top["share"], top["time_share"]) > 0.5
+    assert report.path.stat().st_size < 200_000
+
+
+def assert_saxpy_waits_for_global_memory(report: Report) -> None:
+    """Of `workloads stream 2000`, recorded with --source and --counters."""
+    tables = source(report, "saxpy")
+    assert tables["stalls"][0]["stall"] == "long_scoreboard"
+    assert "y[i] += alpha" in tables["lines"][0]["source"]
+    assert tables["waste"] == []
+    assert report.value("select count(*) from kernels where name like 'saxpy%'") == 2000
+    assert report.value("select count(*) from kernel_metrics where name like 'saxpy%'") > 0
+    # Every warp executes the first instruction once.
+    entry = source(report, "saxpy", "--view", "sass")["sass"][0]
+    assert entry["executed_all_launches"] == 2000 * (1 << 26) // 32
+
+
 def assert_planted_faults_are_found(report: Report) -> None:
     """What must be true of a recording of tests/gpu/programs/source/main.cu on a real GPU."""
 
@@ -44,6 +66,7 @@ def assert_planted_faults_are_found(report: Report) -> None:
     def waste(kernel: str) -> dict[str, Row]:
         return {row["kind"]: row for row in reversed(source(report, kernel)["waste"])}
 
+    # The divergent line also has a few instructions that all threads execute.
     for kernel, kind, ratio in (
         ("divergent", "divergence", 8 / 32),
         ("uncoalesced", "uncoalesced", 8),
@@ -51,7 +74,7 @@ def assert_planted_faults_are_found(report: Report) -> None:
     ):
         found = waste(kernel)
         assert {each: row["location"] for each, row in found.items()} == {kind: place(kind)}
-        assert found[kind]["actual"] / found[kind]["ideal"] == ratio
+        assert found[kind]["actual"] / found[kind]["ideal"] == pytest.approx(ratio, rel=0.01)
     assert waste("spilling")["spills"]["location"] == place("spills")
     assert waste("inlining") == {}
 
