@@ -15,7 +15,8 @@ find_program(CCACHE ccache)
 if(CCACHE)
   # With a base folder, checkouts in different places share what they have compiled.
   foreach(language C CXX CUDA)
-    set(CMAKE_${language}_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" "${CCACHE}")
+    set(CMAKE_${language}_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}"
+        CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime "${CCACHE}")
   endforeach()
 endif()
 
@@ -33,9 +34,22 @@ if(WARPGLASS_SANITIZE)
   add_link_options("$<$<LINK_LANGUAGE:C,CXX>:-fsanitize=${checks}>")
 endif()
 
+# Parsing these is a third of the time to compile a file, or to lint it. Any further arguments are more headers.
+function(warpglass_precompile target)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    target_precompile_headers(${target} PRIVATE <algorithm> <array> <atomic> <chrono> <cmath> <deque> <filesystem>
+                              <functional> <map> <memory> <mutex> <optional> <set> <span> <string> <unordered_map>
+                              <variant> <vector> ${ARGN})
+  endif()
+endfunction()
+
 # A static library of every source file in the calling folder and below.
 function(warpglass_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  list(LENGTH sources count)
+  if(count GREATER 9)
+    warpglass_precompile(${name})
+  endif()
 endfunction()

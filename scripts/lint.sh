@@ -38,6 +38,7 @@ run_clang_tidy() {
     fi
   done
   ((${#sources[@]})) || return 0
+  "$LINTERS/python3" scripts/precompile_for_tidy.py "$LINTERS/clang++-22" "$BUILD" || return
   printf '%s\0' "${sources[@]}" | xargs -0 -n 1 -P "$(nproc)" "$LINTERS/clang-tidy" --quiet -p "$BUILD"
 }
 

@@ -3,5 +3,7 @@ list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(warpglass_cli STATIC ${sources})
 target_link_libraries(warpglass_cli PUBLIC warpglass_analysis warpglass_formats warpglass_record PRIVATE deps::cli11)
 
+warpglass_precompile(warpglass_cli)
+
 add_executable(warpglass main.cpp)
 target_link_libraries(warpglass PRIVATE warpglass_cli)

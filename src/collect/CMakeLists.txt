@@ -9,6 +9,7 @@ else()
 endif()
 
 add_library(warpglass_collect MODULE ${sources})
+warpglass_precompile(warpglass_collect)
 target_link_libraries(warpglass_collect PRIVATE warpglass_spool deps::nvtx_headers Threads::Threads
                                                 $<$<BOOL:${WARPGLASS_HAVE_CUPTI}>:deps::cuda_headers>)
 if(WARPGLASS_HAVE_CUPTI)

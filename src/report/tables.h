@@ -151,7 +151,7 @@ WARPGLASS_TABLE(Notes, 7, "notes", 3, WARPGLASS_NOTES, "What went wrong while re
   C(cooperative, Int, Shape, "1 if CUPTI calls it a cooperative launch, as it may any launch after a kernel's first such one") \
   WARPGLASS_GRAPH_NODE(C) \
   C(mangled_name, Text, Shape, "Symbol name, where it differs from `name`") \
-  C(measured, Int, Shape, "1 if its counters were measured: it then ran alone, and later than it would have") \
+  C(measured, Int, Shape, "1 if its counters were measured: it then ran alone, and later than it would have; 2 if its duration is an estimate too") \
   WARPGLASS_LAUNCH_STACK(C)
 WARPGLASS_TABLE(Kernels, 16, "kernels", 0, WARPGLASS_KERNELS, "Kernel launches, timed on the GPU");
 
