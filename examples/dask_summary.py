@@ -6,6 +6,7 @@
 Without the address of a scheduler, it starts a cluster on this machine's loopback interface. It prints CSV.
 """
 
+import re
 import sys
 
 import dask.dataframe
@@ -27,10 +28,15 @@ def summarise(export: str) -> pandas.DataFrame:
     return pandas.DataFrame(summary).sort_values("most_ns", ascending=False)
 
 
+def print_csv(summary: pandas.DataFrame) -> None:
+    """An apostrophe keeps a spreadsheet from running a name as a formula."""
+    summary.rename(lambda name: re.sub(r"^(?= *[-=+@\t\r\n])", "'", name)).to_csv(sys.stdout)
+
+
 def main(export: str, scheduler: str | None = None) -> None:
     if scheduler is not None:
         with Client(scheduler):
-            summarise(export).to_csv(sys.stdout)
+            print_csv(summarise(export))
         return
     loopback = "127.0.0.1:0"
     with (
@@ -39,7 +45,7 @@ def main(export: str, scheduler: str | None = None) -> None:
         ) as cluster,
         Client(cluster),
     ):
-        summarise(export).to_csv(sys.stdout)
+        print_csv(summarise(export))
 
 
 if __name__ == "__main__":

@@ -55,7 +55,7 @@ class Nvtx:
     def __init__(self, functions: "ctypes.Array[c_void_p]") -> None:
         def function(index: int, result: Any, *arguments: Any) -> Any:
             # These return at once, so they keep the interpreter's lock: giving it up would let other threads cut in.
-            return ctypes.PYFUNCTYPE(result, *arguments)(functions[index])
+            return ctypes.PYFUNCTYPE(result, *arguments)(functions[index] or 0)
 
         event = (c_void_p, POINTER(Attributes))
         self.mark = function(1, None, *event)

@@ -28,6 +28,7 @@ from support.exports import (
     record_everything,
     write_awkward_run,
 )
+from support.foreign import FOREIGN
 from support.nvtx import record_nvtx
 from support.paths import ROOT
 
@@ -76,7 +77,7 @@ def test_nsys_scripts_get_their_answers(warpglass, awkward):
             join StringIds short on short.id = k.shortName join StringIds call on call.id = r.nameId
             group by 1 order by 3""")
         assert launches.fetchall() == [
-            ("inside the first", "cudaLaunchKernel", 2, 2),
+            ("=inside the first", "cudaLaunchKernel", 2, 2),
             ("first", "cudaLaunchKernel", 7000, 2),
             (ODD_NAME_IN_UTF8, "cudaLaunchKernel", 10006, 2),
         ]
@@ -124,7 +125,7 @@ def test_dask_compares_the_ranks(warpglass, awkward):
         ["name", "least_ns", "most_ns", "slowest_rank"],
         [ODD_NAME_IN_UTF8, "5003", "5003", "0"],
         ["void lib::first<float>(float*)", "3000", "4000", "1"],
-        ["inside the first", "1", "1", "0"],
+        ["'=inside the first", "1", "1", "0"],
     ]
 
 
@@ -219,12 +220,20 @@ def test_chrome_follows_kinetos_conventions(warpglass, awkward):
     kernels = [event for event in events if event.get("cat") == "kernel"]
     assert [(k["name"], k["pid"], k["args"]["stream"], k["ts"] * 1000, k["dur"] * 1000) for k in kernels] == [
         ("void lib::first<float>(float*)", 1, 7, 1008, 4000),
-        ("inside the first", 1, 7, 1507, 1),
+        ("=inside the first", 1, 7, 1507, 1),
         (ODD_NAME_IN_UTF8, 1, 7, 2007, 5003),
     ]
     assert kernels[0]["tid"] == 7 and all(kernel["tid"] != 7 for kernel in kernels[1:])
     flows = {(event["ph"], event["id"]) for event in events if event.get("cat") == "ac2g"}
     assert flows == {(phase, correlation) for phase in "sf" for correlation in range(1, 6)}
+
+
+def test_an_iteration_is_only_on_the_cpu(warpglass, tmp_path):
+    text = (FOREIGN / "kineto.json").read_text().replace('"gpu_user_annotation"', '"Trace"')
+    (tmp_path / "in.json").write_text(text.replace('"step"', '"ProfilerStep#1"'))
+    assert "ProfilerStep#1" in warpglass.report("in.json").column("select name from gpu_ranges")
+    events = json.loads(export(warpglass, "in.json", "chrome", "out.json").read_text())["traceEvents"]
+    assert {event["cat"] for event in events if event["name"] == "ProfilerStep#1"} == {"user_annotation"}
 
 
 def test_holistic_trace_analysis_reads_the_ranks(warpglass, awkward):

@@ -52,7 +52,7 @@ def write_awkward_run(folder: Path) -> Path:
             event("i", "user_annotation", "checkpoint", 700),
             event("C", "", "loss", 800, args={"value": 0.25}),
             *work("kernel", "void lib::first<float>(float*)", 1001, 3000 + 1000 * rank, 1, **shape),
-            *work("kernel", "inside the first", 1500, 1, 2, **shape),
+            *work("kernel", "=inside the first", 1500, 1, 2, **shape),
             *work("kernel", ODD_NAME, 2000, 5003, 3, **shape),
             *work("gpu_memcpy", "Memcpy HtoD (Pinned -> Device)", 8000, 999, 4, bytes=4096),
             *work("gpu_memset", "Memset (Device)", 8999, 0, 5, bytes=16),

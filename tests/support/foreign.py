@@ -2,6 +2,7 @@
 
 import contextlib
 import sqlite3
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,13 @@ def make_database(folder: Path, name: str, then: str = "") -> Path:
 
 
 def content(report: Report, tables: tuple[str, ...] = COMPARED_TABLES) -> dict[str, Any]:
-    return {table: report.query(f"SELECT * FROM {table}") for table in tables}
+    """Through an export, which imports the file only once."""
+    with tempfile.TemporaryDirectory() as folder:
+        result = report.warpglass("export", *report.paths, "--to", "sqlite", "-o", f"{folder}/all")
+        assert result.status == 0, result.stderr
+        with contextlib.closing(sqlite3.connect(f"{folder}/all")) as database:
+            database.row_factory = sqlite3.Row
+            return {table: list(map(dict, database.execute(f"SELECT * FROM {table}"))) for table in tables}
 
 
 def warning_codes(report: Report) -> list[str]:

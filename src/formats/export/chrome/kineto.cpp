@@ -119,6 +119,8 @@ std::optional<KinetoEvent> KinetoDescriber::describe(const Event& event) {
   }
   if (event.device == kNull) return std::nullopt;
   if (event.is<Syncs>()) return sync(event);
+  // Holistic Trace Analysis would take its start for the iteration's.
+  if (event.is<GpuRanges>() && name.starts_with("ProfilerStep")) return std::nullopt;
   // With a stream among its arguments, readers would count it as work.
   return KinetoEvent{"gpu_user_annotation", name,
                      JsonObject().add("stream", event.is<GpuAnnotations>() && event.stream != kNull ? kNull : kNone)};
