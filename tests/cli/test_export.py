@@ -63,6 +63,7 @@ def test_ranks_shapes_and_annotations_come_back(warpglass, tmp_path, to, output,
     }.items():
         assert events(after, table, columns) == events(before, table, columns)
     assert after.column("select name from marks") == ["checkpoint"] * 2
+    assert to != "chrome" or after.column("select world_size from processes") == [2, 2]
 
 
 def test_whole_microseconds_take_less_room_and_stay_exact(warpglass, tmp_path):

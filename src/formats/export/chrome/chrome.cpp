@@ -37,6 +37,8 @@ JsonObject head_of(const Run& run, int64_t rank) {
   if (rank != kNull) {
     int64_t world_size = *run.names.ranks().rbegin() + 1;
     for (const Imports::Row& file : run.job.report.rows<Imports>()) world_size = std::max(world_size, file.world_size);
+    for (const Processes::Row& row : run.job.report.rows<Processes>())
+      world_size = std::max(world_size, row.world_size);
     head.add("distributedInfo", JsonObject().add("rank", rank).add("world_size", world_size));
   }
   return head.add_json("deviceProperties", json_array(run.job.report.rows<Devices>(), device_properties))

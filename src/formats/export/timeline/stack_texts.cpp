@@ -18,7 +18,8 @@ const StackTexts::Text& StackTexts::of(int64_t stack) {
   for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
     const analysis::CodeFrame& code = **frame;
     text.whole.append(text.whole.empty() ? "" : "\n").append(analysis::function_label(code));
-    if (!code.file.empty() && code.line > 0) text.whole += fmt::format(" ({}:{})", analysis::file_name(code.file), code.line);
+    if (!code.file.empty() && code.line > 0)
+      text.whole += fmt::format(" ({}:{})", analysis::file_name(code.file), code.line);
   }
   recent_bytes_ += sizeof text + text.innermost.size() + text.whole.size();
   return text;

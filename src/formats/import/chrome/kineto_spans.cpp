@@ -192,11 +192,10 @@ bool is_call(std::string_view category) {
 
 bool add_kineto_span(TraceContext& trace, const TraceEvent& event, const Ranges::Row& range) {
   const std::string_view category = event.category;
+  if (category.empty()) return false;
   if (const AddOnGpu add = gpu_category(category)) {
     trace.args.read(event.args);
     add(trace, event);
-  } else if (category.empty()) {
-    return false;
   } else if (category == "Trace" || trace.run.only_gpu_work()) {
     if (!trace.run.cover(event.start, event.end())) trace.run.count_unreadable();
   } else if (category == "cpu_op" || category == "Operator") {

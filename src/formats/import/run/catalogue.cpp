@@ -177,6 +177,7 @@ std::vector<int64_t> Catalogue::write_definitions() {
   for (Processes::Row& row : processes_) {
     const Input& file = inputs_[input_of(row.process)];
     if (row.rank == kNull) row.rank = file.rank;
+    if (row.world_size == kNull) row.world_size = file.world_size;
     if (is_null(row.host)) row.host = file.host;
     if (is_null(row.command)) row.command = file.command;
     writer_.add(row);
