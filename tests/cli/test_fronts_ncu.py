@@ -35,8 +35,13 @@ def test_the_details_page_has_the_labels_that_scripts_look_for(warpglass):
         r"\] toy@127.0.0.1\n  scale\(float\*\) \(1, 1, 1\)x\(1, 1, 1\), Context 1, Stream 1, Device 0, CC 9.0", page
     )
     assert re.findall(r"Section: (.*)", page)[:3] == ["GPU Speed Of Light Throughput", "Launch Statistics", "Occupancy"]
-    for line in (r"Duration +us +20\.00", r"Compute \(SM\) Throughput +% +50", r"Registers Per Thread +register/thread +16",
-                 r"Block Limit Warps +block +64", r"Theoretical Occupancy +% +50"):  # fmt: skip
+    for line in (
+        r"Duration +us +20\.00",
+        r"Compute \(SM\) Throughput +% +50",
+        r"Registers Per Thread +register/thread +16",
+        r"Block Limit Warps +block +64",
+        r"Theoretical Occupancy +% +50",
+    ):
         assert re.search(rf"\n    {line}\n", page), line
     assert "ampled" not in page
 
@@ -67,11 +72,20 @@ def test_selection_is_exact_when_recording_and_when_reading(warpglass):
 
 
 @needs_standin
+def test_kill_ends_the_program_once_its_launches_are_measured(warpglass):
+    page = ncu(warpglass, f"-c 2 --kill yes --csv --metrics {INSTRUCTIONS}", "growing=1000000").stdout
+    assert [row["Metric Value"] for row in csv_rows(page, "ID")] == ["1000", "1001"]
+    assert "memory=" not in page
+
+
+@needs_standin
 def test_a_sample_is_marked_on_every_page_and_when_read_back(warpglass):
     live = ncu(warpglass, f"-o run --page details --csv --metrics {INSTRUCTIONS}", "steady=500")
     assert re.search(r"==WARNING== Sampled: \d+ of these kernels' 500 launches", live.stdout)
-    pages = {flags: imported(warpglass, f"run.wgr {flags}").stdout for flags in
-             ("", "--csv", "--csv --page raw", "--csv --print-summary per-kernel", "--print-summary per-kernel")}  # fmt: skip
+    pages = {
+        flags: imported(warpglass, f"run.wgr {flags}").stdout
+        for flags in ("", "--csv", "--csv --page raw", "--csv --print-summary per-kernel", "--print-summary per-kernel")
+    }
     assert pages[""].startswith("==WARNING== Sampled: ")
     assert re.search(r"Invocations 500 \(estimated from \d+\)", pages["--print-summary per-kernel"])
     summary = csv_rows(pages["--csv --print-summary per-kernel"])[0]

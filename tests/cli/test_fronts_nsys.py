@@ -12,6 +12,7 @@ from standin.replay import needs_standin, through
 from support.fronts import csv_rows, succeeded
 from support.nvtx import program, wait_until
 from support.paths import ROOT
+from support.samples import SAMPLES
 
 TRAINING = ROOT / "examples" / "reports" / "h100-train.wgr"
 T = "Time (%),Total Time (ns)"
@@ -42,14 +43,9 @@ def stats(warpglass, report, path=TRAINING, *flags):
     return csv_rows(succeeded(warpglass("nsys", "stats", "--report", report, "--format", "csv", *flags, path)).stdout)
 
 
-@pytest.fixture
-def overlap(warpglass):
-    return succeeded(through(warpglass, ["nsys", "profile", "--stats=true", "-o", "run"], "replay", "play=overlap"))
-
-
 @needs_standin
-@pytest.mark.usefixtures("overlap")
 def test_every_report_has_its_header_and_its_own_file(warpglass, tmp_path):
+    succeeded(through(warpglass, ["nsys", "profile", "-o", "run"], "replay", "play=overlap"))
     flags = ["nsys", "stats", "-r", ",".join([*HEADERS, "osrt_sum"]), "-o", ".", "run.nsys-rep"]
     assert succeeded(warpglass(*flags)).stdout == "SKIPPED: run.nsys-rep does not contain OS Runtime trace data.\n"
     for name, header in HEADERS.items():
@@ -63,7 +59,8 @@ def test_every_report_has_its_header_and_its_own_file(warpglass, tmp_path):
 
 
 @needs_standin
-def test_profile_prints_stats_and_writes_the_export(warpglass, tmp_path, overlap):
+def test_profile_prints_stats_and_writes_the_export(warpglass, tmp_path):
+    overlap = succeeded(through(warpglass, ["nsys", "profile", "--stats=true", "-o", "run"], "replay", "play=overlap"))
     assert (
         "\n ** CUDA GPU Kernel Summary (cuda_gpu_kern_sum):\n\n Time (%)  Total Time (ns)  Instances" in overlap.stdout
     )
@@ -109,6 +106,20 @@ def test_a_kernel_counts_in_every_range_around_it(warpglass):
     paths = warpglass.report(TRAINING).column("select range_path from kernels where range_path is not null")
     assert counted == {name: sum(name[1:] in path.split("/") for path in paths) for name in counted}
     assert len(counted) > 2
+
+
+def test_mpi_calls_and_messages_of_an_imported_trace(warpglass):
+    trace = SAMPLES / "otf2" / "ping-pong.tar.gz"
+    if warpglass("stats", trace).status != 0:
+        pytest.skip(f"needs {trace}, and a build with libotf2")
+    report = warpglass.report(trace)
+    calls = {row["Name"]: int(row["Instances"]) for row in stats(warpglass, "mpi_event_sum", trace)}
+    assert calls == dict(report.rows("select name, count(*) from ranges where kind = 'mpi' group by 1")) != {}
+    (sent,) = stats(warpglass, "mpi_msg_size_sum", trace)
+    assert (sent["Source"], int(sent["Total Message Volume"])) == (
+        "p2p",
+        report.value("select sum(bytes) from messages"),
+    )
 
 
 def test_names_stay_text_in_every_format(warpglass, tmp_path):

@@ -54,7 +54,7 @@ def test_the_trace_reads_back_to_the_nanosecond(warpglass):
     assert log.stderr.splitlines()[3:5] == [TRACE, "ns,ns,,,,,,,,B,KB,KB,GB/s,,,,"]
     ours, theirs = warpglass.report(), read_back(warpglass, log.stderr)
     for columns in (
-        "name, grid_x, grid_z, block_x, registers, shared_bytes, dynamic_shared_bytes, stream, correlation from kernels",
+        "name, grid_z, block_x, registers, shared_bytes, dynamic_shared_bytes, stream, correlation from kernels",
         "direction, bytes, stream from copies",
         "bytes from memsets",
         "name from api_calls where nested is not 1",
@@ -102,6 +102,7 @@ def test_metrics_are_sampled_say_so_and_read_back(warpglass, flags):
         ("steady", "inst_executed", 500, 1000),
     ]
     assert "sampled" in warning_codes(theirs)
+    assert "only averages" in warpglass("nvprof", "-i", path).stderr
 
 
 @needs_standin

@@ -1,6 +1,7 @@
 #include "cli/fronts/files.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -10,6 +11,7 @@
 #include "cli/open_report.h"
 #include "cli/render/plain_values.h"
 #include "record/output/output_name.h"
+#include "report/counter_tables.h"
 
 namespace warpglass::fronts {
 namespace {
@@ -21,6 +23,13 @@ constexpr std::string_view kOurs = ".wgr";
 bool is_there(const std::string& path) {
   std::error_code ignored;
   return fs::exists(path, ignored);
+}
+
+bool is_same_file(int one, int other) {
+  struct stat first{};
+  struct stat second{};
+  return fstat(one, &first) == 0 && fstat(other, &second) == 0 && first.st_dev == second.st_dev &&
+         first.st_ino == second.st_ino;
 }
 
 }  // namespace
@@ -45,7 +54,10 @@ std::string input_meant(const std::string& name) {
 std::shared_ptr<const report::Report> open_input(const std::string& name) {
   const std::string path = input_meant(name);
   if (path != name && is_there(name)) tell(fmt::format("reading {}, which is newer than {}", path, name));
-  return cli::open_report({&path, 1});
+  auto report = cli::open_report({&path, 1});
+  if (!report->frames(report::KernelMetrics::kTable).empty() && report->frames(report::LaunchMetrics::kTable).empty())
+    throw Error("{} has only averages, and no launches to list; see `warpglass stats` and `warpglass kernel`", path);
+  return report;
 }
 
 std::string expanded(const std::string& pattern, int64_t pid) {
@@ -64,7 +76,7 @@ Log::Log(const std::string& path)
 
 void Log::warning(std::string_view tag, std::string_view message) {
   line("{}{}", tag, printable(message));
-  if (fd_ != STDERR_FILENO && !output_.is_terminal()) tell(fmt::format("warning: {}", message));
+  if (!is_same_file(fd_, STDERR_FILENO)) tell(fmt::format("warning: {}", message));
 }
 
 std::string Log::field(std::string_view text, bool always_quoted) const {

@@ -39,7 +39,7 @@ class Log {
     (output_.buffer() += fmt::format(format, std::forward<Args>(args)...)) += '\n';
     output_.flush_if_full();
   }
-  // As a line with `tag` before it; and on standard error too, unless the user sees it anyway.
+  // As a line with `tag` before it; and on standard error too, unless that is the same file.
   void warning(std::string_view tag, std::string_view message);
   void flush() { output_.flush(); }
 

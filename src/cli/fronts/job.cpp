@@ -107,7 +107,9 @@ int run_job(CommandLine& line, const Job& job, const std::function<void(const Re
   bool ended = false;
   record::Outcome outcome = record::record(options, [&](const record::Progress& progress) {
     progress_line.update_measured(progress.launches_measured, progress.classes_measured);
-    if (ended || job.end_after_reports == 0 || progress.reports_finished < job.end_after_reports) return;
+    const bool is_over = (job.end_after_reports > 0 && progress.reports_finished >= job.end_after_reports) ||
+                         (job.end_after_launches > 0 && progress.launches_measured >= job.end_after_launches);
+    if (ended || !is_over) return;
     tell(fmt::format("recording is over, so the program gets signal {}", job.end_signal));
     ended = kill(progress.program, job.end_signal) == 0;
   });

@@ -16,8 +16,9 @@ struct Job {
   Words words;                        // options of `record`, beyond those that the table of flags gives
   std::optional<std::string> output;  // nothing to keep no report
   bool force = false;
-  bool joins_windows = false;     // into one report
-  int64_t end_after_reports = 0;  // the program then gets `end_signal`; 0 to let it run
+  bool joins_windows = false;      // into one report
+  int64_t end_after_reports = 0;   // the program then gets `end_signal`; 0 to let it run
+  int64_t end_after_launches = 0;  // likewise, of those measured
   int end_signal = SIGTERM;
 };
 

@@ -66,8 +66,7 @@ constexpr auto kFlags = std::to_array<Flag>({
     usual("--target-processes", "all"),
     ignored("--target-processes", "application-only", "every process under the program is measured"),
     refused("--target-processes-filter", "VALUE", "every process under the program is measured"),
-    usual("--kill", "no"),
-    ignored("--kill", "yes", "the program runs on to its end"),
+    read("--kill", "yes|no", "end the program once the launches of -c are measured"),
 
     read("--cache-control", "all|none", "as `record --cache` cold (the default) or warm"),
     usual("--clock-control", "none"),

@@ -156,6 +156,8 @@ std::string range_named(CommandLine& line) {
 Job job_for(CommandLine& line, const View& view) {
   Job job{.words = Selection(line).record_words(), .output = line.value("--export"), .joins_windows = true};
   job.force = job.output && line.has("--force-overwrite");
+  if (const auto count = line.number("--launch-count", 1); count && line.is_on("--kill"))
+    job.end_after_launches = *count;
   Words ids;
   std::set<std::string> ours;
   for (const Section* section : view.sections) {

@@ -105,7 +105,7 @@ class Printer {
   // ---- What a subject is
 
   Processes::Row process_of(const Launch& launch) const {
-    const auto found = processes_.find(launch.process);
+    const auto found = processes_.size() == 1 ? processes_.begin() : processes_.find(launch.process);
     return found == processes_.end() ? Processes::Row() : found->second;
   }
 

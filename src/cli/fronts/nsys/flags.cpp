@@ -36,7 +36,7 @@ constexpr auto kProfileFlags = std::to_array<Flag>({
     refused("--cuda-trace-scope", "VALUE", "Warpglass records only what it starts"),
     ignored("--cuda-flush-interval", "MS", "records are collected four times a second"),
     ignored("--flush-on-cudaprofilerstop", "true|false", "a window is written as soon as its work is done"),
-    ignored("--nvtx-domain-include --nvtx-domain-exclude", "LIST", "all domains are recorded"),
+    refused("--nvtx-domain-include --nvtx-domain-exclude", "LIST", "all domains are recorded, and share the reports"),
     usual("--pytorch", "none"),
     becomes("--pytorch", "LIST", "--trace=torch",
             "operators are in `warpglass stats -r operators`, not among NVTX ranges"),

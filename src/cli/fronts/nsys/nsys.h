@@ -56,6 +56,13 @@ class StatsReport {
 Words default_reports();
 void list_reports(Log& log);
 
+// ---- range_kernels.cpp
+
+// "domain:name", and "PushPop" or "StartEnd".
+std::string range_name(std::string_view domain, std::string_view name);
+std::string_view style_name(std::string_view style);
+analysis::ResultTable kernels_in_ranges(const report::Report& report);
+
 // ---- tables.cpp
 
 struct Style {

@@ -64,12 +64,10 @@ StatsTable time_summary(const Asked& asked, const std::vector<Source>& sources, 
           rows_of(summarise(asked.report, sources), true)};
 }
 
-StatsTable query(const Asked& asked, Columns columns, const std::string& statement) {
-  analysis::TableCollector collector;
-  analysis::sql::run_query(asked.report, statement, collector);
-  return {std::move(columns), [result = collector.tables().front()](const RowSink& sink) {
-            for (size_t row = 0; row < result.size(); ++row) sink(result.row(row));
-          }};
+Rows rows_of(analysis::ResultTable table) {
+  return [table = std::move(table)](const RowSink& sink) {
+    for (size_t row = 0; row < table.size(); ++row) sink(table.row(row));
+  };
 }
 
 // ---- Names
@@ -120,8 +118,8 @@ Source ranges_of_kind(std::string_view kind) {
 // With a label for the style, unless `only` names one.
 Source nvtx_ranges(std::string_view only = {}) {
   return {&Ranges::kTable, {Ranges::kind, Ranges::style, Ranges::domain, Ranges::name}, [only](const Labels& keys) {
-            const std::string style = keys[1] == "start_end" ? "StartEnd" : "PushPop";
-            const std::string name = keys[2] + ':' + keys[3];
+            const std::string style(style_name(keys[1]));
+            const std::string name = range_name(keys[2], keys[3]);
             if (keys[0] != "nvtx" || (!only.empty() && style != only)) return Labels();
             return only.empty() ? Labels{style, name} : Labels{name};
           }};
@@ -174,46 +172,32 @@ StatsTable message_sizes(const Asked& asked) {
                   false)};
 }
 
-constexpr std::string_view kRangeAndStyle =
-    "coalesce(r.domain, '') || ':' || r.name, iif(r.style = 'start_end', 'StartEnd', 'PushPop')";
-constexpr std::string_view kStatisticsOfTime =
-    "avg(time), median(time), min(time), max(time), coalesce(stddev(time), 0)";
-
 // The rows of a captured graph's launches are left out: nothing was launched inside their range.
 StatsTable projected_ranges(const Asked& asked) {
   const Columns columns =
       columns_of(Kind::kText, "Range,Style") + columns_of(Kind::kTime, "Total Proj Time,Total Range Time") +
       columns_of(Kind::kCount, "Range Instances") + statistics("Proj ") + columns_of(Kind::kCount, "Total GPU Ops") +
       columns_of(Kind::kMean, "Avg GPU Ops,Avg Range Lvl,Avg Num Child");
-  return query(asked, columns,
-               fmt::format(R"(
+  const std::string statement = R"(
       WITH projected AS (SELECT range, max(end_ns) - min(start_ns) AS time, sum(operations) AS operations
                          FROM gpu_ranges WHERE correlation IS NULL GROUP BY range),
            children AS (SELECT parent, count(*) AS n FROM ranges WHERE kind = 'nvtx' GROUP BY parent)
-      SELECT {}, sum(time), sum(r.end_ns - r.start_ns), count(*), {},
+      SELECT coalesce(r.domain, '') || ':' || r.name, iif(r.style = 'start_end', 'StartEnd', 'PushPop'),
+             sum(time), sum(r.end_ns - r.start_ns), count(*),
+             avg(time), median(time), min(time), max(time), coalesce(stddev(time), 0),
              sum(operations), avg(operations), avg(r.depth), avg(coalesce(n, 0))
       FROM projected JOIN ranges r ON r.id = range LEFT JOIN children ON children.parent = r.id
-      WHERE r.kind = 'nvtx' GROUP BY 1, 2 ORDER BY 3 DESC)",
-                           kRangeAndStyle, kStatisticsOfTime));
+      WHERE r.kind = 'nvtx' GROUP BY 1, 2 ORDER BY 3 DESC)";
+  analysis::TableCollector collector;
+  analysis::sql::run_query(asked.report, statement, collector);
+  return {columns, rows_of(collector.tables().front())};
 }
 
-// A kernel counts in every range around its launch. The depth is bounded, since a file's parents may form a loop.
 StatsTable kernels_by_range(const Asked& asked) {
   const Columns columns = columns_of(Kind::kText, "NVTX Range,Style") +
                           columns_of(Kind::kCount, "PID,TID,NVTX Inst,Kern Inst") +
                           columns_of(Kind::kTime, "Total Time") + statistics() + columns_of(Kind::kText, "Kernel Name");
-  return query(asked, columns,
-               fmt::format(R"(
-      WITH RECURSIVE around(innermost, id, steps) AS (
-        SELECT DISTINCT range, range, 0 FROM kernels WHERE range IS NOT NULL
-        UNION ALL SELECT innermost, parent, steps + 1 FROM around JOIN ranges USING (id)
-                  WHERE parent IS NOT NULL AND steps < 1000),
-      launches AS (SELECT range, name AS kernel, end_ns - start_ns AS time FROM kernels)
-      SELECT {}, pid, r.thread, count(DISTINCT r.id), count(*), sum(time), {}, kernel
-      FROM launches JOIN around ON innermost = range JOIN ranges r ON r.id = around.id
-           LEFT JOIN processes ON processes.process = r.process
-      WHERE r.kind = 'nvtx' GROUP BY 1, 2, 3, 4, kernel ORDER BY 1, 3, 4, 7 DESC)",
-                           kRangeAndStyle, kStatisticsOfTime));
+  return {columns, rows_of(kernels_in_ranges(asked.report))};
 }
 
 class GpuTrace {

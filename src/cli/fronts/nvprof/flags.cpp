@@ -28,7 +28,7 @@ constexpr auto kFlags = std::to_array<Flag>({
     read("--demangling", "on|off", "C++ names or symbols"),
     read("--quiet", "", "print only warnings"),
     read("--profile-api-trace", "none|runtime|driver|all", "which calls to list"),
-    read("--trace,-t", "LIST", "list only api or gpu"),
+    read("--trace", "LIST", "list only api or gpu"),
 
     read("--metrics,-m", "LIST", "measure these metrics on a sample of launches; or all"),
     read("--events,-e", "LIST", "the same for the few events that still have a counter"),
@@ -49,7 +49,7 @@ constexpr auto kFlags = std::to_array<Flag>({
     refused("--source-level-analysis,-a", "LIST", "use `warpglass record --source`, and then `warpglass source`"),
     ignored("--pc-sampling-period", "N", "Warpglass chooses the period"),
 
-    read("--timeout", "SECONDS", "end the program after this long, counted from its start"),
+    read("--timeout,-t", "SECONDS", "end the program after this long, counted from its start"),
     usual("--profile-from-start", "on"),
     becomes("--profile-from-start", "off", "--capture-api --max-windows=10000"),
     usual("--profile-child-processes", ""),
