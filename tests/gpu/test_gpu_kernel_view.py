@@ -5,7 +5,7 @@ import json
 import pytest
 
 from support import kernel
-from support.cuda import scenario, workload
+from support.cuda import assert_whole, scenario, workload
 
 pytestmark = [pytest.mark.gpu, pytest.mark.exclusive]
 
@@ -23,8 +23,12 @@ def test_a_bf16_product_is_under_the_roof_of_its_own_type(record):
     kernel.assert_product_is_under_its_own_roof(record(*scenario("bf16_gemm"), options=["--counters=sol"]).report)
 
 
-def test_planted_faults_show_in_the_memory_section(record):
-    report = record(*scenario("bank_conflicts strided_loads"), options=["--section", "memory"]).report
+# Beside --source, the counters are closed and opened again for each of these kernels.
+@pytest.mark.parametrize("more", [[], ["--source"]], ids=["alone", "beside_source"])
+def test_planted_faults_show_in_the_memory_section(record, more):
+    run = record(*scenario("add_ones=20 bank_conflicts strided_loads"), options=["--section", "memory", *more])
+    assert_whole(run)
+    report = run.report
     kernel.assert_bank_conflict_is_shown(report)
     kernel.assert_stride_is_shown(report)
 
