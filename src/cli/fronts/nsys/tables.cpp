@@ -92,7 +92,7 @@ class Printer {
     return texts;
   }
 
-  void put(Words texts) {
+  void put(const Words& texts) {
     if (!style_.is_for_people()) return log_.line("{}", joined(texts, style_.format == "csv" ? "," : "\t"));
     if (!boxed_) return log_.line(" {}", aligned_.line(texts));
     log_.line("| {} |", aligned_.line(texts, true));

@@ -52,8 +52,8 @@ void print_parts(const Page& page, const std::vector<Part>& parts) {
     for (const auto& [type, groups] : parts) {
       const double total = total_of(groups);
       for (const Group& group : groups) {
-        std::string shown(type);
-        if (!page.style.csv) shown = &group == groups.data() ? shown + ':' : "";
+        const bool is_repeat = !page.style.csv && &group != groups.data();
+        const std::string shown = is_repeat ? "" : fmt::format("{}{}", type, page.style.csv ? "" : ":");
         const analysis::Moments& times = group.moments;
         sink({shown, total > 0 ? 100 * group.total() / total : 0, group.total(), times.count, times.mean(), times.min,
               times.max, group.labels.back()});
