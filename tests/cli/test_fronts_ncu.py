@@ -1,5 +1,6 @@
 """`warpglass ncu`: its pages, and that our importers read them back."""
 
+import csv
 import re
 
 import pytest
@@ -8,7 +9,10 @@ from standin.replay import needs_standin, through
 from support.cuda import printed
 from support.foreign import FOREIGN, warning_codes
 from support.fronts import NCU_KEYS, csv_rows, read_back, succeeded
+from support.paths import ROOT
 
+FULL = ROOT / "tests" / "fixtures" / "h100-full.wgr"
+PLANTED = ROOT / "tests" / "fixtures" / "h100-planted.wgr"
 INSTRUCTIONS = "smsp__inst_executed.sum"
 
 
@@ -95,6 +99,31 @@ def test_a_sample_is_marked_on_every_page_and_when_read_back(warpglass):
     for text in (live.stdout, *(page for flags, page in pages.items() if "--csv" in flags)):
         assert text.startswith('"') or text is live.stdout
         assert "sampled" in warning_codes(read_back(warpglass, text))
+
+
+@pytest.mark.parametrize("flags", ["--print-details all", "--page raw", "--page raw --print-units auto"])
+def test_pages_read_back_as_the_values_that_were_measured(warpglass, flags):
+    ours = warpglass.report(FULL)
+    theirs = read_back(warpglass, imported(warpglass, f"{FULL} --csv -c 1 {flags}").stdout)
+    sql = "select metric, value from launch_metrics where metric not regexp '^(launch|device)_|maximum_warps'"
+    first = "(select kernel from measurements order by start_ns limit 1)"
+    measured, values = dict(ours.rows(f"{sql} and kernel = {first}")), dict(theirs.rows(sql))
+    assert len(values) > 10 and ("raw" not in flags or values.keys() == measured.keys())
+    rounding = 0.0051 if "auto" in flags else 0
+    assert values == pytest.approx({metric: measured[metric] for metric in values}, abs=0.0051, rel=rounding)
+    shape = "select name, grid_x, grid_y, block_x, registers, stream from kernels"
+    assert theirs.rows(shape) == ours.rows(f"{shape} where id = {first}")
+
+
+@pytest.mark.parametrize("view", ["sass", "cuda", "ptx"])
+def test_the_source_page_holds_every_sample(warpglass, view):
+    page = imported(warpglass, f"{PLANTED} --page source --print-source {view} --csv").stdout
+    lines = list(csv.reader(page.splitlines()))
+    column = lines[1].index("Warp Stall Sampling (All Samples)")
+    samples = sum(int(line[column]) for line in lines if line[0] != "Kernel Name" and line[column].isdigit())
+    taken = warpglass.report(PLANTED).value("select sum(samples) from source_lines")
+    assert lines[0][0] == "Kernel Name"
+    assert samples == taken if view == "sass" else 0 < samples <= taken
 
 
 @pytest.mark.parametrize("name", ["ncu-details.csv", "ncu-raw.csv"])

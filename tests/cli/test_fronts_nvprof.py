@@ -93,6 +93,7 @@ def test_metrics_are_sampled_say_so_and_read_back(warpglass, flags):
     log = path.read_text()
     assert re.search(r"Warning: Sampled: \d+ of these kernels' 501 launches", log) and "Sampled" in result.stderr
     assert 'Metric "cf_issued" is left out' in log
+    assert re.findall("inst_executed|achieved_occupancy", log) == ["inst_executed", "achieved_occupancy"] * 2
     assert log.count("(estimated from ") == 2
     theirs = warpglass.report(path)
     assert theirs.rows("select name, metric, launches, mean from kernel_metrics order by 1, 2") == [

@@ -56,6 +56,7 @@ void join_windows(Words& paths) {
     fs::remove(joined, ignored);
     return warn(fmt::format("the windows stay in reports of their own: {}", error.what()));
   }
+  tell(fmt::format("the {} windows are joined into one report", paths.size()));
   for (; paths.size() > 1; paths.pop_back()) fs::remove(paths.back(), ignored);
 }
 

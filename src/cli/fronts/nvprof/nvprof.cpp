@@ -11,6 +11,7 @@
 #include "cli/fronts/fronts.h"
 #include "cli/fronts/job.h"
 #include "cli/fronts/measured.h"
+#include "metrics/names.h"
 
 namespace warpglass::fronts {
 namespace nvprof {
@@ -18,6 +19,7 @@ namespace {
 
 using namespace report;
 
+// They keep the order that was asked for, and tell events from metrics.
 constexpr std::string_view kMetricsTag = "nvprof_metrics";
 constexpr std::string_view kEventsTag = "nvprof_events";
 
@@ -109,10 +111,8 @@ Job job_for(CommandLine& line, const Wanted& wanted) {
   Words counters = metrics;
   for (const std::string& event : events) counters.push_back(metric_of_event(event));
   if (!counters.empty()) job.words.push_back("--metrics=" + joined(counters, ","));
-  if (!events.empty()) {
-    job.words.push_back(fmt::format("--tag={}={}", kEventsTag, joined(events, ",")));
-    job.words.push_back(fmt::format("--tag={}={}", kMetricsTag, joined(metrics, ",")));
-  }
+  if (!metrics.empty()) job.words.push_back(fmt::format("--tag={}={}", kMetricsTag, joined(metrics, ",")));
+  if (!events.empty()) job.words.push_back(fmt::format("--tag={}={}", kEventsTag, joined(events, ",")));
   const bool analysis = line.has("--analysis-metrics");
   if (analysis && !job.output) throw Error("--analysis-metrics needs -o: its results are for `warpglass kernel`");
   if (analysis) job.words.insert(job.words.end(), {"--counters=full", "--source"});
@@ -211,7 +211,13 @@ class Results {
     const MeasuredRun run(report_);
     const auto tagged = [&](std::string_view key) { return run.tag(key).empty() ? Words() : split(run.tag(key), ','); };
     const Words events = tagged(kEventsTag);
-    Words metrics = events.empty() ? analysis::named_metrics(run.kernels()) : tagged(kMetricsTag);
+    Words metrics = tagged(kMetricsTag);
+    const Words stored = analysis::named_metrics(run.kernels());
+    for (std::string& metric : metrics) {  // a counter may have been given without its ending
+      const auto whole = std::ranges::find(stored, metric, metrics::base_name);
+      if (whole != stored.end()) metric = *whole;
+    }
+    if (metrics.empty() && events.empty()) metrics = stored;
     std::erase_if(metrics, [&](const std::string& metric) {
       const std::string why = run.why_unavailable(metric);
       if (!why.empty())
