@@ -2,6 +2,7 @@
 
 import pytest
 
+from standin.replay import needs_standin, toy
 from support.kernel import first_class, kernel
 from support.paths import ROOT
 
@@ -71,3 +72,14 @@ def test_wrong_use_names_the_fix(warpglass, arguments, message):
     result = warpglass("kernel", *arguments)
     assert (result.status, result.stdout) == (2, "")
     assert message in result.stderr
+
+
+@needs_standin
+@pytest.mark.parametrize("options", [["--counters"], ["--source"], ["--counters", "--source"]], ids=" ".join)
+def test_without_permission_the_cause_is_told_and_launch_statistics_stay(warpglass, options):
+    run = toy(warpglass, "a=20", options, {"STANDIN_REFUSAL": "35"})
+    assert (run.status, run.stderr.count("NVreg_RestrictProfilingToAdminUsers")) == (0, 1)
+    found = first_class(run.report)
+    assert (found["count"], found["achieved_occupancy"]) == (20, None)
+    assert (found["duration"], found["registers"], found["local_memory"]) == (20_000, 16, 0)
+    assert "NVreg_RestrictProfilingToAdminUsers" in warpglass("kernel", run.report.path).stdout

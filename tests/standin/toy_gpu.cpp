@@ -2,8 +2,10 @@
 #include "toy_gpu.h"
 
 #include <cupti_checkpoint.h>
+#include <cupti_pcsampling.h>
 #include <cupti_profiler_host.h>
 #include <cupti_range_profiler.h>
+#include <cupti_sass_metrics.h>
 #include <cupti_target.h>
 #include <dlfcn.h>
 #include <unistd.h>
@@ -188,9 +190,19 @@ CUptiResult cuptiRangeProfilerSetConfig(CUpti_RangeProfiler_SetConfig_Params* pa
   return CUPTI_SUCCESS;
 }
 
+static CUptiResult refusal(CUptiResult otherwise) {
+  const char* error = std::getenv("STANDIN_REFUSAL");
+  return error == nullptr ? otherwise : static_cast<CUptiResult>(std::strtol(error, nullptr, 10));
+}
+
+// The toy has no code to sample or to instrument.
+CUptiResult cuptiPCSamplingEnable(CUpti_PCSamplingEnableParams*) { return refusal(CUPTI_ERROR_NOT_SUPPORTED); }
+CUptiResult cuptiSassMetricsGetProperties(CUpti_SassMetrics_GetProperties_Params*) {
+  return refusal(CUPTI_ERROR_NOT_SUPPORTED);
+}
+
 CUptiResult cuptiRangeProfilerStart(CUpti_RangeProfiler_Start_Params*) {
-  if (const char* refusal = std::getenv("STANDIN_REFUSAL"))
-    return static_cast<CUptiResult>(std::strtol(refusal, nullptr, 10));
+  if (const CUptiResult refused = refusal(CUPTI_SUCCESS)) return refused;
   usleep(1000);
   counting = true;
   return CUPTI_SUCCESS;
