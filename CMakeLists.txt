@@ -33,6 +33,7 @@ if(WARPGLASS_HAVE_NVTX)
 endif()
 if(WARPGLASS_HAVE_NVCC)
   add_subdirectory(examples/workloads examples/workloads.dir)  # the program itself is examples/workloads
+  add_subdirectory(examples/pairs examples/pairs.dir)
 endif()
 
 if(WARPGLASS_TESTS)
