@@ -10,6 +10,7 @@ Action declare_start(Arguments& arguments);
 Action declare_stop(Arguments& arguments);
 Action declare_stats(Arguments& arguments);
 Action declare_source(Arguments& arguments);
+Action declare_advise(Arguments& arguments);
 Action declare_diff(Arguments& arguments);
 Action declare_gate(Arguments& arguments);
 Action declare_query(Arguments& arguments);

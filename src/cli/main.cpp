@@ -10,6 +10,7 @@ int main(int argc, char** argv) {
                    {"stats", "Summarise a report in tables", declare_stats},
                    {"kernel", "Show one kernel in depth: what limits it, and its hardware counters", declare_kernel},
                    {"source", "Show the source lines and instructions where kernels spend their time", declare_source},
+                   {"advise", "Say what to fix first, by the time that each fix would save", declare_advise},
                    {"diff", "Compare runs with a baseline, and tell change from noise", declare_diff},
                    {"gate", "Pass or fail a run by limits in a rules file, for CI", declare_gate},
                    {"query", "Run read-only SQL over a report", declare_query},

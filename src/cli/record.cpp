@@ -119,6 +119,7 @@ void show(const record::Outcome& outcome, bool quiet) try {
   }
   print_summary(report);
   print_source_summary(report);
+  print_first_advice(report);
   double bytes = 0;
   for (const std::string& path : paths) bytes += static_cast<double>(std::filesystem::file_size(path));
   if (paths.size() == 1) {

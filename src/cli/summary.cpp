@@ -1,17 +1,24 @@
 #include "cli/summary.h"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 
 #include "analysis/stats/stats.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/render/advice_text.h"
 #include "cli/render/render.h"
 
 namespace warpglass::cli {
 namespace {
 
 constexpr size_t kRows = 6;
+constexpr size_t kFindings = 3;
+// So that advice adds a fraction of a second, however long the run.
+constexpr size_t kMostEventsAdvisedOn = 1'000'000;
 constexpr size_t kWidthOffATerminal = 110;
 
 // The tables below the overview show the counts, and `stats` shows the rest.
@@ -61,6 +68,20 @@ void print_summary(const report::Report& report) {
   output.buffer() += '\n';
   writer->finish();
   print_warnings(outcome.warnings);
+}
+
+void print_first_advice(const report::Report& report) try {
+  const auto advice = analysis::advise::advise(report, {.most_events = kMostEventsAdvisedOn});
+  if (advice.findings.empty()) return;
+  Output output(STDERR_FILENO, Output::OnFailure::kIgnore);
+  output.set_default_width(kWidthOffATerminal);
+  write_findings(std::span(advice.findings).first(std::min(kFindings, advice.findings.size())), 0, output);
+  output.buffer() += '\n';
+  output.flush();
+  print_warnings(advice.warnings);
+  tell(fmt::format("savings are estimates; see all advice with `warpglass advise {}`", shell_join(report.paths())));
+} catch (const Error& error) {
+  tell(fmt::format("there is no advice: {}", error.what()));
 }
 
 }  // namespace warpglass::cli

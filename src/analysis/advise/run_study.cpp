@@ -1,0 +1,119 @@
+#include "analysis/advise/run_study.h"
+
+#include <sched.h>
+
+#include <deque>
+#include <future>
+
+namespace warpglass::analysis::advise {
+namespace {
+
+// Each holds a stretch and its graph, some tens of megabytes.
+constexpr int kMostThreads = 4;
+
+size_t thread_count() {
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? std::min(CPU_COUNT(&allowed), kMostThreads) : 1;
+}
+
+// The first stretch of each process, then the second of each, and so on.
+std::vector<const StretchPlan*> in_turns(std::span<const StretchPlan> plans) {
+  std::vector<std::pair<size_t, const StretchPlan*>> numbered;
+  for (const StretchPlan& plan : plans) numbered.emplace_back(plan.is_first() ? 0 : numbered.back().first + 1, &plan);
+  std::ranges::stable_sort(numbered, {}, [](const auto& entry) { return entry.first; });
+  const auto ordered = numbered | std::views::values;
+  return {ordered.begin(), ordered.end()};
+}
+
+// When the process would end on its own, with no profiler. Ranks end together, whatever their clocks say.
+void set_slack(Job& job) {
+  int64_t last_end = Span().start;
+  for (const ProcessStudy& each : job) last_end = std::max(last_end, each.study.split.span.end);
+  const auto ends_early_by = [&](const Study& study) {
+    return static_cast<double>(study.has_peers ? 0 : last_end - study.split.span.end) + study.retimed_ns -
+           study.alone_ns;
+  };
+  std::ranges::stable_sort(job, {}, [&](const ProcessStudy& each) { return ends_early_by(each.study); });
+  for (ProcessStudy& each : job) each.slack_ns = ends_early_by(each.study) - ends_early_by(job.front().study);
+}
+
+std::vector<Job> group_into_jobs(std::map<int64_t, Study> studies) {
+  std::vector<ProcessStudy> processes;
+  for (auto& [process, study] : studies) {
+    if (!study.empty()) processes.push_back({process, std::move(study)});
+  }
+  std::ranges::stable_sort(processes, {}, [](const ProcessStudy& each) { return each.study.split.span.start; });
+  std::vector<Job> jobs;
+  int64_t busy_until = Span().start;
+  for (ProcessStudy& each : processes) {
+    const bool is_peer = !jobs.empty() && each.study.has_peers && jobs.back().back().study.has_peers;
+    if (jobs.empty() || (each.study.split.span.start >= busy_until && !is_peer)) jobs.emplace_back();
+    busy_until = std::max(busy_until, each.study.split.span.end);
+    jobs.back().push_back(std::move(each));
+  }
+  for (Job& job : jobs) set_slack(job);
+  std::ranges::stable_sort(jobs, std::greater(), [](const Job& job) { return job.front().study.expected_ns; });
+  return jobs;
+}
+
+}  // namespace
+
+double RunStudy::expected_ns() const {
+  double ns = 0;
+  for (const Job& job : jobs) ns += job.front().study.expected_ns;
+  return ns;
+}
+
+double RunStudy::saved_ns(size_t question) const {
+  double ns = 0;
+  for (const Job& job : jobs) {
+    const auto gain = [&](const ProcessStudy& each) { return each.slack_ns + each.study.effects[question].saved_ns; };
+    ns += std::ranges::min(job | std::views::transform(gain));
+  }
+  return ns;
+}
+
+const ProcessStudy& RunStudy::most_affected(size_t question) const {
+  const auto effect_on = [&](const ProcessStudy& each) {
+    return std::pair(each.study.effects[question].saved_ns, each.study.effects[question].ns);
+  };
+  const ProcessStudy* most = &lead();
+  for (const ProcessStudy& each : jobs | std::views::join) {
+    if (effect_on(each) > effect_on(*most)) most = &each;
+  }
+  return *most;
+}
+
+RunStudy study_run(const StretchReader& reader, const Questions& questions, size_t most_rows,
+                   const Progress& progress) {
+  std::vector<const StretchPlan*> plans = in_turns(reader.plans());
+  RunStudy run;
+  size_t rows = 0;
+  size_t chosen = 0;
+  while (chosen < plans.size() && (most_rows == 0 || rows < most_rows)) rows += plans[chosen++]->rows;
+  run.is_partial = chosen < plans.size();
+  plans.resize(chosen);
+
+  std::map<int64_t, Study> studies;
+  std::deque<std::pair<const StretchPlan*, std::future<Study>>> running;
+  size_t done = 0;
+  const auto finish_oldest = [&] {
+    studies[running.front().first->process].append(running.front().second.get(), reader.time());
+    done += running.front().first->rows;
+    running.pop_front();
+    if (progress) progress(done, rows);
+  };
+  const size_t threads = thread_count();  // one more runs, since they are waited for in order
+  for (const StretchPlan* plan : plans) {
+    while (running.size() > threads || (!plan->is_first() && !studies.contains(plan->process))) finish_oldest();
+    const std::optional<StepPattern> pattern = plan->is_first() ? std::nullopt : studies[plan->process].pattern;
+    running.emplace_back(plan, std::async(std::launch::async | std::launch::deferred, [&, plan, pattern] {
+                           return study_stretch(reader, *plan, questions, pattern ? &*pattern : nullptr);
+                         }));
+  }
+  while (!running.empty()) finish_oldest();
+  run.jobs = group_into_jobs(std::move(studies));
+  return run;
+}
+
+}  // namespace warpglass::analysis::advise

@@ -1,0 +1,33 @@
+// The studies of all processes, and what they come to for the whole run.
+#pragma once
+
+#include "analysis/advise/study.h"
+#include "analysis/scan.h"
+
+namespace warpglass::analysis::advise {
+
+struct ProcessStudy {
+  int64_t process;
+  Study study;
+  double slack_ns = 0;  // how much sooner than the last of its job it would end, if none waited for another
+};
+
+// Processes that work at the same time, or that exchange data. The one with no slack sets its pace, and comes first.
+using Job = std::vector<ProcessStudy>;
+
+struct RunStudy {
+  std::vector<Job> jobs;  // they follow each other; the longest is first here
+  bool is_partial = false;
+
+  const ProcessStudy& lead() const { return jobs.front().front(); }
+  double expected_ns() const;
+  // A process gains only until the next slowest sets the pace.
+  double saved_ns(size_t question) const;
+  // Where the question's change does most.
+  const ProcessStudy& most_affected(size_t question) const;
+};
+
+// With `most_rows` it studies only the beginning of a longer run. 0 is no limit.
+RunStudy study_run(const StretchReader& reader, const Questions& questions, size_t most_rows, const Progress& progress);
+
+}  // namespace warpglass::analysis::advise
