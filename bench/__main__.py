@@ -13,6 +13,7 @@ import sys
 from pathlib import Path
 
 from bench import (
+    advise_rows,
     counter_rows,
     import_rows,
     query_rows,
@@ -40,6 +41,7 @@ ROWS = [
     stack_rows.ROW,
     query_rows.JOIN_ROW,
     *stats_rows.ROWS,
+    advise_rows.ROW,
     *import_rows.ROWS,
 ]
 SELECTIONS = {row.name: [row] for row in ROWS} | {

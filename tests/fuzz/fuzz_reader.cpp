@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "analysis/advise/advise.h"
 #include "analysis/sql/query.h"
 #include "analysis/stats/stats.h"
 #include "base/error.h"
@@ -41,6 +42,7 @@ void exercise(const std::vector<std::string>& paths, uint64_t hash) {
   analysis::TableCollector tables;
   analysis::write_stats(report, {.reports = {"all"}, .limits = {.threads = 1}}, tables);
   analysis::sql::run_query(report, kQueries.at(rows % kQueries.size()), tables);
+  analysis::advise::advise(report, {});
 }
 
 }  // namespace
