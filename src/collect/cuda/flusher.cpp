@@ -84,7 +84,9 @@ class Flusher {
 
 void start_flusher(Tracer& tracer, const Driver& driver) {
   shared = attached_spool();
-  std::thread([flusher = Flusher(tracer, driver)]() mutable { flusher.run(); }).detach();
+  std::thread thread([flusher = Flusher(tracer, driver)]() mutable { flusher.run(); });
+  pthread_setname_np(thread.native_handle(), "warpglass");  // from here, so that it never passes for the program's
+  thread.detach();
 }
 
 void hurry_flusher() {

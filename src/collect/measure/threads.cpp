@@ -7,7 +7,9 @@
 #include <atomic>
 #include <string>
 
+#include "base/units.h"
 #include "collect/lane.h"
+#include "collect/measure/gate.h"
 #include "collect/proc_files.h"
 #include "collect/redirect.h"
 
@@ -15,6 +17,7 @@ namespace warpglass::collect::measure {
 namespace {
 
 std::array<std::atomic<int32_t>, 256> library_threads;  // 0 where free
+std::atomic<int> yet_to_be_listed = 0;
 
 int start_library_thread(pthread_t* thread, const pthread_attr_t* attributes, void* (*run)(void*), void* argument) {
   struct Start {
@@ -30,12 +33,16 @@ int start_library_thread(pthread_t* thread, const pthread_attr_t* attributes, vo
     for (std::atomic<int32_t>& slot : library_threads) {
       if (int32_t free = 0; listed == nullptr && slot.compare_exchange_strong(free, this_thread())) listed = &slot;
     }
+    --yet_to_be_listed;
     void* result = own.run(own.argument);
     if (listed != nullptr) *listed = 0;
     return result;
   };
+  ++yet_to_be_listed;
   const int error = pthread_create(thread, attributes, begin, start);
-  if (error != 0) delete start;
+  if (error == 0) return 0;
+  --yet_to_be_listed;
+  delete start;
   return error;
 }
 
@@ -55,6 +62,7 @@ void watch_library_threads() {
 }
 
 bool program_has_other_threads() {
+  wait_until([] { return yet_to_be_listed == 0; }, kSecond);
   DIR* folder = opendir("/proc/self/task");
   if (folder == nullptr) return true;
   bool found = false;
