@@ -4,6 +4,8 @@
 #include <array>
 #include <numeric>
 
+#include "base/student.h"
+
 namespace warpglass::survey {
 namespace {
 
@@ -18,13 +20,6 @@ double timing_doubt(double ns) { return 200 + 0.01 * ns; }
 
 double dot(std::span<const double> a, std::span<const double> b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
-}
-
-// Student's t, for a two-sided 95% interval.
-double t_quantile(double freedom) {
-  constexpr auto kFew = std::to_array({12.71, 4.30, 3.18, 2.78, 2.57});
-  if (freedom < kFew.size() + 1) return kFew[std::max(static_cast<size_t>(freedom), size_t{1}) - 1];
-  return 1.96 + 2.4 / freedom + 3.2 / (freedom * freedom);
 }
 
 template <class Key>

@@ -18,9 +18,9 @@ DECODE = PROGRAMS / "decode_loop.py"
 def test_cpp_lines_and_idle_time(record):
     run = record(built("tests/programs/launch_sites"), options=["--stacks", "--cpu"])
     assert_whole(run)
-    launches = {(row["file"], row["line"]): row["count"] for row in table(run.report, "gpu_lines")}
+    launches = {row["location"]: row["count"] for row in table(run.report, "gpu_lines")}
     expected = {"memset": 1, "plain": 10, "inlined": 10, "captured": 5}
-    assert launches == {(str(SITES), marked_line(SITES, mark)): count for mark, count in expected.items()}
+    assert launches == {f"{SITES.name}:{marked_line(SITES, mark)}": count for mark, count in expected.items()}
 
     busy, asleep = table(run.report, "idle")[:2]
     assert (busy["thread"], busy["activity"], busy["line"]) == ("launching", "running", marked_line(SITES, "busy"))

@@ -1,6 +1,7 @@
 #include "record/source/line_table.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <limits>
 
 #include "base/units.h"
@@ -33,6 +34,14 @@ struct Surroundings {
   std::string_view strings;
   bool strings_claimed = false;
 };
+
+// Objects that were compiled in different folders spell one header differently. Behind a link, `..` must stay.
+std::string without_detours(const std::filesystem::path& path) {
+  const std::filesystem::path normal = path.lexically_normal();
+  std::error_code ignored;
+  const bool same = path.is_absolute() && (!exists(path, ignored) || equivalent(path, normal, ignored));
+  return same ? normal : path;
+}
 
 // A compiler's helper, such as the slow path of a division, has no rows: those before it seem to run on through it.
 bool in_later_helper(const Cubin::Function& function, uint64_t offset, uint64_t row_offset) {
@@ -91,6 +100,7 @@ class LineTable::Unit {
       File& file = table_.files_.emplace_back(File{std::string(name)});
       if (!name.starts_with('/') && folder > 0 && folder < folders.size())
         file.path = fmt::format("{}/{}", folders[folder], name);
+      file.path = without_detours(file.path);
       if (bytes != 0) file.stamp.bytes = static_cast<int64_t>(bytes);
       if (seconds != 0 && seconds <= kLatestTime) file.stamp.unix_ns = static_cast<int64_t>(seconds) * kSecond;
       files_.push_back(&file);
