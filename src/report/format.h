@@ -13,7 +13,7 @@ namespace warpglass::report {
 static_assert(std::endian::native == std::endian::little);
 
 constexpr std::string_view kFileMagic{"\x89WGR\r\n\x1a\n", 8};
-constexpr uint32_t kFormatVersion = 1;
+constexpr uint32_t kFormatVersion = 2;
 constexpr size_t kFileHeaderSize = 16;  // the magic, the version, and the version's complement
 
 constexpr uint32_t kFrameMagic = 0x46524757;  // "WGRF"

@@ -23,7 +23,7 @@ struct FrameHead {
   size_t frame_size() const { return head_size() + prefix.body_size; }
 };
 
-std::string file_header();
+std::string file_header(uint32_t version = kFormatVersion);
 std::string encode_frame(const Frame& frame);
 std::string encode_end_frame();
 

@@ -178,9 +178,9 @@ std::string assemble(uint16_t table, std::string_view directory, std::string_vie
 
 }  // namespace
 
-std::string file_header() {
+std::string file_header(uint32_t version) {
   std::string header(kFileMagic);
-  for (const uint32_t word : {kFormatVersion, ~kFormatVersion}) {
+  for (const uint32_t word : {version, ~version}) {
     header.append(reinterpret_cast<const char*>(&word), sizeof word);
   }
   return header;

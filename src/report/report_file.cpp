@@ -104,7 +104,9 @@ FileContents list_frames(const std::string& path) {
   const std::string header = read_at(file.get(), 0, kFileHeaderSize);
   refuse_newer_version(path, header);
   const FrameLister lister(file.get(), status.st_size);
-  const bool header_intact = file_header().starts_with(header);
+  bool header_intact = false;
+  for (uint32_t version = 1; version <= kFormatVersion; ++version)
+    header_intact |= file_header(version).starts_with(header);
   if (!header_intact && !header.starts_with(kFileMagic) && !lister.has_frame_at(kFileHeaderSize)) {
     throw Error("{} is not a Warpglass report: give a .wgr file made by `warpglass record`", path);
   }

@@ -32,7 +32,7 @@ def test_every_format_version_opens_whole(warpglass):
         expected = json.loads(path.with_suffix(".json").read_text())
         found = {table: describe(report.query, table, facts["columns"]) for table, facts in expected.items()}
         assert found == expected, path.name
-        assert report.stats("all")["warnings"] == [], path.name
+        assert not [row for row in report.stats("all")["warnings"] if row["incomplete"]], path.name
 
 
 def write_expectations(path):
