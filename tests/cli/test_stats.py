@@ -116,3 +116,10 @@ def test_a_closed_pipe_ends_it_quietly(run, sigpipe_kills):
     with subprocess.Popen(command, stdout=pipe, stderr=pipe, restore_signals=sigpipe_kills) as process:
         process.stdout.close()
         assert process.stderr.read() == b""
+
+
+def test_copies_of_unknown_size_have_no_bytes(warpglass):
+    copy = {"ph": "X", "cat": "gpu_memcpy", "name": "Memcpy HtoD", "pid": 0, "tid": 7, "ts": 1, "dur": 5, "args": {}}
+    (warpglass.folder / "trace.json").write_text(json.dumps([copy]))
+    rows = warpglass.report("trace.json").stats("copies")["copies"]
+    assert [(row["bytes"], row["bytes_per_s"]) for row in rows] == [(None, None)]

@@ -22,7 +22,10 @@ GroupedReport with_throughput(GroupedReport described, size_t bytes) {
   described.extra_columns = {{"bytes", Unit::kBytes, "Bytes"},
                              {"bytes_per_s", Unit::kBytesPerSecond, "Throughput", Shown::kIfRoom}};
   described.extra_cells = [](const Grouping::Row& row, std::vector<Cell>& cells) {
-    cells.insert(cells.end(), {total_cell(row.sums[0]), ratio_cell(row.sums[0], row.moments.total, kSecond)});
+    // Work of no bytes never reaches a GPU, so a sum of 0 is of sizes that are not known.
+    const bool known = row.sums[0] > 0;
+    cells.push_back(known ? total_cell(row.sums[0]) : Cell());
+    cells.push_back(known ? ratio_cell(row.sums[0], row.moments.total, kSecond) : Cell());
   };
   return described;
 }
