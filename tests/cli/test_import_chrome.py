@@ -1,5 +1,6 @@
 """Chrome traces: PyTorch's, XLA's and plain ones."""
 
+import gzip
 import json
 
 import pytest
@@ -189,3 +190,11 @@ def test_limits_are_named(warpglass, tmp_path, events, limit):
     assert result.status == 2
     assert "trace.json" in result.stderr
     assert limit in result.stderr
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress], ids=["plain", "gzip"])
+@pytest.mark.parametrize("trace", [[span("a", 1, 1)], {"traceEvents": [span("a", 1, 1)]}], ids=["array", "object"])
+def test_a_second_trace_in_the_file_is_warned_of(imported, pack, trace):
+    one = pack(json.dumps(trace).encode() + b"\n \n")
+    assert warning_codes(imported(one)) == []
+    assert warning_codes(imported(one + one)) == ["trailing_data"]

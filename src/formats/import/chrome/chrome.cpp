@@ -221,6 +221,12 @@ bool import_chrome_trace(ByteStream& stream, RunBuilder& run) {
   run.input().format = "chrome";
   run.input().unreadable_events += outcome.unreadable_events;
   if (outcome.cut_short) run.note_cut_short();
+  if (outcome.has_more) {
+    run.note("trailing_data",
+             run.input().path +
+                 " goes on after its trace ends, and the rest is left out: give each trace as a file of its own",
+             true);
+  }
   return true;
 }
 

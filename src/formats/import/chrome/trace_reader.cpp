@@ -93,6 +93,8 @@ class TraceReader {
     } else {
       outcome_.cut_short = !take('{') || !read_members();
     }
+    outcome_.has_more =
+        outcome_.is_trace && !outcome_.cut_short && attempt([](JsonCursor& cursor) { return cursor.peek() != '\0'; });
     return outcome_;
   }
 

@@ -18,6 +18,7 @@ class TraceVisitor {
 struct TraceOutcome {
   bool is_trace = false;  // otherwise no event was visited
   bool cut_short = false;
+  bool has_more = false;  // after the trace's end, and not read
   int64_t unreadable_events = 0;
 };
 
