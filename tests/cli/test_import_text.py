@@ -182,6 +182,7 @@ def test_names_stay_text(warpglass, imported):
         ("nvprof-trace.csv", '"Name"', '"What"', "needs `Start`, `Duration` and `Name`"),
         ("nvprof-metrics.csv", '"Avg"', '"Mean"', "need `Kernel`, `Metric Name` and `Avg`"),
         ("ncu-details.csv", '"Kernel Name"', '"Function"', "needs `Kernel Name`"),
+        ("ncu-details.csv", '"Duration","us"', '"Duration","fortnight"', "unit of Duration is 'fortnight'"),
         ("ncu-details.csv", '"1.50"', '"1,50"', "'1,024' could be either of two numbers"),
     ],
 )
@@ -190,3 +191,12 @@ def test_what_cannot_be_known_is_refused(warpglass, tmp_path, name, old, new, ca
     result = warpglass("stats", name)
     assert result.status == 2
     assert cause in result.stderr
+
+
+@pytest.mark.parametrize(("name", "lead"), [("nvprof-trace.csv", "==7== Warning:"), ("ncu-raw.csv", "==WARNING==")])
+def test_the_profilers_warnings_are_passed_on(imported, name, lead):
+    said = {"20 records lost: no memory": True, "a.wgr is cut short": True, "some durations are means": False}
+    report = imported((FOREIGN / name).read_text() + "".join(f"{lead} {message}\n" for message in said))
+    warnings = report.stats("kernels")["warnings"]
+    assert {each["message"]: each["incomplete"] for each in warnings if each["code"] == "profiler_warning"} == said
+    assert report.rows("SELECT sum(lost) FROM notes") == [(20,)]

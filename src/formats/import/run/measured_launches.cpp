@@ -49,11 +49,11 @@ MeasuredLaunches::LaunchClass& MeasuredLaunches::class_of(Kernels::Row& kernel) 
 }
 
 // In the mean of a rate or a ratio, launches weigh by their duration.
-const MeasuredLaunches::Sum& MeasuredLaunches::add_to(LaunchClass& group, const MetricValue& value, int64_t launches,
-                                                      int64_t duration_ns) {
+MeasuredLaunches::Sum& MeasuredLaunches::add_to(LaunchClass& group, const MetricValue& value, int64_t launches,
+                                                int64_t duration_ns) {
   check_name_length(value.metric);
   Sum& sum = group.sums[value.metric];
-  if (sum.measured == 0) {
+  if (sum.covered == 0) {
     if (++sums_ > kMostSums)
       throw Error("it is past the limit of {} metrics, counted for each kind of launch", kMostSums);
     sum = {value.unit, value.adds_up || metrics::is_additive(value.metric)};
@@ -62,7 +62,7 @@ const MeasuredLaunches::Sum& MeasuredLaunches::add_to(LaunchClass& group, const 
   sum.weight += weight;
   sum.mean += (value.value - sum.mean) * (weight / sum.weight);
   sum.total += value.value * static_cast<double>(launches);
-  sum.measured = wrapping_add(sum.measured, launches);
+  sum.covered = wrapping_add(sum.covered, launches);
   return sum;
 }
 
@@ -78,20 +78,23 @@ void MeasuredLaunches::add(int64_t measurement, Kernels::Row kernel, int64_t dur
   }
 }
 
-void MeasuredLaunches::add_mean(Kernels::Row kernel, int64_t launches, const MetricValue& mean) {
+void MeasuredLaunches::add_mean(Kernels::Row kernel, int64_t launches, const MetricValue& mean, int64_t sampled) {
   if (launches <= 0) return run_.count_unreadable();
   LaunchClass& group = class_of(kernel);
-  group.launches = std::max(group.launches, add_to(group, mean, launches, kNull).measured);
+  Sum& sum = add_to(group, mean, launches, kNull);
+  if (sampled > 0 && sampled < launches) sum.estimated = wrapping_add(sum.estimated, launches - sampled);
+  group.launches = std::max(group.launches, sum.covered);
 }
 
 void MeasuredLaunches::finish() {
   write_kernels();
   for (const auto& [launch_class, group] : classes_) {
     for (const auto& [metric, sum] : group.sums) {
-      const bool all = sum.measured == group.launches;
+      const bool all = sum.covered == group.launches;
       run_.writer().add(KernelMetrics::Row{group.name, launch_class, metric, sum.unit, from_real(sum.mean),
                                            sum.adds_up && all ? from_real(sum.total) : kNull,
-                                           all ? from_real(0) : kNull, group.launches, sum.measured, group.device});
+                                           all && sum.estimated == 0 ? from_real(0) : kNull, group.launches,
+                                           wrapping_subtract(sum.covered, sum.estimated), group.device});
     }
   }
   if (now_ == 0) return;

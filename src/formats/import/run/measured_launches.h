@@ -23,8 +23,9 @@ class MeasuredLaunches {
 
   // `kernel` has no times. With a duration it gets a row in `kernels`, right after the launch before.
   void add(int64_t measurement, report::Kernels::Row kernel, int64_t duration_ns, std::span<const MetricValue> values);
-  // For a file that has only the mean over some launches.
-  void add_mean(report::Kernels::Row kernel, int64_t launches, const MetricValue& mean);
+  // For a file that has only the mean over some launches. If it is an estimate, `sampled` of them were measured.
+  void add_mean(report::Kernels::Row kernel, int64_t launches, const MetricValue& mean,
+                int64_t sampled = report::kNull);
   void finish();
 
  private:
@@ -34,7 +35,8 @@ class MeasuredLaunches {
     double mean = 0;
     double total = 0;
     double weight = 0;
-    int64_t measured = 0;
+    int64_t covered = 0;    // the launches that the mean stands for
+    int64_t estimated = 0;  // those of them that were not measured
   };
   struct LaunchClass {
     std::string name;
@@ -44,7 +46,7 @@ class MeasuredLaunches {
   };
 
   LaunchClass& class_of(report::Kernels::Row& kernel);
-  const Sum& add_to(LaunchClass& group, const MetricValue& value, int64_t launches, int64_t duration_ns);
+  Sum& add_to(LaunchClass& group, const MetricValue& value, int64_t launches, int64_t duration_ns);
   int64_t add_to_timeline(report::Kernels::Row& kernel, int64_t duration_ns, int64_t measurement);
   void write_kernels();
 

@@ -52,6 +52,14 @@ bool Lines::read_line() {
   return !text_.empty();
 }
 
+void Lines::keep_warning(std::string_view message) {
+  constexpr size_t kMostWarnings = 100;
+  constexpr size_t kLongestWarning = 1000;
+  if (message.starts_with("Sampled: ")) return;
+  if (warnings_.size() >= kMostWarnings) message = "the profiler's output has more warnings than are shown here";
+  warnings_.emplace(message.substr(0, kLongestWarning));
+}
+
 bool Lines::take_remark() {
   constexpr size_t kLongestTag = 12;
   constexpr size_t kLongestRemark = 300;
@@ -68,6 +76,9 @@ bool Lines::take_remark() {
   remarks_.in_api_calls = words.starts_with("API calls");
   if (words.ends_with(" result:")) remarks_.in_ranges = words.starts_with("NVTX");
   remarks_.is_sample |= words.starts_with("Sampled: ") || words.starts_with("Warning: Sampled: ");
+  if (tag == "WARNING") keep_warning(line.substr(close + 3));
+  if (constexpr std::string_view kLead = "Warning: "; words.starts_with(kLead))
+    keep_warning(line.substr(close + 3 + kLead.size()));
   if (remarks_.first.empty()) remarks_.first = words;
   if (is_error && remarks_.first_error.empty()) remarks_.first_error = words;
   if (constexpr std::string_view kLead = "Profiling application: "; words.starts_with(kLead)) {

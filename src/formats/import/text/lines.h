@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -35,10 +36,13 @@ class Lines {
   // Whether the file ends in this line, with no line end.
   bool is_open() const { return is_open_; }
   const Remarks& remarks() const { return remarks_; }
+  // The remarks that warn, other than of a sample.
+  const std::set<std::string>& warnings() const { return warnings_; }
 
  private:
   bool read_line();
   bool take_remark();
+  void keep_warning(std::string_view message);
 
   ByteStream& stream_;
   std::string text_;
@@ -46,6 +50,7 @@ class Lines {
   bool is_open_ = false;
   bool at_end_ = false;
   Remarks remarks_;
+  std::set<std::string> warnings_;
 };
 
 }  // namespace warpglass::importer

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "base/error.h"
 #include "formats/import/cuda_words.h"
 #include "formats/import/io/decimal.h"
 #include "formats/import/text/ncu_labels.h"
@@ -42,6 +43,8 @@ std::optional<MetricValue> parse_metric(const NumberStyle& numbers, std::string_
   if (!value) return std::nullopt;
   std::string metric(ncu_metric_name(label, unit.name));
   if (unit.name.empty() && metrics::looks_like_metric(metric)) unit.name = metrics::unit_of(metric);
+  if ((label == "Duration" || metric.starts_with("gpu__time_duration.")) && !unit.name.empty() && unit.name != "ns")
+    throw Error("the unit of {} is '{}', which is not known: it must be ns, us, ms or s", label, printed_unit);
   return MetricValue{std::move(metric), std::move(unit.name), *value};
 }
 

@@ -2,6 +2,7 @@
 // launch. Its default summary of times is such a mean too.
 #include <algorithm>
 
+#include "formats/import/io/decimal.h"
 #include "formats/import/text/tables.h"
 #include "metrics/names.h"
 
@@ -30,6 +31,15 @@ bool is_count(std::string_view metric) {
          metric.ends_with("_executed");
 }
 
+// Warpglass ends the description of an estimate with how many launches it measured.
+int64_t sample_size(std::string_view description) {
+  constexpr std::string_view kLead = "(estimated from ";
+  const size_t lead = description.rfind(kLead);
+  if (lead == description.npos) return kNull;
+  description.remove_prefix(lead + kLead.size());
+  return parse_decimal(description.substr(0, description.find(')')));
+}
+
 struct Mean {
   Kernels::Row kernel;
   int64_t launches;
@@ -37,6 +47,7 @@ struct Mean {
   std::string_view text;
   std::string_view unit;
   bool is_event = false;
+  int64_t sampled = kNull;
 };
 
 void add_mean(TextContext& text, const NumberStyle& numbers, const Mean& mean) {
@@ -44,7 +55,7 @@ void add_mean(TextContext& text, const NumberStyle& numbers, const Mean& mean) {
   if (auto value = parse_metric(numbers, mean.metric, mean.text, mean.unit)) {
     printed.metric = mean.metric;
     value->adds_up = mean.is_event || is_count(mean.metric);
-    text.measured.add_mean(mean.kernel, mean.launches, *value);
+    text.measured.add_mean(mean.kernel, mean.launches, *value, mean.sampled);
   }
   text.run.writer().add(printed);
 }
@@ -60,6 +71,7 @@ void read_means(TextContext& text, const CsvHeader& header) {
   const size_t kernel = header.find("Kernel");
   const size_t device = header.find("Device");
   const size_t launches = header.find("Invocations");
+  const size_t description = header.find("Metric Description");
   const size_t greatest = header.find("Max");
   const size_t mean = header.find("Avg");
   CsvTable table(text.lines, header, mean, text.run);
@@ -76,7 +88,8 @@ void read_means(TextContext& text, const CsvHeader& header) {
               row[metric],
               row[mean],
               {},
-              events});
+              events,
+              sample_size(row[description])});
   });
 }
 
@@ -166,7 +179,13 @@ class MetricLog {
     width_ = width;
     numbers_.learn(mean);
     add_mean(text_, numbers_,
-             {{.name = kernel_, .device = device_}, numbers_.integer(words[0]), words[1], mean, {}, events_});
+             {{.name = kernel_, .device = device_},
+              numbers_.integer(words[0]),
+              words[1],
+              mean,
+              {},
+              events_,
+              sample_size(text_.lines.text())});
   }
 
   TextContext& text_;

@@ -1,4 +1,5 @@
 #include "formats/import/importers.h"
+#include "formats/import/run/carried_warning.h"
 #include "formats/import/text/tables.h"
 
 namespace warpglass::importer {
@@ -38,6 +39,12 @@ std::string_view advice_for(std::string_view line) {
   return {};
 }
 
+// Text has only a warning's words, so these must tell whether data is missing.
+bool tells_of_loss(std::string_view warning) {
+  const auto has = [&](std::string_view part) { return warning.find(part) != warning.npos; };
+  return has(" lost: ") || has("cut short") || has("records have invalid timestamps");
+}
+
 }  // namespace
 
 bool import_text(ByteStream& stream, RunBuilder& run) {
@@ -66,6 +73,8 @@ bool import_text(ByteStream& stream, RunBuilder& run) {
     run.note("profiler_error",
              fmt::format("{} has an error from its profiler: {}", run.input().path, remarks.first_error));
   }
+  for (const std::string& warning : lines.warnings())
+    carry_warning(run, "profiler_warning", warning, tells_of_loss(warning));
   if (text.is_sample || remarks.is_sample) {
     run.note("sampled", run.input().path +
                             " is from a sample of launches: averages in it are estimates, and lists of launches are "
