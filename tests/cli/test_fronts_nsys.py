@@ -158,3 +158,11 @@ def test_the_program_is_ended_after_its_window_unless_told_not_to(warpglass, fla
     wait_until(lambda: "wrote on.wgr" in spared.stderr)
     spared.send("leave 5")
     assert spared.wait().status == 5
+
+
+@pytest.mark.parametrize("lazy", ["true", "false"])
+def test_empty_tables_are_written_and_lazy_says_so(warpglass, lazy):
+    result = succeeded(warpglass("nsys", "export", f"--lazy={lazy}", "-o", "run.sqlite", TRAINING))
+    assert ("tables without rows are written too" in result.stderr) == (lazy == "true")
+    with contextlib.closing(sqlite3.connect(warpglass.folder / "run.sqlite")) as database:
+        assert database.execute("SELECT count(*) FROM OSRT_API").fetchall() == [(0,)]
