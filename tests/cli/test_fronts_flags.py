@@ -7,7 +7,7 @@ import pytest
 
 from support.fronts import succeeded, translation
 from support.nvtx import program
-from support.paths import built
+from support.paths import ROOT, built
 
 TOOLS = ["nvprof", "nsys profile", "nsys stats", "nsys export", "ncu"]
 NO_CUPTI = {"WARPGLASS_CUPTI": "/no/such/libcupti.so"}
@@ -148,3 +148,27 @@ def test_the_program_keeps_its_words_and_its_ending_and_no_file_is_left(warpglas
     result = warpglass(*tool.split(), "sh", "-c", f'echo "$0 $1"; {script}', "--csv", "-o", env={"TMPDIR": scratch})
     assert (result.status, result.stdout.splitlines()[0]) == (status, "--csv -o")
     assert not list(scratch.iterdir())
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "nvprof -i in.csv --log-file ./in.csv",
+        "ncu -i in.csv --log-file in.csv",
+        "nvprof -i kept --log-file kept",
+        "ncu -i in.csv --log-file run.wgr",
+        "nvprof -o both --log-file both.wgr true",
+        "ncu -o both --log-file both.wgr true",
+        "nsys stats --sqlite run.wgr --force-export true in.csv",
+        "nsys export -f true -o kept in.csv",
+    ],
+)
+def test_a_log_or_an_export_replaces_no_input_and_no_report(warpglass, words):
+    report = (ROOT / "tests" / "golden" / "v1.wgr").read_bytes()
+    files = {"in.csv": (ROOT / "tests" / "foreign" / "ncu-raw.csv").read_bytes(), "run.wgr": report, "kept": report}
+    for name, content in files.items():
+        (warpglass.folder / name).write_bytes(content)
+    result = warpglass(*words.split())
+    assert result.status == 2
+    assert "would be lost" in result.stderr or "is a name for a report" in result.stderr
+    assert {name: (warpglass.folder / name).read_bytes() for name in files} == files

@@ -160,3 +160,9 @@ def test_bare_names_and_patterns_stand_for_whole_ones(warpglass):
         "dram__bytes_read.sum",
         "dram__bytes_write.sum",
     ]
+
+
+def test_an_imported_metric_of_a_sections_body_is_printed(warpglass):
+    rows = csv_rows(succeeded(warpglass("ncu", "-i", FOREIGN / "ncu-details.csv", "--csv")).stdout)
+    values = [row["Metric Value"] for row in rows if row["Metric Name"] == "dram__bytes_read.sum"]
+    assert values == ["1024", "2050", "1234567"]

@@ -128,6 +128,15 @@ def test_chosen_launches_are_exact_and_the_table_starts_where_nvprofs_did(warpgl
 
 
 @needs_standin
+@pytest.mark.parametrize("form", ["", "--csv"])
+def test_an_estimate_is_read_back_as_one(warpglass, form):
+    log = nvprof(warpglass, f"{form} --metrics inst_integer", "toy", "growing=200").stderr
+    sampled = int(re.findall(r"estimated from (\d+)", log)[0])
+    rows = read_back(warpglass, log).rows("SELECT launches, measured, error FROM kernel_metrics")
+    assert rows == [(200, sampled, None)] and sampled < 200
+
+
+@needs_standin
 def test_events_have_totals(warpglass):
     log = nvprof(warpglass, "--events warps_launched", "toy", "steady=200").stderr
     assert re.search(r"Kernel: steady\n +200 +warps_launched +1000 +1000 +1000 +200000\n", log)
@@ -139,3 +148,11 @@ def test_query_metrics_lists_nvprofs_names(warpglass):
         pytest.skip("no CUPTI with a host API was found")
     names = re.findall(r"^ +(\w+):  ", result.stdout, re.MULTILINE)
     assert {"inst_integer", "dram_read_throughput"} < set(names) and "flop_count_sp_special" not in names
+
+
+def test_an_imported_list_of_measured_launches_is_printed(warpglass):
+    rows = "".join(f'"Tesla K20m (0)","1","7","scale(float*)",{count}\n' for count in (10, 30))
+    (warpglass.folder / "m.csv").write_text(f'"Device","Context","Stream","Kernel","inst_integer"\n,,,,\n{rows}')
+    log = succeeded(warpglass("nvprof", "-i", "m.csv")).stderr
+    assert re.search(r"Kernel: scale\(float\*\)\n +2 +inst_integer .* 10 +30 +20\n", log)
+    assert "No kernels" not in log

@@ -12,6 +12,8 @@
 #include "cli/render/plain_values.h"
 #include "record/output/output_name.h"
 #include "report/counter_tables.h"
+#include "report/format.h"
+#include "report/import_tables.h"
 
 namespace warpglass::fronts {
 namespace {
@@ -32,7 +34,20 @@ bool is_same_file(int one, int other) {
          first.st_ino == second.st_ino;
 }
 
+bool holds_report(const std::string& path) {
+  std::error_code ignored;
+  if (!fs::is_regular_file(path, ignored)) return false;
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string start(report::kFileMagic.size(), '\0');
+  return file && ::read(file.get(), start.data(), start.size()) > 0 && start == report::kFileMagic;
+}
+
 }  // namespace
+
+void spare_reports(std::string_view flag, const std::string& path) {
+  if (holds_report(path)) throw Error("{}: {} is a report, and would be lost; name another file", flag, path);
+  if (path.ends_with(kOurs)) throw Error("{}: {} is a name for a report; give it another ending", flag, path);
+}
 
 std::string stem_of(const std::string& name) {
   for (const std::string_view ending :
@@ -100,6 +115,7 @@ LogChoice::LogChoice(const std::optional<std::string>& pattern, int usual_fd) : 
       const std::string_view why = error.what();
       throw Error("--log-file{}", why.substr(why.find(':')));
     }
+    spare_reports("--log-file", path);
     std::error_code ignored;
     const fs::path tested = is_there(path) ? path : path.parent_path() / ".";
     if (fs::is_directory(path, ignored)) throw Error("--log-file: {} is a folder; name a file", path.string());
@@ -108,9 +124,22 @@ LogChoice::LogChoice(const std::optional<std::string>& pattern, int usual_fd) : 
   }
 }
 
+void LogChoice::spare_input(const std::string& input, const report::Report& report) const {
+  if (pattern_.empty()) return;
+  const std::string path = expanded(pattern_, getpid());
+  std::error_code ignored;
+  bool is_read = fs::equivalent(path, input, ignored);
+  for (const report::Imports::Row& row : report.rows<report::Imports>())
+    is_read |= fs::equivalent(path, row.file, ignored);
+  if (is_read) throw Error("--log-file: {} is the input, and would be lost; name another file", path);
+}
+
 Log LogChoice::open(int64_t pid) const {
   try {
-    if (!pattern_.empty()) return Log(expanded(pattern_, pid));
+    if (pattern_.empty()) return Log(fd_);
+    const std::string path = expanded(pattern_, pid);
+    spare_reports("--log-file", path);  // a link may lead to the one just recorded
+    return Log(path);
   } catch (const Error& error) {
     tell(fmt::format("{}; the log follows here", error.what()));
   }

@@ -24,6 +24,9 @@ std::string stem_of(const std::string& name);
 std::string input_meant(const std::string& name);
 std::shared_ptr<const report::Report> open_input(const std::string& name);
 
+// Throws Error if `path`, which `flag` gives for something else, is a report or is named as one.
+void spare_reports(std::string_view flag, const std::string& path);
+
 // `pattern` with %h, %p, %q{VAR} and %% filled in, and %i for the first free number. Throws Error.
 std::string expanded(const std::string& pattern, int64_t pid);
 
@@ -56,6 +59,8 @@ class Log {
 class LogChoice {
  public:
   LogChoice(const std::optional<std::string>& pattern, int usual_fd);
+  // Throws Error if the log would replace `input`, or a file that `report` was read from.
+  void spare_input(const std::string& input, const report::Report& report) const;
   Log open(int64_t pid) const;
 
  private:

@@ -258,7 +258,11 @@ void choose_from_report(CommandLine& line, const MeasuredRun& run, bool is_forei
     if (!is_foreign && view.page == "details")
       warn("it was not recorded through `ncu`, so most figures are missing here; `warpglass kernel` shows all");
     view.sections = all_sections();
-    const Words in_sections = metrics_of(view.sections, {});
+    Words in_sections;
+    for (const Section* section : view.sections) {
+      for (const Figure& figure : section->figures(true, view.bodies || view.page == "raw"))
+        in_sections.push_back(figure.metric);
+    }
     view.metrics = analysis::named_metrics(run.kernels());
     for (const std::string& name : is_foreign ? run.metric_names() : Words()) {
       if (std::ranges::count(in_sections, name) == 0 && !metrics::is_computed(name)) view.metrics.push_back(name);
@@ -276,6 +280,7 @@ int print_report(CommandLine& line, const std::string& input) {
   const Selection selection(line);
   const LogChoice log_choice(line.value("--log-file"), STDOUT_FILENO);
   const auto report = open_input(input);
+  log_choice.spare_input(input, *report);
   const MeasuredRun run(*report);
   choose_from_report(line, run, !report->rows<Imports>().empty(), view);
   line.warn_of_the_rest();

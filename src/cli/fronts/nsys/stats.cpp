@@ -109,7 +109,10 @@ int run_stats(const Words& words) {
   line.warn_of_the_rest();
 
   const auto report = open_input(input);
-  if (!sqlite.empty() && sqlite != input && (force_export || !exists(sqlite))) export_sqlite(*report, sqlite, true);
+  if (!sqlite.empty() && sqlite != input && (force_export || !exists(sqlite))) {
+    spare_reports("--sqlite", sqlite);
+    export_sqlite(*report, sqlite, true);
+  }
   for (const Request& request : requests) {
     if (request.file.empty() || overwrite || !exists(request.file)) {
       write_report(*report, input, request, quiet, console);
@@ -128,6 +131,7 @@ int run_export(const Words& words) {
   const std::string output = line.value("--output").value_or(base_of(input) + ".sqlite");
   const bool force = line.is_on("--force-overwrite");
   line.warn_of_the_rest();
+  spare_reports("--output", output);
   formats::check_export({"sqlite", "nsys", output, force});
   const auto report = open_input(input);
   export_sqlite(*report, output, force);

@@ -177,7 +177,9 @@ class Results {
     }
     const Page first = page_of(processes_[0]);
     const bool has_tables = !wanted_.quiet && (kept.empty() || wanted_.by_flag);
-    if (std::ranges::count(report_.rows<RequestedMetrics>(), 1, &RequestedMetrics::Row::by_name) > 0) {
+    const bool only_counters =
+        report_.frames(Kernels::kTable).empty() && !report_.frames(LaunchMetrics::kTable).empty();
+    if (only_counters || std::ranges::count(report_.rows<RequestedMetrics>(), 1, &RequestedMetrics::Row::by_name) > 0) {
       print_counters(first, has_tables);
     } else {
       if (just_recorded_ && analysis::has_counters(report_)) print_counters(first, false);
@@ -218,6 +220,10 @@ class Results {
       if (whole != stored.end()) metric = *whole;
     }
     if (metrics.empty() && events.empty()) metrics = stored;
+    if (metrics.empty() && events.empty()) {  // another tool's file does not say what was asked for
+      metrics = run.metric_names();
+      std::erase_if(metrics, metrics::is_computed);
+    }
     std::erase_if(metrics, [&](const std::string& metric) {
       const std::string why = run.why_unavailable(metric);
       if (!why.empty())
@@ -281,6 +287,7 @@ int run_nvprof(const std::vector<std::string>& words) {
       throw Error("--kernels and --devices are refused with -i; use `warpglass stats --name` and --device");
     line.warn_of_the_rest();
     const auto report = open_input(*input);
+    log_choice.spare_input(*input, *report);
     Log log = log_choice.open(getpid());
     Results(*report, wanted, log, false).print({});
     return 0;
