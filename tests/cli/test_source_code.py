@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from support.paths import ROOT
 from support.source import PLANTED, source, tagged, warnings_of
 from support.source_puppet import CUBINS, NO_NVDISASM, STALLED, counts, play, samples, start
 
@@ -139,7 +140,7 @@ def test_code_that_is_lost_or_unreadable_leaves_offsets(warpglass):
     )
     tables = source(report)
     assert [(row["name"], row["pc"]) for row in tables["instructions"]] == [("lost", 48), ("garbled", 64)]
-    assert set(warnings_of(tables)) == {"no_code", "code_unreadable", "samples_dropped"}
+    assert set(warnings_of(tables)) == {"no_code", "code_unreadable", "samples_dropped", "kernels_not_counted"}
     assert warnings_of(tables)["samples_dropped"].startswith("7 records lost")
     assert "Data is missing (samples_dropped)" in warpglass("source", report.path).stdout
 
@@ -190,3 +191,14 @@ def test_record_ends_with_the_hot_lines(warpglass):
     summary = puppet.wait().stderr
     assert "__global__ void divergent" in summary
     assert "`warpglass source run.wgr`" in summary
+
+
+def test_no_waste_is_not_taken_for_a_clean_kernel_if_it_was_not_counted(warpglass):
+    report = play(warpglass, samples("uncounted", 48, 2))
+    tables = source(report, "--view", "waste")
+    assert tables["waste"] == []
+    assert "no launch of uncounted was counted" in warnings_of(tables)["kernels_not_counted"]
+    assert "no launch of uncounted was counted" in warpglass("source", report.path, "--view", "waste").stderr
+    assert "kernels_not_counted" not in warnings_of(source(report, "--view", "stalls"))
+    counted = warpglass.report(ROOT / "tests/fixtures/h100-planted.wgr")
+    assert "kernels_not_counted" not in warnings_of(source(counted, "--view", "waste"))

@@ -92,6 +92,18 @@ std::string counts_note(std::span<const Entry> entries) {
                          : "the launches counted");
 }
 
+std::optional<report::Warning> uncounted_warning(const Profile& profile) {
+  std::vector<std::string> names;
+  for (const Function& function : profile.functions()) {
+    if (function.tally.counts.executed <= 0) names.push_back(brief_name(function.name));
+  }
+  if (names.empty()) return std::nullopt;
+  return report::Warning{"kernels_not_counted",
+                         fmt::format("no launch of {} was counted, so waste there is unknown. Record with a higher "
+                                     "--budget, or choose kernels with --kernel",
+                                     some_of(names))};
+}
+
 std::vector<std::string> stall_notes(std::span<const Entry> entries) {
   constexpr int64_t kLeastPercent = 5;
   std::vector<std::string> notes;

@@ -1,6 +1,7 @@
 // What a reader must know to judge the tables.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -19,6 +20,9 @@ std::vector<report::Warning> sampling_warnings(const ResultTable& sampling, cons
 
 // What the counts cover. Empty if the entries have none.
 std::string counts_note(std::span<const Entry> entries);
+
+// Names the functions that have no counts, in which no waste can be found.
+std::optional<report::Warning> uncounted_warning(const Profile& profile);
 
 // The meaning of each stall reason that matters among the entries.
 std::vector<std::string> stall_notes(std::span<const Entry> entries);

@@ -96,7 +96,8 @@ class Analysis {
 
     Result result{true};
     const bool at_a_glance = request_.for_people && request_.views.empty();
-    for (const std::string& name : request_.views.empty() ? usual_views(request_, profile_) : request_.views) {
+    const std::vector<std::string> views = request_.views.empty() ? usual_views(request_, profile_) : request_.views;
+    for (const std::string& name : views) {
       ResultTable table = name == kSampling ? sampling_ : table_of(*std::ranges::find(kViews, name, &View::name));
       if (table.size() > 0 || !at_a_glance) result.tables.push_back(std::move(table));
     }
@@ -107,6 +108,9 @@ class Analysis {
     result.warnings = code_warnings(profile_);
     for (report::Warning& warning : sampling_warnings(sampling_, profile_))
       result.warnings.push_back(std::move(warning));
+    const auto needs_counts = [](const std::string& view) { return view == "waste" || view == "counts"; };
+    if (auto warning = uncounted_warning(profile_); warning && std::ranges::any_of(views, needs_counts))
+      result.warnings.push_back(std::move(*warning));
     for (report::Warning& warning : texts_.warnings()) result.warnings.push_back(std::move(warning));
     return result;
   }
