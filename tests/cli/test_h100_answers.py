@@ -92,3 +92,11 @@ def test_idle_time_goes_to_the_busy_loop_and_the_sleep(h100):
     busy, asleep = h100("sites").stats("idle")["idle"][:2]
     assert (busy["function"].split("::")[-1], busy["total_ns"]) == ("prepare_slowly()", pytest.approx(200e6, rel=0.1))
     assert (asleep["activity"], asleep["total_ns"]) == ("usleep", pytest.approx(100e6, rel=0.1))
+
+
+@pytest.mark.parametrize(("name", "warned"), [("saxpy-basic", True), ("matmul-source", True), ("decode", False)])
+def test_times_that_span_measured_launches_get_a_warning(h100, name, warned):
+    report = h100(name)
+    codes = [warning["code"] for warning in report.stats("graphs", "gpu_ranges")["warnings"]]
+    assert codes.count("includes_measuring") == warned
+    assert "includes_measuring" not in [warning["code"] for warning in report.stats("kernels")["warnings"]]

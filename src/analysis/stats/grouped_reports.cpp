@@ -82,7 +82,8 @@ std::unique_ptr<Section> graphs_section(StatsRun& run) {
             .title = "Graph launches",
             .by = {&GraphLaunches::kTable, {GraphLaunches::process, GraphLaunches::graph, GraphLaunches::nodes}},
             .key_columns = {word("process", "Process"), word("graph", "Graph"), {"nodes", Unit::kCount, "Nodes"}},
-            .omits_whole_graphs = true});
+            .omits_whole_graphs = true,
+            .spans_launches = true});
 }
 
 std::unique_ptr<Section> api_calls_section(StatsRun& run) {
@@ -119,7 +120,8 @@ std::unique_ptr<Section> gpu_ranges_section(StatsRun& run) {
                                .key_columns = annotation_keys("Range"),
                                .extra_columns = {{"busy_ns", Unit::kDuration, "GPU work"},
                                                  {"operations", Unit::kCount, "Operations", Shown::kIfRoom}},
-                               .extra_cells = append_sums});
+                               .extra_cells = append_sums,
+                               .spans_launches = true});
 }
 
 std::unique_ptr<Section> marks_section(StatsRun& run) {

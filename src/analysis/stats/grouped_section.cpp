@@ -7,6 +7,8 @@
 
 #include "analysis/group_key.h"
 #include "base/units.h"
+#include "report/counter_tables.h"
+#include "report/source_tables.h"
 
 namespace warpglass::analysis {
 namespace {
@@ -30,11 +32,23 @@ class GroupedSection : public Section {
     run_.sink.begin(head);
     for (const Grouping::Row& row : rows) run_.sink.row(cells_of(row));
     run_.add_filter_caveats(head, table, notes);
+    if (described_.spans_launches) add_pause_caveat(notes);
     add_notes(rows, notes);
     run_.sink.end(notes);
   }
 
  private:
+  void add_pause_caveat(std::vector<std::string>& notes) {
+    if (run_.report.frames(report::Measurements::kTable).empty() &&
+        run_.report.frames(report::CountedLaunches::kTable).empty())
+      return;
+    run_.add_caveat("includes_measuring",
+                    fmt::format("Times in {} include the profiler's pauses wherever a kernel inside was measured or "
+                                "counted. For the program's own, record without --counters, --metrics and --source.",
+                                described_.name),
+                    notes);
+  }
+
   bool measures_bytes() const { return described_.by.measure && !described_.measure_is_time; }
   std::string amount_text(Total amount) const {
     if (described_.by.counts_instants()) return format_count(static_cast<int64_t>(amount));

@@ -22,6 +22,7 @@ struct GroupedReport {
   std::optional<size_t> share_within;
   bool measure_is_time = false;  // or else by.measure is in bytes
   bool omits_whole_graphs = false;
+  bool spans_launches = false;  // and so the pauses between them
   Shown count_and_share = Shown::kAlways;
   Shown spread = Shown::kIfRoom;  // of the median, minimum, maximum and deviation
   std::string note;
