@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <sstream>
 
 #include "analysis/kernel/choose.h"
 #include "analysis/kernel/tables.h"
@@ -101,12 +102,25 @@ Warning unmeasured_launch(const analysis::OneLaunch& one) {
 }
 
 // The report's own note says why, if counters were asked for and could not be had.
+bool is_about_counters(const Warning& warning) { return warning.code.find("counter") != std::string::npos; }
+
 Warning no_counters(std::span<const Warning> warnings) {
-  for (const Warning& warning : warnings) {
-    if (warning.code.find("counter") != std::string::npos)
-      return {"no_counters", "The report has no counters: " + warning.message};
-  }
+  const auto reason = std::ranges::find_if(warnings, is_about_counters);
+  if (reason != warnings.end()) return {"no_counters", "The report has no counters: " + reason->message};
   return {"no_counters", "The report has no counters. For them, run `warpglass record --counters -- PROGRAM`."};
+}
+
+// Indented lines are commands to paste, and so are not wrapped.
+void write_with_commands(const std::string& message, Output& output) {
+  std::istringstream lines(message);
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with(' ')) {
+      output.buffer() += printable(line) + '\n';
+    } else {
+      Page(output).sentence(line);
+    }
+  }
+  output.buffer() += '\n';
 }
 
 void write_text(std::span<const KernelView> views, std::span<const LaunchClass* const> classes,
@@ -180,13 +194,12 @@ int run(const Options& options) {
   if (!own.kernels.has_counters) with_reason.push_back(no_counters(warnings));
   Output output(STDOUT_FILENO);
   if (format == Format::kText) {
-    if (with_reason.size() > warnings.size()) {
-      Page(output).sentence(with_reason.back().message);
-      output.buffer() += '\n';
-    }
+    if (!own.kernels.has_counters) write_with_commands(with_reason.back().message, output);
     write_text(views, classes, catalog, !request.recorded_metrics, output);
     mark_missing_data(warnings, output);
     output.flush();
+    const auto told = std::ranges::find_if(warnings, is_about_counters);
+    if (!own.kernels.has_counters && told != warnings.end()) warnings.erase(told);
   } else {
     write_tables(views, catalog, with_reason, format, output);
   }

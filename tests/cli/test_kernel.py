@@ -82,4 +82,8 @@ def test_without_permission_the_cause_is_told_and_launch_statistics_stay(warpgla
     found = first_class(run.report)
     assert (found["count"], found["achieved_occupancy"]) == (20, None)
     assert (found["duration"], found["registers"], found["local_memory"]) == (20_000, 16, 0)
-    assert "NVreg_RestrictProfilingToAdminUsers" in warpglass("kernel", run.report.path).stdout
+    shown = warpglass("kernel", run.report.path, env={"COLUMNS": "80"})
+    (command,) = (line for line in run.stderr.splitlines() if "NVreg_RestrictProfilingToAdminUsers" in line)
+    assert command in shown.stdout.splitlines()
+    assert (shown.stdout + shown.stderr).count("NVreg_RestrictProfilingToAdminUsers") == 1
+    assert "\\n" not in shown.stdout
