@@ -69,3 +69,10 @@ def test_record_refuses_flags_that_would_do_nothing(warpglass, flags):
     result = warpglass("record", *flags, "--", "true")
     assert result.status == 2
     assert "--source" in result.stderr
+
+
+def test_the_wait_for_stores_is_charged_to_the_exit(report):
+    rows = source(report, "--view", "sass")["sass"]
+    draining = [row for row in rows if row["top_stall"] == "drain"]
+    assert {row["sass"] for row in draining} == {"EXIT"}
+    assert all(row["executed"] > 0 for row in draining)

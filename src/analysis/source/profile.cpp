@@ -16,6 +16,20 @@ Place place_of(std::string_view file, int64_t line) { return line > 0 ? Place{fi
 
 double part(int64_t some, int64_t all) { return all > 0 ? static_cast<double>(some) / static_cast<double>(all) : 0; }
 
+bool is_exit(std::string_view sass) {
+  if (sass.starts_with('@')) sass.remove_prefix(sass.find(' ') + 1);
+  return sass.starts_with("EXIT");
+}
+
+// A sample names a warp's next instruction. A warp that drains has left by the EXIT before that, and never runs it.
+Instruction* charged_with(const report::InstructionStalls::Row& row, Function& function) {
+  const auto named = function.instructions.find(row.pc);
+  if (named == function.instructions.end()) return nullptr;
+  if (row.stall != "drain" || named == function.instructions.begin()) return &named->second;
+  Instruction& before = std::prev(named)->second;
+  return is_exit(before.sass) ? &before : &named->second;
+}
+
 }  // namespace
 
 std::vector<const InlinedCall*> Function::calls_of(const Instruction& instruction) const {
@@ -121,13 +135,13 @@ void Profile::read_code(const report::Report& report) {
             row.pc,           row.sass,     row.label,          row.subroutine, place_of(row.file, row.line),
             row.inlined_call, row.ptx_line, row.live_registers, row.spill == 1, std::move(instruction.tally)};
       }));
-  for_each_row<report::InstructionStalls>(report, if_chosen([](Function& function, const auto& row) {
-                                            const auto instruction = function.instructions.find(row.pc);
-                                            if (instruction == function.instructions.end() || row.samples < 0) return;
-                                            instruction->second.tally.add_stall(row.stall,
-                                                                                {row.samples, row.not_issued});
-                                            function.tally.add_stall(row.stall, {row.samples, row.not_issued});
-                                          }));
+  const auto add_stall = [](Function& function, const report::InstructionStalls::Row& row) {
+    Instruction* instruction = charged_with(row, function);
+    if (instruction == nullptr || row.samples < 0) return;
+    instruction->tally.add_stall(row.stall, {row.samples, row.not_issued});
+    function.tally.add_stall(row.stall, {row.samples, row.not_issued});
+  };
+  for_each_row<report::InstructionStalls>(report, if_chosen(add_stall));
   for_each_row<report::InlinedCalls>(report, if_chosen([](Function& function, const auto& row) {
                                        function.inlined_calls[row.inlined_call] = {row.parent, row.callee,
                                                                                    place_of(row.file, row.line)};
