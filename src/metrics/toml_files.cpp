@@ -27,6 +27,10 @@ void add_figure(const TomlFields& figure, WrittenSection& section) {
   if (!bound.empty() && bound != "compute" && bound != "memory") {
     throw Error("{}: bound must be \"compute\" or \"memory\"", figure.place());
   }
+  if (!bound.empty() && !repeats && figure.text("unit") != "share") {
+    throw Error("{}: bound needs unit = \"share\", and a formula that gives a share of the peak from 0 to 1",
+                figure.place());
+  }
   const std::string label = figure.text("label", repeats ? "" : id);
   section.figures.push_back(
       {{id, label, figure.text("unit"), figure.text("meaning"), bound, figure.text("limit", label)},

@@ -87,3 +87,11 @@ def test_without_permission_the_cause_is_told_and_launch_statistics_stay(warpgla
     assert command in shown.stdout.splitlines()
     assert (shown.stdout + shown.stderr).count("NVreg_RestrictProfilingToAdminUsers") == 1
     assert "\\n" not in shown.stdout
+
+
+@pytest.mark.parametrize(("unit", "status"), [('unit = "bytes"', 2), ("", 2), ('unit = "share"', 0)])
+def test_only_a_share_can_take_part_in_the_verdict(warpglass, tmp_path, unit, status):
+    figure = f'id = "mine"\nformula = "dram__bytes_read.sum / 1e12"\nbound = "memory"\n{unit}'
+    (tmp_path / "mine.toml").write_text(f'name = "own"\n[[figure]]\n{figure}\n')
+    result = warpglass("kernel", TRAINING, "--top", 1, "--section-file", "mine.toml")
+    assert (result.status, 'mine.toml:2: bound needs unit = "share"' in result.stderr) == (status, status == 2)
