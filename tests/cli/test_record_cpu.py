@@ -189,6 +189,7 @@ def test_reports_appear_by_default_only_with_their_data(warpglass):
     plain = record_nvtx(warpglass, program("workers"), "waits").report
     assert not {"cpu", "idle", "gpu_lines", "operators"} & set(plain.stats())
     assert "warpglass record --cpu" in warpglass("stats", plain.path, "--report", "idle").stdout
+    assert "--cpu-rate" in warpglass("stats", plain.path, "--report", "cpu").stdout
 
 
 def test_nothing_is_preloaded_unless_asked_and_the_users_own_stays(warpglass):

@@ -117,7 +117,7 @@ class IdleSection : public Section {
     ResultTable table(head());
     const bool recorded = has_cpu_samples(run_.report);
     if (recorded) fill(table, IdleCauses(run_.report, run_.request.filter, run_.gpu_time, run_.request.progress));
-    write_ranked(run_, table, recorded, "--cpu");
+    write_ranked(run_, table, recorded, "--cpu", kFewSamplesHint);
   }
 
  private:

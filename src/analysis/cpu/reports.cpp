@@ -14,8 +14,9 @@ bool has_launch_stacks(const Report& report) { return StackTotals::recorded(repo
 bool has_cpu_samples(const Report& report) { return !report.frames(report::CpuSamples::kTable).empty(); }
 bool has_operators(const Report& report) { return !report.frames(report::GpuOperators::kTable).empty(); }
 
-void write_ranked(StatsRun& run, const ResultTable& rows, bool recorded, std::string_view flag) {
-  if (!recorded) return run.write_empty(rows.head(), false, {fmt::format("It needs `warpglass record {}`.", flag)});
+void write_ranked(StatsRun& run, const ResultTable& rows, bool recorded, std::string_view flag, std::string_view hint) {
+  if (!recorded)
+    return run.write_empty(rows.head(), false, {fmt::format("It needs `warpglass record {}`.{}", flag, hint)});
   if (rows.size() == 0) return run.write_empty(rows.head(), true);
   const size_t shown = run.request.top == 0 ? rows.size() : std::min(rows.size(), run.request.top);
   run.sink.begin(rows.head());

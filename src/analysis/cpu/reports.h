@@ -16,7 +16,10 @@ bool has_cpu_samples(const report::Report& report);
 bool has_operators(const report::Report& report);
 
 // Writes the first of `rows` that `--top` allows, or says which flag of `record` an empty table needs.
-void write_ranked(StatsRun& run, const ResultTable& rows, bool recorded, std::string_view flag);
+void write_ranked(StatsRun& run, const ResultTable& rows, bool recorded, std::string_view flag,
+                  std::string_view hint = {});
+// A hint for the reports that are made of CPU samples.
+constexpr std::string_view kFewSamplesHint = " A run that used little CPU time needs a higher --cpu-rate too.";
 
 // The entries of a map, by falling `weight` of their values.
 template <class Map, class Weight>

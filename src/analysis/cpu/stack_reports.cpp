@@ -33,7 +33,8 @@ class StackSection : public Section {
       run_.add_filter_caveats(head_, of_ == Of::kWaits ? Ranges::kTable : source, notes);
       for (std::string& note : notes) table.add_note(std::move(note));
     }
-    write_ranked(run_, table, recorded_, of_ == Of::kGpuWork ? "--stacks" : "--cpu");
+    write_ranked(run_, table, recorded_, of_ == Of::kGpuWork ? "--stacks" : "--cpu",
+                 of_ == Of::kCpuSamples ? kFewSamplesHint : "");
   }
 
  protected:
