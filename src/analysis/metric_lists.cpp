@@ -88,8 +88,8 @@ ResultTable sections_table(const ChipMetrics* chip, const std::vector<std::strin
   const metrics::Catalog catalog(section_files);
   for (const metrics::Section& section : catalog.sections()) {
     metrics::Request request;
-    (section.file.empty() ? request.sections : request.section_files) = {section.file.empty() ? section.name
-                                                                                              : section.file};
+    if (section.file.empty()) request.sections.emplace_back(section.name);
+    if (!section.file.empty()) request.section_files.emplace_back(section.file);
     const Cell passes = chip == nullptr ? Cell() : static_cast<int64_t>(passes_of(request, *chip));
     table.add_row(
         {section.name, unless_empty(section.file.empty() ? sets_holding(section) : ""), passes, section.meaning});

@@ -69,7 +69,7 @@ std::string unit_of(std::string_view metric) {
   const std::string_view ending = metric.substr(base.size());
   if (holds(ending, ".pct")) return "%";
   if (ending == ".ratio" || ending == ".max_rate") return "";
-  const std::string quantity(quantity_of(base));
+  std::string quantity(quantity_of(base));
   if (ending.ends_with(".per_second")) return quantity + "/s";
   if (holds(ending, ".per_cycle") || ending.ends_with(".peak_sustained")) return quantity + "/cycle";
   return quantity;

@@ -90,7 +90,7 @@ void WindowKeeper::settle(const Window& window) {
         {"window_unfinished",
          fmt::format("work launched after {:.3f} s may be missing: it was still running {} after the window closed",
                      static_cast<double>(process.complete()) / kSecond,
- format_duration(static_cast<double>(spool::now() - window.end)))},
+                     format_duration(static_cast<double>(spool::now() - window.end)))},
         0);
   }
   router_.settle(window);

@@ -55,8 +55,11 @@ void Schedule::rank_classes() {
   for (const Tally* tally : classes_) shares.push_back(share(*tally));
   std::ranges::sort(shares, std::greater());
   double above = 0;
-  for (auto next = shares.begin(); next != shares.end() && above < kShareThatMatters; above += *next++)
-    least_share_ = *next;
+  for (const double next : shares) {
+    if (above >= kShareThatMatters) break;
+    least_share_ = next;
+    above += next;
+  }
   owed_ = 0;
   for (const Tally* tally : classes_) {
     if (share(*tally) >= least_share_)

@@ -99,6 +99,16 @@ def test_a_pattern_can_test_the_bare_name_or_the_symbol(warpglass, pattern, coun
     assert report.value("select count(*) from measurements") == count
 
 
+def test_chosen_launches_claim_no_precision_for_the_rest(warpglass):
+    run = toy(warpglass, "growing=500", ["--counters", "--launch-count", 3])
+    assert estimate(run.report, "growing")["error"] is None
+    assert "not drawn at random" in run.stderr
+
+
+def test_a_selection_that_matches_nothing_is_told(warpglass):
+    assert "no launch was measured" in toy(warpglass, "a=5", ["--counters", "--kernel", "nothing"]).stderr
+
+
 def test_a_spent_budget_is_told(warpglass):
     run = toy(warpglass, " ".join(f"k{n}=1" for n in range(30)), ["--counters", "--budget", "1ms"])
     assert 0 < run.report.value("select count(*) from measurements") < 30

@@ -56,7 +56,7 @@ bool GraphCopy::add(CUgraphNode node, CUcontext context, uint32_t context_id) {
   WARPGLASS_DRIVER_CALL(api_, cuGraphNodeGetType, node, &type);
   if (type == CU_GRAPH_NODE_TYPE_KERNEL) return add_kernel(node, context, context_id);
   if (type == CU_GRAPH_NODE_TYPE_MEMCPY) {
-    CUDA_MEMCPY3D copy{};
+    CUDA_MEMCPY3D copy{};  // NOLINT(bugprone-invalid-enum-default-initialization)
     WARPGLASS_DRIVER_CALL(api_, cuGraphMemcpyNodeGetParams, node, &copy);
     nodes_.emplace_back(copy);
     return true;

@@ -111,7 +111,7 @@ std::vector<double> MetricColumns::derive(std::vector<double> values) const {
   return values;
 }
 
-void write_estimates(const std::map<int64_t, ClassSamples>& classes, const MetricColumns& columns,
+void write_estimates(const std::map<int64_t, ClassSamples>& classes, const MetricColumns& columns, bool drawn_at_random,
                      report::Writer& writer) {
   const std::optional<double> added_ns = added_by_counters(classes);
   for (const auto& [number, of] : classes) {
@@ -125,6 +125,7 @@ void write_estimates(const std::map<int64_t, ClassSamples>& classes, const Metri
       if (!row) continue;
       // A ratio of counters is the ratio of their sums.
       if (row->total == kNull && std::isfinite(means[column])) row->mean = from_real(means[column]);
+      if (!drawn_at_random && row->measured < row->launches) row->error = kNull;
       row->class_ = number;
       writer.add(*row);
     }

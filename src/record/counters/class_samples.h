@@ -52,8 +52,8 @@ struct ClassSamples {
   std::vector<Sample> samples;
 };
 
-// Writes `kernel_metrics`, for classes by their number.
-void write_estimates(const std::map<int64_t, ClassSamples>& classes, const MetricColumns& columns,
+// Writes `kernel_metrics`, for classes by their number. Only launches `drawn_at_random` give an error bar.
+void write_estimates(const std::map<int64_t, ClassSamples>& classes, const MetricColumns& columns, bool drawn_at_random,
                      report::Writer& writer);
 
 }  // namespace warpglass::record

@@ -122,10 +122,33 @@ void CounterBook::finish(Recording& recording) {
   const bool went_without = (enabled() && !contents.has_counters) || options_.source.enabled ||
                             (options_.measuring.gpu_metrics_interval_ns > 0 && !contents.has_gpu_metrics);
   if (busy_ && went_without) recording.count_loss(kNull, describe_trouble(spool::Problem::kCountersBusy, {}), 0);
+  const spool::Measuring& wanted = options_.measuring;
+  const bool at_random = !wanted.exact() && wanted.skip == 0 && wanted.range.empty();
+  const bool selects =
+      !at_random || !wanted.kernels.empty() || !wanted.excluded_kernels.empty() || !wanted.devices.empty();
+  if (enabled() && selects && !busy_ && !contents.has_counters && !contents.classes.empty()) {
+    recording.count_loss(kNull,
+                         {"nothing_measured",
+                          "no launch was measured. Unless another warning says why, none passed --kernel, --in-range, "
+                          "--device, --nth and the like",
+                          false},
+                         0);
+  }
   if (!contents.has_counters) return;
-  recording.add_finisher([classes = std::move(contents.classes), columns = columns_](report::Writer& writer) {
-    write_estimates(classes, *columns, writer);
-  });
+  const auto partly_measured = [](const auto& entry) {
+    const auto samples = static_cast<double>(entry.second.samples.size());
+    return samples > 0 && samples < entry.second.durations.count();
+  };
+  if (!at_random && std::ranges::any_of(contents.classes, partly_measured)) {
+    recording.count_loss(kNull,
+                         {"launches_not_random",
+                          "the measured launches were chosen, not drawn at random: figures for a whole class take the "
+                          "others to be like them, and have no error bar",
+                          false},
+                         0);
+  }
+  recording.add_finisher([classes = std::move(contents.classes), columns = columns_, at_random](
+                             report::Writer& writer) { write_estimates(classes, *columns, at_random, writer); });
 }
 
 }  // namespace warpglass::record
