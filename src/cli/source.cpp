@@ -89,7 +89,7 @@ std::string view_list() {
 
 Action declare_source(Arguments& arguments) {
   const auto options = std::make_shared<Options>();
-  arguments.positionals("FILE [NAME]", options->files,
+  arguments.positionals("FILE", options->files,
                         "Reports recorded with --source; then a kernel's name, a part of it or a regular expression");
   arguments.repeated("--view", "LIST", options->views,
                      "The tables to print; sass has source, PTX and SASS side by side");
