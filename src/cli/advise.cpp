@@ -1,9 +1,9 @@
 #include "analysis/advise/advise.h"
 
-#include <malloc.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/heap.h"
 #include "cli/commands.h"
 #include "cli/open_report.h"
 #include "cli/render/advice_text.h"
@@ -35,14 +35,6 @@ void write_tables(const Advice& advice, size_t top, std::span<const report::Warn
   writer.finish();
 }
 
-// Every stretch allocates and frees the same large arrays. Handing them back to the kernel takes a quarter of the time.
-void keep_freed_memory() {
-#ifdef __GLIBC__
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);  // NOLINT(concurrency-mt-unsafe)
-  mallopt(M_TRIM_THRESHOLD, 64 << 20);  // NOLINT(concurrency-mt-unsafe)
-#endif
-}
-
 int run(const Options& options) {
   const bool for_people = options.format == "text" || options.format == "markdown";
   if (!for_people && options.format != "csv" && options.format != "json")
@@ -54,7 +46,7 @@ int run(const Options& options) {
   analysis::advise::Request request;
   for (const std::string& question : options.what_ifs) request.what_ifs.emplace_back(question);
   const auto report = open_report(options.files);
-  keep_freed_memory();
+  keep_freed_memory(32 << 20, 64 << 20);
   ProgressLine progress;
   request.progress = [&](uint64_t done, uint64_t total) { progress.update(done, total); };
   const Advice advice = analysis::advise::advise(*report, request);

@@ -1,6 +1,5 @@
 #include "analysis/stats/stats.h"
 
-#include <malloc.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,6 +7,7 @@
 
 #include "analysis/compare/trend.h"
 #include "base/error.h"
+#include "base/heap.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "base/words.h"
@@ -83,14 +83,6 @@ void check_foldable(std::span<const std::string> reports) {
     throw Error("--format folded takes one report: add --report gpu_stacks, cpu_stacks or wait_stacks");
 }
 
-// Otherwise glibc gives each frame's columns back to the kernel, and faulting them in again takes a third of the time.
-void keep_freed_memory() {
-#ifdef __GLIBC__
-  mallopt(M_MMAP_THRESHOLD, 4 << 20);   // NOLINT(concurrency-mt-unsafe): no thread has been started
-  mallopt(M_TRIM_THRESHOLD, 32 << 20);  // NOLINT(concurrency-mt-unsafe)
-#endif
-}
-
 bool needs_only_gpu_work(const analysis::StatsRequest& request) {
   const auto is_of_gpu_work = [](std::string_view name) {
     return name == "kernels" || name == "copies" || name == "copy_sizes" || name == "memsets" || name == "memset_sizes";
@@ -100,7 +92,7 @@ bool needs_only_gpu_work(const analysis::StatsRequest& request) {
 }
 
 int run(const Options& options) {
-  keep_freed_memory();
+  keep_freed_memory(4 << 20, 32 << 20);
   const bool folded = options.format == "folded";
   const Format format = folded ? Format::kCsv : parse_format(options.format);  // either is one bare table
   analysis::StatsRequest request = parse_request(options, format);

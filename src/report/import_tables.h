@@ -17,26 +17,6 @@ namespace warpglass::report {
   C(world_size, Int, Row, "Ranks in the whole job")
 WARPGLASS_TABLE(Imports, 13, "imports", 1, WARPGLASS_IMPORTS, "One row for each imported file");
 
-#define WARPGLASS_COLLECTIVES(C) \
-  C(start_ns, Time, Row, "Start: of its kernel if it has a `device`, and otherwise of the call") \
-  C(end_ns, Time, Row, "End") \
-  C(operation, Text, Shape, "As its library calls it, in lower case: `allreduce`, `barrier` and so on") \
-  C(process, Process, Shape, "Its process") \
-  C(thread, Int, Shape, "The calling thread, if it is timed on the CPU") \
-  C(device, Device, Shape, "The GPU, if it is timed there") \
-  C(stream, Int, Shape, "CUDA stream") \
-  C(correlation, Int, Row, "With `process`, identifies its kernel and call") \
-  C(range, Id, Row, "Innermost range open at the call") \
-  C(range_path, Text, Shape, "Names of all ranges open at the call, joined by `/`") \
-  C(input_bytes, Int, Shape, "What this rank put in") \
-  C(output_bytes, Int, Shape, "What this rank got out") \
-  C(data_type, Text, Shape, "Type of the elements") \
-  C(group_name, Text, Shape, "The process group or communicator") \
-  C(group_size, Int, Shape, "Ranks in it") \
-  C(root, Int, Shape, "The root's rank in that group")
-WARPGLASS_TABLE(Collectives, 14, "collectives", 0, WARPGLASS_COLLECTIVES,
-                "Collective operations, once for each rank that took part");
-
 #define WARPGLASS_GPU_ANNOTATIONS(C) \
   C(start_ns, Time, Row, "Start") \
   C(end_ns, Time, Row, "End") \

@@ -5,6 +5,7 @@
 #include "report/counter_tables.h"
 #include "report/cpu_tables.h"
 #include "report/import_tables.h"
+#include "report/rank_tables.h"
 #include "report/source_tables.h"
 #include "report/tables.h"
 
@@ -18,6 +19,7 @@ std::span<const Table* const> all_tables() {
       &Allocations::kTable, &Migrations::kTable, &PageFaults::kTable, &ModuleLoads::kTable, &GpuSamples::kTable,
       &Overhead::kTable, &Windows::kTable, &Clocks::kTable, &Recordings::kTable, &Tags::kTable, &Processes::kTable,
       &Threads::kTable, &ResourceNames::kTable, &Devices::kTable, &Notes::kTable, &Messages::kTable,
+      &Communicators::kTable,
 
       &Measurements::kTable, &LaunchMetrics::kTable, &KernelMetrics::kTable, &RequestedMetrics::kTable,
       &GpuMetrics::kTable,

@@ -17,6 +17,9 @@ constexpr int64_t kNull = std::numeric_limits<int64_t>::min();
 // NULL in a row's text field is a view of nothing, which "" is not.
 constexpr bool is_null(std::string_view text) { return text.data() == nullptr; }
 
+// For a field that is NULL where there is nothing to say.
+constexpr std::string_view or_null(std::string_view text) { return text.empty() ? std::string_view() : text; }
+
 // Adding zero turns -0.0, whose bits are kNull, into 0.0.
 inline int64_t from_real(double value) { return std::bit_cast<int64_t>(value + 0.0); }
 inline double to_real(int64_t bits) { return std::bit_cast<double>(bits); }

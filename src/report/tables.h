@@ -51,7 +51,7 @@ WARPGLASS_TABLE(Tags, 2, "tags", 1, WARPGLASS_TAGS, "Labels given with `--tag`")
   C(cupti_version, Text, Row, "Version of the CUPTI library that traced it") \
   C(world_size, Int, Row, "Ranks in its whole job, as the launcher gave them")
 WARPGLASS_TABLE(Processes, 3, "processes", 1, WARPGLASS_PROCESSES,
-                "The program, and every process under it that used CUDA or NVTX; `exec` starts a new row");
+                "The program, and every process under it that used what was traced; `exec` starts a new row");
 
 #define WARPGLASS_THREADS(C) \
   C(process, Process, Row, "Its process") \
@@ -214,7 +214,7 @@ WARPGLASS_TABLE(ApiCalls, 20, "api_calls", 0, WARPGLASS_API_CALLS, "CUDA runtime
   C(parent, Id, Row, "The push/pop range that was innermost on its thread when it began") \
   WARPGLASS_SPAN(C) \
   C(name, Text, Shape, "Its message") \
-  C(kind, Text, Shape, "`nvtx`; `operator` for PyTorch's; `os` for a blocking call") \
+  C(kind, Text, Shape, "`nvtx`, `function`, `mpi`, `openmp` or `openacc`; `operator` for PyTorch's; `os` for a blocking call") \
   WARPGLASS_ANNOTATION(C) \
   C(style, Text, Shape, "`push_pop` or `start_end`") \
   C(depth, Int, Shape, "Push/pop ranges open on its thread when it began") \
@@ -223,7 +223,10 @@ WARPGLASS_TABLE(ApiCalls, 20, "api_calls", 0, WARPGLASS_API_CALLS, "CUDA runtime
   C(range_path, Text, Shape, "Names of the ranges open on its thread when it began, joined by `/`") \
   C(stack, Id, Shape, "Call stack of a blocking call, or Python stack of an operator") \
   C(shapes, Text, Shape, "Types and sizes of an operator's tensor arguments") \
-  C(module, Text, Shape, "As `gpu_operators.module`")
+  C(module, Text, Shape, "As `gpu_operators.module`") \
+  C(file, Text, Shape, "Source file of a function or a directive, where that is known") \
+  C(line, Int, Shape, "Its line") \
+  C(bytes, Int, Shape, "Bytes that an OpenACC transfer, or a one-sided or I/O call of MPI, moved")
 WARPGLASS_TABLE(Ranges, 21, "ranges", 0, WARPGLASS_RANGES,
                 "Annotated spans of CPU time that touch a recording window, and those in which a replayed graph "
                 "was captured");
@@ -348,17 +351,6 @@ WARPGLASS_TABLE(Windows, 32, "windows", 0, WARPGLASS_WINDOWS,
   C(unix_ns, Int, Row, "The host's wall clock at that time") \
   C(complete_ns, Time, Row, "Work launched before this time had been written")
 WARPGLASS_TABLE(Clocks, 33, "clocks", 0, WARPGLASS_CLOCKS, "A row for each time that the file was brought up to date");
-
-// ---- Tables with fixed names and columns that `record` does not fill ----
-
-#define WARPGLASS_MESSAGES(C) \
-  C(send_ns, Time, Row, "When it was sent") \
-  C(receive_ns, Time, Row, "When it was received") \
-  C(sender, Int, Shape, "World rank") \
-  C(receiver, Int, Shape, "World rank") \
-  C(tag, Int, Shape, "Message tag") \
-  C(bytes, Int, Shape, "Size")
-WARPGLASS_TABLE(Messages, 48, "messages", 0, WARPGLASS_MESSAGES, "Messages between ranks. Reserved: always empty");
 
 // clang-format on
 

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "report/import_tables.h"
+#include "report/rank_tables.h"
 
 namespace warpglass::analysis::advise {
 namespace {

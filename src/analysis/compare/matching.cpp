@@ -7,14 +7,13 @@
 
 #include "analysis/kernel/choose.h"
 #include "base/error.h"
+#include "base/text.h"
 
 namespace warpglass::analysis::compare {
 namespace {
 
 constexpr size_t kMostCandidates = 250'000;  // pairs that are tried in one family
 constexpr size_t kLeastNumbered = 3;
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 enum class Numbers : uint8_t { kAll, kEndingWords };
 

@@ -6,6 +6,7 @@
 
 #include "analysis/frame_groups.h"
 #include "analysis/time_order.h"
+#include "base/text.h"
 
 namespace warpglass::fronts {
 namespace {
@@ -77,12 +78,6 @@ size_t DeviceTitles::widest() const {
   size_t width = 0;
   for (const auto& [device, title] : titles_) width = std::max(width, title.size());
   return width;
-}
-
-std::string capitalised(std::string_view word) {
-  std::string text(word);
-  if (!text.empty() && text[0] >= 'a' && text[0] <= 'z') text[0] += 'A' - 'a';
-  return text;
 }
 
 analysis::Cell bytes_a_second(int64_t bytes, int64_t duration_ns) {

@@ -9,6 +9,7 @@
 
 #include "analysis/distribution.h"
 #include "analysis/filter.h"
+#include "base/text.h"
 
 namespace warpglass::fronts {
 
@@ -55,7 +56,6 @@ class DeviceTitles {
 };
 
 // "Pinned" for "pinned".
-std::string capitalised(std::string_view word);
 // NULL if either is missing, or no time passed.
 analysis::Cell bytes_a_second(int64_t bytes, int64_t duration_ns);
 // NULL if either is.

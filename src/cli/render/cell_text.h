@@ -1,6 +1,7 @@
 // One cell as people read it.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,13 @@ std::string approximate(const std::string& text);
 
 // The terminal columns that valid UTF-8 takes.
 size_t display_width(std::string_view text);
+
+// The blanks that fill `text` up to `width`.
+inline std::string padding(std::string_view text, size_t width) {
+  return std::string(width - std::min(width, display_width(text)), ' ');
+}
+
+inline std::string without_trailing_blanks(std::string line) { return line.erase(line.find_last_not_of(' ') + 1); }
 
 // Valid UTF-8 in at most `width` terminal columns, with "…" for what was cut from the end or the middle.
 std::string cut_end(std::string_view text, size_t width);

@@ -13,8 +13,6 @@ constexpr size_t kGap = 2;
 constexpr size_t kNarrowestRemark = 36;
 constexpr size_t kWidthOffATerminal = 130;
 
-std::string padding(std::string_view text, size_t width) { return std::string(width - display_width(text), ' '); }
-
 // The width of the labels, and then of each column of values.
 std::vector<size_t> widths_of(const Page::Row* headings, const std::vector<Page::Row>& rows) {
   std::vector<size_t> widths(1);
@@ -41,8 +39,6 @@ std::string aligned(const Page::Row& row, const std::vector<size_t>& widths) {
   return line;
 }
 
-std::string trimmed(std::string line) { return line.erase(line.find_last_not_of(' ') + 1); }
-
 }  // namespace
 
 Page::Page(Output& output) : output_(output), width_(output.width() == 0 ? kWidthOffATerminal : output.width()) {}
@@ -59,12 +55,12 @@ void Page::note(std::string_view text) {
 void Page::rows(const Row* headings, const std::vector<Row>& rows) {
   const std::vector<size_t> widths = widths_of(headings, rows);
   if (headings != nullptr)
-    output_.buffer() += styled(trimmed(aligned(*headings, widths)), kDim, output_.has_colour()) + '\n';
+    output_.buffer() += styled(without_trailing_blanks(aligned(*headings, widths)), kDim, output_.has_colour()) + '\n';
   for (const Row& row : rows) {
     const std::string line = aligned(row, widths);
     const size_t beside = display_width(line) + kGap;
     const bool fits_beside = !row.remark.empty() && beside + kNarrowestRemark <= width_;
-    output_.buffer() += fits_beside ? line : trimmed(line) + '\n';
+    output_.buffer() += fits_beside ? line : without_trailing_blanks(line) + '\n';
     if (row.remark.empty()) continue;
     output_.buffer().append(fits_beside ? kGap : 2 * kIndent, ' ');
     write(row.remark, fits_beside ? beside : 2 * kIndent, kDim);

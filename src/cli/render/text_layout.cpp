@@ -32,13 +32,7 @@ bool is_hidden(const ResultColumn& column) {
 std::string heading_of(const ResultColumn& column) {
   return printable(column.heading.empty() ? column.name : column.heading);
 }
-std::string padding(std::string_view text, size_t width) {
-  return std::string(width - std::min(width, display_width(text)), ' ');
-}
-std::string end_line(std::string line) {
-  line.erase(line.find_last_not_of(' ') + 1);
-  return line + '\n';
-}
+std::string end_line(std::string line) { return without_trailing_blanks(std::move(line)) + '\n'; }
 
 // A heading, and then a field for each row.
 using Fields = std::vector<std::string>;

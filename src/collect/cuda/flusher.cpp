@@ -29,7 +29,6 @@ class Flusher {
   Flusher(Tracer& tracer, const Driver& driver) : tracer_(tracer), driver_(driver) {}
 
   void run() {
-    pthread_setname_np(pthread_self(), "warpglass");
     CallTracer::ignore_this_thread();
     tracer_.translator().set_own_thread(this_thread());
     while (!is_last_thread()) {

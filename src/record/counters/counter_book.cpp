@@ -36,9 +36,7 @@ int64_t whole_graph_class(int64_t process, uint32_t graph) {
 
 CounterBook::CounterBook(const Options& options, Router& router)
     : options_(options), router_(router), columns_(std::make_shared<MetricColumns>(options.plan)) {
-  const auto or_null = [](const std::string& text) {
-    return text.empty() ? std::string_view() : std::string_view(text);
-  };
+  using report::or_null;
   for (const metrics::Named& named : options.plan.named) {
     router.define(
         report::RequestedMetrics::Row{named.name, kNull, or_null(named.formula), 1, or_null(named.unavailable)});

@@ -19,7 +19,7 @@ using report::Locations;
 constexpr size_t kMostStacksKept = 1'000'000;
 constexpr size_t kMostNamesInANote = 4;
 
-std::string_view or_null(const std::string& text) { return text.empty() ? std::string_view() : text; }
+using report::or_null;
 
 // Missing names are worth a word only in the user's own binaries.
 class Shortcomings {

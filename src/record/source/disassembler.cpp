@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "base/error.h"
+#include "base/text.h"
 
 namespace warpglass::record {
 namespace {
@@ -18,11 +19,6 @@ constexpr size_t kNone = std::string_view::npos;
 std::string variable(const char* name) {
   const char* value = std::getenv(name);
   return value == nullptr ? "" : value;
-}
-
-std::string_view trimmed(std::string_view text, std::string_view from_end = " \t") {
-  text.remove_prefix(std::min(text.size(), text.find_first_not_of(" \t")));
-  return text.substr(0, text.find_last_not_of(from_end) + 1);
 }
 
 // A line is code, and then perhaps "// | GPR | PRED | ..." with counts of live registers.

@@ -12,7 +12,7 @@ namespace {
 
 using report::kNull;
 
-std::string_view or_null(const std::string& text) { return text.empty() ? std::string_view() : text; }
+using report::or_null;
 
 class FunctionWriter {
  public:

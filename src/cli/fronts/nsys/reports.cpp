@@ -8,6 +8,7 @@
 #include "formats/export/timeline/names.h"
 #include "metrics/names.h"
 #include "report/import_tables.h"
+#include "report/rank_tables.h"
 
 namespace warpglass::fronts::nsys {
 namespace {

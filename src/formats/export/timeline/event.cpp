@@ -7,6 +7,7 @@
 #include <cctype>
 #include <cmath>
 
+#include "base/text.h"
 #include "formats/conventions/kineto.h"
 #include "report/counter_tables.h"
 #include "report/import_tables.h"
@@ -16,19 +17,15 @@ namespace {
 
 using namespace report;
 
-std::string capitalised(std::string_view memory) {
-  std::string word(memory.empty() ? "unknown" : memory);
-  word[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(word[0])));
-  return word;
-}
+std::string memory_word(std::string_view memory) { return capitalised(memory.empty() ? "unknown" : memory); }
 
 std::string composed_name(const Event& event) {
   if (event.is<Copies>()) {
     return fmt::format("Memcpy {} ({} -> {})", event.text(Copies::direction),
-                       capitalised(event.text(Copies::source_memory)),
-                       capitalised(event.text(Copies::destination_memory)));
+                       memory_word(event.text(Copies::source_memory)),
+                       memory_word(event.text(Copies::destination_memory)));
   }
-  if (event.is<Memsets>()) return fmt::format("Memset ({})", capitalised(event.text(Memsets::memory)));
+  if (event.is<Memsets>()) return fmt::format("Memset ({})", memory_word(event.text(Memsets::memory)));
   if (event.is<GraphLaunches>()) {
     const int64_t graph = event.value(GraphLaunches::graph);
     return graph == kNull ? "graph" : fmt::format("graph {}", graph);

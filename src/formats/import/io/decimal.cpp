@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/text.h"
 #include "report/schema.h"
 
 namespace warpglass::importer {
@@ -12,8 +13,6 @@ namespace {
 using report::kNull;
 
 constexpr uint64_t kLargest = std::numeric_limits<int64_t>::max();
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 // A number as `digits` times 10^`exponent`.
 struct Decimal {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "formats/import/run/run_builder.h"
+#include "report/rank_tables.h"
 
 namespace warpglass::importer {
 

@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "report/import_tables.h"
+#include "report/rank_tables.h"
 #include "report/tables.h"
 
 namespace warpglass::importer {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "formats/import/io/decimal.h"
 
 namespace warpglass::importer {
@@ -29,11 +30,6 @@ void clean(std::string& line) {
 }
 
 }  // namespace
-
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-  return text.substr(0, text.find_last_not_of(" \t") + 1);
-}
 
 // The rest of a line past the limit is dropped: no table has one, but a program's output may.
 bool Lines::read_line() {

@@ -5,12 +5,11 @@
 #include <string>
 #include <string_view>
 
+#include "base/text.h"
 #include "formats/import/io/byte_stream.h"
 #include "report/schema.h"
 
 namespace warpglass::importer {
-
-std::string_view trimmed(std::string_view text);
 
 // What the profiler has said so far, in lines that start as "==PROF==" or "==1234==" do.
 struct Remarks {

@@ -7,6 +7,7 @@
 
 #if WARPGLASS_HAVE_OTF2
 #include "formats/import/otf2/library.h"
+#include "report/rank_tables.h"
 #endif
 
 namespace warpglass::testing {
