@@ -25,6 +25,7 @@ add_subdirectory(src/metrics)
 add_subdirectory(src/record)
 add_subdirectory(src/analysis)
 add_subdirectory(src/formats)
+add_subdirectory(src/serve)
 add_subdirectory(src/cli)
 include(cmake/Programs.cmake)
 

@@ -1,0 +1,2 @@
+warpglass_library(warpglass_serve)
+target_link_libraries(warpglass_serve PUBLIC warpglass_analysis)

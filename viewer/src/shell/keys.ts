@@ -1,0 +1,23 @@
+// Keys that work wherever the focus is, unless the user is typing.
+import { useEffect, useRef } from 'preact/hooks';
+
+export function isShortcut(event: KeyboardEvent): boolean {
+  const typing = (event.target as Element).closest?.('input, textarea, select');
+  return !typing && !event.ctrlKey && !event.metaKey && !event.altKey && !event.defaultPrevented;
+}
+
+/** By KeyboardEvent.key. The shell has the digits, `t` and `?`. */
+export function useKeys(actions: Record<string, (() => void) | undefined>): void {
+  const latest = useRef(actions);
+  latest.current = actions;
+  useEffect(() => {
+    const pressed = (event: KeyboardEvent) => {
+      const action = latest.current[event.key];
+      if (!action || !isShortcut(event)) return;
+      event.preventDefault();
+      action();
+    };
+    addEventListener('keydown', pressed);
+    return () => removeEventListener('keydown', pressed);
+  }, []);
+}

@@ -1,0 +1,7 @@
+// What pages are built from.
+import './widgets.css';
+
+export { Card, Empty, Loaded, Notes, Notice, Prose, Segmented, Tiles } from './blocks';
+export { DataTable } from './data-table';
+export { hideTip, showTip, tip } from './tip';
+export { useSize } from './size';
