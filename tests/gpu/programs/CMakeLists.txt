@@ -9,6 +9,7 @@ target_link_libraries(scenarios PRIVATE deps::cuda_headers deps::nvtx_headers Th
 # Otherwise it would look for the driver among the toolkit's stubs.
 set_target_properties(scenarios PROPERTIES SKIP_BUILD_RPATH ON)
 
+add_subdirectory(faults faults.dir)
 add_subdirectory(source)
 
 add_executable(launch_sites launch_sites.cu)
