@@ -7,8 +7,8 @@ install(TARGETS warpglass RUNTIME_DEPENDENCY_SET libraries RUNTIME DESTINATION b
 if(TARGET warpglass_collect)
   add_dependencies(programs warpglass_collect)
   # It is loaded into other people's programs, and must not change where they find their libraries.
-  set_target_properties(warpglass_collect warpglass_shim PROPERTIES SKIP_BUILD_RPATH ON)
-  install(TARGETS warpglass_collect warpglass_shim LIBRARY DESTINATION lib)
+  set_target_properties(warpglass_collect PROPERTIES SKIP_BUILD_RPATH ON)
+  install(TARGETS warpglass_collect LIBRARY DESTINATION lib)
 endif()
 
 if(WARPGLASS_CONDA_PREFIX)

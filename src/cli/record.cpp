@@ -2,6 +2,8 @@
 
 #include <sys/prctl.h>
 
+#include <algorithm>
+#include <array>
 #include <charconv>
 #include <csignal>
 #include <filesystem>
@@ -12,6 +14,7 @@
 #include "cli/commands.h"
 #include "cli/record_counters.h"
 #include "cli/record_cpu.h"
+#include "cli/record_regions.h"
 #include "cli/record_source.h"
 #include "cli/render/progress.h"
 #include "cli/summary.h"
@@ -22,6 +25,7 @@ namespace {
 struct Given {
   record::Options options;
   CpuFlags cpu;
+  RegionFlags regions;
   std::vector<std::string> trace;
   std::vector<std::string> tags;
   std::string graphs = "nodes";
@@ -33,20 +37,29 @@ struct Given {
 };
 
 record::Sources parse_sources(const std::vector<std::string>& lists) {
+  constexpr auto kWords =
+      std::to_array<std::string_view>({"cuda", "nvtx", "api", "all", "torch", "mpi", "openmp", "openacc", "functions"});
   record::Sources named{false, false, false};
   for (const std::string& list : lists) {
     std::istringstream items(list + ',');
     for (std::string item; std::getline(items, item, ',');) {
-      if (item != "cuda" && item != "nvtx" && item != "api" && item != "all" && item != "torch") {
-        throw Error("--trace: '{}' is not a source; choose from cuda, nvtx, api and all, or add torch", item);
+      if (std::ranges::count(kWords, item) == 0) {
+        throw Error(
+            "--trace: '{}' is not a source; choose from cuda, nvtx, api and all, or add torch, mpi, openmp, openacc "
+            "and functions",
+            item);
       }
       named.cuda |= item == "cuda" || item == "all";
       named.nvtx |= item == "nvtx" || item == "all";
       named.every_call |= item == "api" || item == "all";
       named.torch |= item == "torch";
+      named.mpi |= item == "mpi";
+      named.openmp |= item == "openmp";
+      named.openacc |= item == "openacc";
+      named.functions |= item == "functions";
     }
   }
-  if (!named.cuda && !named.nvtx) named.cuda = named.nvtx = true;
+  if (!named.cuda && !named.nvtx && !named.any_regions()) named.cuda = named.nvtx = true;
   named.cuda |= named.every_call;
   return named;
 }
@@ -87,6 +100,7 @@ record::Options read_options(const Given& given) {
   if (options.command.empty()) throw Error("no program was given; write `warpglass record -- ./app ARGUMENTS`");
   options.sources = parse_sources(given.trace);
   options.cpu = given.cpu.read(options.sources);
+  options.regions = given.regions.read(options.sources);
   if (given.graphs != "nodes" && given.graphs != "whole")
     throw Error("--graphs: '{}' is neither nodes nor whole", given.graphs);
   options.whole_graphs = given.graphs == "whole";
@@ -154,12 +168,14 @@ void declare(Arguments& arguments, Given& given) {
   arguments.repeated("--tag", "KEY=VALUE", given.tags, "Label the run; may be repeated");
   arguments.repeated(
       "--trace", "LIST", given.trace,
-      "cuda, nvtx (both by default); api adds every CUDA call; all for these three; torch adds PyTorch's operators");
+      "cuda, nvtx (both by default); api adds every CUDA call; all for these three; torch adds PyTorch's operators; "
+      "mpi, openmp, openacc, functions");
   arguments.option("--graphs", "nodes|whole", given.graphs,
                    "Time each node of a CUDA graph (default), or each launch as one event");
   arguments.repeated("--sample-interval", "TIME", given.sample_interval,
                      "Between samples of clocks, power and temperature (default 100ms; 0 for none)");
   given.cpu.declare(arguments);
+  given.regions.declare(arguments);
   given.counters.declare(arguments);
   declare_source_flags(arguments, options.source);
   arguments.repeated("--delay", "TIME", given.delay, "Begin recording this long after the start, as in 30s or 500ms");

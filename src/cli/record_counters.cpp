@@ -15,20 +15,6 @@ namespace {
 // An environment variable carries their names.
 constexpr size_t kMostCounters = 1500;
 
-void check_patterns(const std::vector<std::string>& patterns, std::string_view option) {
-  for (const std::string& pattern : patterns) {
-    regex_t compiled{};
-    const int error = regcomp(&compiled, pattern.c_str(), REG_EXTENDED | REG_NOSUB);
-    std::array<char, 128> why{};
-    regerror(error, &compiled, why.data(), why.size());
-    if (error != 0) {
-      throw Error("{}: '{}' is not a regular expression ({}); put a backslash before ( [ * or + to mean the character",
-                  option, pattern, why.data());
-    }
-    regfree(&compiled);
-  }
-}
-
 std::vector<std::string> parse_devices(const std::vector<std::string>& lists) {
   std::vector<std::string> ordinals;
   for (const std::string& list : lists) {
@@ -49,6 +35,20 @@ int64_t at_least(int64_t least, const std::optional<int64_t>& given, std::string
 }
 
 }  // namespace
+
+void check_patterns(const std::vector<std::string>& patterns, std::string_view option) {
+  for (const std::string& pattern : patterns) {
+    regex_t compiled{};
+    const int error = regcomp(&compiled, pattern.c_str(), REG_EXTENDED | REG_NOSUB);
+    std::array<char, 128> why{};
+    regerror(error, &compiled, why.data(), why.size());
+    if (error != 0) {
+      throw Error("{}: '{}' is not a regular expression ({}); put a backslash before ( [ * or + to mean the character",
+                  option, pattern, why.data());
+    }
+    regfree(&compiled);
+  }
+}
 
 void CounterFlags::declare(Arguments& arguments) {
   arguments.flag_with_value("--counters", "basic", request_.set,

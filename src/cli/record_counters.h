@@ -31,4 +31,7 @@ class CounterFlags {
   std::string cache_, replay_;
 };
 
+// Throws Error unless each is a POSIX extended regular expression.
+void check_patterns(const std::vector<std::string>& patterns, std::string_view option);
+
 }  // namespace warpglass::cli

@@ -31,6 +31,7 @@ constexpr size_t kMaxRememberedNames = 10'000;
 struct Attachment {
   std::recursive_mutex mutex;
   std::map<std::pair<spool::Named, uint64_t>, std::string> names;
+  size_t other_names = 0;  // than sites, which have a limit of their own
   bool tried = false;
   bool forked = false;
 };
@@ -180,7 +181,9 @@ void define_name(spool::Named kind, uint64_t id, std::string_view name) {
   emit(spool::Name{kind, id}, name);
   Attachment& attachment = immortal<Attachment>();
   const std::lock_guard lock(attachment.mutex);
-  if (attachment.names.size() < kMaxRememberedNames) attachment.names[{kind, id}] = name;
+  const bool is_site = kind == spool::Named::kSite;
+  if (!is_site && attachment.other_names >= kMaxRememberedNames) return;
+  if (attachment.names.insert_or_assign({kind, id}, std::string(name)).second && !is_site) ++attachment.other_names;
 }
 
 void announce_exit() {

@@ -22,9 +22,12 @@ constexpr int64_t kRetryNs = 200'000;
 // Until `record` frees a chunk beyond this count, events are dropped without waiting.
 std::atomic<int64_t> gave_up_at_freed = -1;
 
-// The lowest free chunk, so that few pages are ever touched.
-spool::Chunk* claim_chunk(Spool& spool) {
-  for (uint32_t index = 0; index < spool::kChunkCount; ++index) {
+// One that was used before if there is any, so that few pages are ever touched. Chunks are freed in the order in which
+// they were filled, so the search goes round from `first`.
+spool::Chunk* claim_chunk(Spool& spool, uint32_t first) {
+  const uint32_t used = std::min<uint32_t>(spool.chunks_touched, spool::kChunkCount);
+  for (uint32_t step = 0; step < spool::kChunkCount; ++step) {
+    const uint32_t index = step < used ? (first + step) % used : step;
     std::atomic<ChunkState>& state = spool.chunks[index].state;
     ChunkState expected = ChunkState::kFree;
     if (state.load(std::memory_order_relaxed) != expected ||
@@ -44,7 +47,7 @@ spool::Chunk* wait_for_chunk(Spool& spool) {
   for (int64_t waited = 0; waited < kPatienceNs; waited += kRetryNs) {
     const int64_t before = spool::now();
     spool::wait_for_change(spool.chunks_freed, freed, kRetryNs);
-    if (spool::Chunk* chunk = claim_chunk(spool)) return chunk;
+    if (spool::Chunk* chunk = claim_chunk(spool, 0)) return chunk;
     // A long gap means that we were stopped too, as by Ctrl-Z.
     waited += std::min(spool::now() - before, 10 * kRetryNs) - kRetryNs;
     if (const uint32_t latest = spool.chunks_freed; std::exchange(freed, latest) != latest) waited = 0;
@@ -104,7 +107,7 @@ bool Lane::take_chunk() {
   if (spool == nullptr) return false;
   seal();
   const bool gave_up = gave_up_at_freed == spool->chunks_freed;
-  chunk_ = gave_up ? nullptr : claim_chunk(*spool);
+  chunk_ = gave_up ? nullptr : claim_chunk(*spool, next_chunk_);
   const int64_t wait_start = chunk_ == nullptr && !gave_up ? spool::now() : 0;
   if (wait_start != 0) chunk_ = wait_for_chunk(*spool);
   if (chunk_ == nullptr) return count_loss();
@@ -113,12 +116,14 @@ bool Lane::take_chunk() {
   chunk_->sequence = ++spool->next_sequence;
   if (id_ == 0) id_ = chunk_->sequence;
   chunk_->lane = id_;
-  chunk_->thread = this_thread();
+  const bool own_thread = begun_;  // only a thread's own is; a signal handler must not touch thread_lane
+  if (!own_thread || thread_ == 0) thread_ = this_thread();
+  chunk_->thread = thread_;
   chunk_->state.store(ChunkState::kOpen, std::memory_order_release);
-  cursor_ = spool->data[chunk_ - spool->chunks.data()].data();
+  next_chunk_ = chunk_ - spool->chunks.data();
+  cursor_ = spool->data[next_chunk_++].data();
   room_ = spool::kChunkBytes;
 
-  const bool own_thread = begun_;  // only a thread's own is; a signal handler must not touch thread_lane
   if (own_thread) seal_at_thread_exit();
   if (wait_start != 0) {
     write(spool::Delay{wait_start, spool::now(), spool::Cause::kBacklog, chunk_->thread, 0, own_thread}, {},
@@ -127,16 +132,16 @@ bool Lane::take_chunk() {
   return true;
 }
 
-bool Lane::write_front_of(std::string_view& text, int64_t time) {
+std::string_view Lane::write_front_of(std::string_view text, int64_t time) {
   if (text.size() > spool::kMaxText) {
     text = text.substr(0, spool::kMaxText);
     write(spool::Trouble{spool::Problem::kNameTruncated, 1}, {}, time);
   }
   for (bool first = true; text.size() > spool::kMaxEventText; first = false) {
-    if (!write(spool::TextPart{first}, text.substr(0, spool::kMaxEventText), time)) return false;
+    if (!write(spool::TextPart{first}, text.substr(0, spool::kMaxEventText), time)) return {};
     text.remove_prefix(spool::kMaxEventText);
   }
-  return true;
+  return text;
 }
 
 }  // namespace warpglass::collect

@@ -1,15 +1,20 @@
 // Writing events. The usual path is a bounds check, two copies and one store: no lock, allocation or system call.
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 #include <string_view>
 
+#include "collect/cycle_clock.h"
 #include "spool/events.h"
 #include "spool/layout.h"
 
 namespace warpglass::collect {
 
 int32_t this_thread();
+
+// What a thread does once, before its first event is timed: in a forked child, that includes attaching.
+void begin_thread_lane();
 
 // One ordered stream of events, used by one thread at a time.
 class Lane {
@@ -27,6 +32,25 @@ class Lane {
     return written;
   }
 
+  // For a thread's own lane. Timed by the cycle counter, so up to some 20 ns early, but never before the lane's last
+  // event: use it only where no other thread's event must come first by less. Returns the time, or 0 if it was lost.
+  template <class Event>
+  int64_t emit_now(const Event& event, std::string_view text = {}) {
+    if (!begun_) [[unlikely]]
+      begin_thread_lane();
+    if (writing_) [[unlikely]]
+      return count_loss();
+    writing_ = true;
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    const int64_t time = std::max(clock_.now(), latest_time_);
+    const bool written = write(event, text, time);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    writing_ = false;
+    return written ? time : 0;
+  }
+
+  int64_t latest_time() const { return latest_time_; }
+
   // Lets `record` reuse the chunk once it has read it.
   void seal();
 
@@ -36,29 +60,42 @@ class Lane {
   friend void begin_thread_lane();
 
   template <class Event>
-  bool write(const Event& event, std::string_view text, int64_t time) {
-    if (text.size() > spool::kMaxEventText && !write_front_of(text, time)) return false;
+  [[gnu::always_inline]] bool write(const Event& event, std::string_view text, int64_t time) {
+    if (text.size() > spool::kMaxEventText) [[unlikely]] {
+      text = write_front_of(text, time);
+      if (text.empty()) return false;
+    }
     constexpr size_t kFixedSize = sizeof(spool::EventHeader) + spool::padded(sizeof event);
     const size_t size = kFixedSize + spool::padded(text.size());
-    if (size > room_ && !take_chunk()) return false;
+    if (size > room_ && !take_chunk()) [[unlikely]]
+      return false;
+    char* const at = cursor_;
+    const size_t room = room_ - size;
+    spool::Chunk* const chunk = chunk_;
+    cursor_ = at + size;
+    room_ = room;
+    latest_time_ = time;
     const spool::EventHeader header{spool::kTypeOf<Event>, sizeof event, static_cast<uint32_t>(text.size()), time};
-    std::memcpy(cursor_, &header, sizeof header);
-    std::memcpy(cursor_ + sizeof header, &event, sizeof event);
-    text.copy(cursor_ + kFixedSize, text.size());
-    cursor_ += size;
-    room_ -= size;
-    chunk_->published_bytes.store(static_cast<uint32_t>(spool::kChunkBytes - room_), std::memory_order_release);
+    std::memcpy(at, &header, sizeof header);
+    std::memcpy(at + sizeof header, &event, sizeof event);
+    text.copy(at + kFixedSize, text.size());
+    chunk->published_bytes.store(static_cast<uint32_t>(spool::kChunkBytes - room), std::memory_order_release);
     return true;
   }
 
   static bool count_loss();
-  bool write_front_of(std::string_view& text, int64_t time);
+  // Returns the rest, or nothing if a part was lost.
+  std::string_view write_front_of(std::string_view text, int64_t time);
   bool take_chunk();
 
   char* cursor_ = nullptr;
   size_t room_ = 0;
   spool::Chunk* chunk_ = nullptr;
+  int64_t latest_time_ = 0;
+  CycleClock clock_;
   uint64_t id_ = 0;
+  uint32_t next_chunk_ = 0;
+  int32_t thread_ = 0;
   bool begun_ = false;
   bool writing_ = false;
 };
@@ -67,9 +104,6 @@ extern constinit thread_local Lane thread_lane;
 
 // In a forked child, whose lane points into its parent's spool.
 void forget_thread_lane();
-
-// What a thread does once, before its first event is timed: in a forked child, that includes attaching.
-void begin_thread_lane();
 
 template <class Event>
 bool emit(const Event& event, std::string_view text = {}) {

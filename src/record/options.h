@@ -17,6 +17,12 @@ struct Sources {
   bool nvtx = true;
   bool every_call = false;
   bool torch = false;
+  bool mpi = false;
+  bool openmp = false;
+  bool openacc = false;
+  bool functions = false;
+
+  bool any_regions() const { return mpi || openmp || openacc || functions; }
 };
 
 // When to record. With nothing set, from start to end.
@@ -46,6 +52,13 @@ struct CpuOptions {
   int64_t wait_threshold_ns = 100 * kMicrosecond;
 };
 
+struct RegionOptions {
+  bool llvm_openmp = false;
+  std::string functions;  // a POSIX extended pattern, or empty
+  std::string excluded_functions;
+  int64_t mute_below_ns = kMicrosecond;
+};
+
 struct Options {
   std::vector<std::string> command;
   std::string output = "report%i";
@@ -55,6 +68,7 @@ struct Options {
   bool whole_graphs = false;
   WindowOptions windows;
   CpuOptions cpu;
+  RegionOptions regions;
   spool::Measuring measuring;
   metrics::Plan plan;  // its counters are those of `measuring`
   SourceOptions source;

@@ -30,8 +30,17 @@ constexpr int64_t kAlarmPeriodNs = 30 * kSecond;
 constexpr int64_t kOrphanPatienceNs = 200 * kMillisecond;
 
 std::string sources_text(const Sources& sources) {
-  std::string text = fmt::format("{}{}{}{}", sources.cuda ? ",cuda" : "", sources.nvtx ? ",nvtx" : "",
-                                 sources.every_call ? ",api" : "", sources.torch ? ",torch" : "");
+  std::string text;
+  for (const auto& [traced, word] : {std::pair(sources.cuda, ",cuda"),
+                                     {sources.nvtx, ",nvtx"},
+                                     {sources.every_call, ",api"},
+                                     {sources.torch, ",torch"},
+                                     {sources.mpi, ",mpi"},
+                                     {sources.openmp, ",openmp"},
+                                     {sources.openacc, ",openacc"},
+                                     {sources.functions, ",functions"}}) {
+    if (traced) text += word;
+  }
   return text.substr(1);
 }
 

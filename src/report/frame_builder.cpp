@@ -37,6 +37,11 @@ void FrameBuilder::add(const void* row) {
   shapes_.push_back(repeats ? shapes_.back() : shape_values_.intern(key));
 }
 
+void FrameBuilder::add_with_shape(const void* row, uint32_t shape) {
+  for (Source& source : row_sources_) row_values_.push_back(value_of(source, static_cast<const char*>(row)));
+  shapes_.push_back(shape);
+}
+
 bool FrameBuilder::full() const { return rows() >= kMaxFrameRows / 2 || strings_.bytes().size() >= kMaxFrameBytes / 4; }
 
 Frame FrameBuilder::take(int64_t& next_id) {

@@ -15,6 +15,9 @@ class FrameBuilder {
 
   // `row` points to the table's Row. Its text is copied, and cut at the format's limit.
   void add(const void* row);
+  // For a row with the shape of an earlier one in this frame.
+  void add_with_shape(const void* row, uint32_t shape);
+  uint32_t latest_shape() const { return shapes_.back(); }
 
   size_t rows() const { return shapes_.size(); }
   bool full() const;

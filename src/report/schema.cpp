@@ -6,6 +6,7 @@
 #include "report/cpu_tables.h"
 #include "report/import_tables.h"
 #include "report/rank_tables.h"
+#include "report/region_tables.h"
 #include "report/source_tables.h"
 #include "report/tables.h"
 
@@ -29,7 +30,7 @@ std::span<const Table* const> all_tables() {
       &SourceText::kTable,
 
       &Imports::kTable, &Collectives::kTable, &GpuAnnotations::kTable, &CounterSamples::kTable, &PrintedMetrics::kTable,
-      &Stacks::kTable, &Locations::kTable, &CpuSamples::kTable, &GpuOperators::kTable,
+      &Stacks::kTable, &Locations::kTable, &CpuSamples::kTable, &GpuOperators::kTable, &MutedFunctions::kTable,
   };
   // clang-format on
   return kTables;

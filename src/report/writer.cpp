@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <atomic>
 #include <cerrno>
 
 #include "base/error.h"
@@ -12,12 +13,33 @@ namespace warpglass::report {
 void Writer::add(const Table& table, const Key& key, const void* row) {
   FrameBuilder& builder = builders_.try_emplace(key, table).first->second;
   builder.add(row);
-  if (builder.full()) sink_(builder.take(*next_id_));
+  if (builder.full()) hand_over(builder);
+}
+
+void Writer::add(const Table& table, int64_t process, const void* row, Hint& hint) {
+  if (hint.generation == generation_) [[likely]] {
+    hint.builder->add_with_shape(row, hint.shape);
+  } else {
+    FrameBuilder& builder = builders_.try_emplace({table.id, process, false}, table).first->second;
+    builder.add(row);
+    hint = {generation_, &builder, builder.latest_shape()};
+  }
+  if (hint.builder->full()) hand_over(*hint.builder);
+}
+
+uint64_t Writer::next_generation() {
+  static std::atomic<uint64_t> last = 0;
+  return ++last;
+}
+
+void Writer::hand_over(FrameBuilder& builder) {
+  generation_ = next_generation();
+  sink_(builder.take(*next_id_));
 }
 
 void Writer::flush() {
   for (auto& [key, builder] : builders_) {
-    if (builder.rows() > 0) sink_(builder.take(*next_id_));
+    if (builder.rows() > 0) hand_over(builder);
   }
   builders_.clear();
 }

@@ -33,6 +33,18 @@ class Writer {
     add(kTable, key, &row);
   }
 
+  // Where a row went, so that another with the same shape can follow at once. The caller resets it if that changes.
+  struct Hint {
+    uint64_t generation = 0;
+    FrameBuilder* builder = nullptr;
+    uint32_t shape = 0;
+  };
+  template <class Row>
+  void add(const Row& row, Hint& hint) {
+    if (row.end_ns - row.start_ns > kLongEventNs) return add(row);
+    add(Row::Owner::kTable, row.process, &row, hint);
+  }
+
   // `row` points to the definition table's Row.
   void add_definition(const Table& table, const void* row) { add(table, {table.id, kNull, false}, row); }
 
@@ -47,7 +59,11 @@ class Writer {
   static constexpr int64_t kLongEventNs = 2'000'000'000;
 
   void add(const Table& table, const Key& key, const void* row);
+  void add(const Table& table, int64_t process, const void* row, Hint& hint);
+  void hand_over(FrameBuilder& builder);
+  static uint64_t next_generation();
 
+  uint64_t generation_ = next_generation();  // unique among writers; a new one makes all hints stale
   FrameSink sink_;
   std::map<Key, FrameBuilder> builders_;
   std::shared_ptr<int64_t> next_id_;

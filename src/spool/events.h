@@ -10,6 +10,7 @@
 
 #include "spool/counter_events.h"
 #include "spool/cpu_events.h"
+#include "spool/region_events.h"
 #include "spool/source_events.h"
 
 namespace warpglass::spool {
@@ -60,6 +61,7 @@ enum class Problem : uint32_t {
   kRestoreFailed,
   kBudgetSpent,
   kGpuMetricsLost,
+  kNoOpenMpTools,
 };
 
 // Text: any detail for the message.
@@ -111,6 +113,7 @@ enum class Named : uint32_t {
   kCall,
   kFunction,     // in a cubin, mangled
   kStallReason,  // as CUPTI names it
+  kSite,
 };
 
 // Text: the name.
@@ -143,6 +146,10 @@ struct StructuredPayload {};
 // Each carries its depth in the domain, so that a lost event cannot pair the others wrongly.
 struct Push {
   Annotation annotation;
+  uint32_t depth;
+};
+// Text: the message. It is in the default domain, and has no attributes.
+struct PlainPush {
   uint32_t depth;
 };
 // Text, here and in RangeEnd: JSON, with more fields for the payload.
@@ -323,7 +330,8 @@ using AnyEvent =
                  NodeCloned, NodeDestroyed, Watermark, Kernel, Copy, Memset, WholeGraph, Call, Sync, EventRecord,
                  Allocation, Migration, PageFault, CubinPiece, PcSamples, SamplingTotals, InstructionCounts,
                  CountedLaunch, CodeDefined, StackDefined, CpuSample, Wait, OperatorBegin, OperatorEnd, CpuTrouble,
-                 Holding, Chosen, Measured, CountersMissing, NodeUnrolled, GpuMetrics>;
+                 Holding, Chosen, Measured, CountersMissing, NodeUnrolled, GpuMetrics, PlainPush, Enter, Leave,
+                 LeaveWithBytes, Detail, Muted>;
 
 template <class Event>
 constexpr uint16_t kTypeOf = AnyEvent(std::in_place_type<Event>).index();

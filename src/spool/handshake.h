@@ -25,6 +25,10 @@ enum Flag : uint32_t {
   kSampleCpu = 1 << 16,
   kLaunchStacks = 1 << 17,
   kTraceTorch = 1 << 18,
+  kCycleCounter = 1 << 19,  // it runs evenly, and alike on all cores
+  kTraceMpi = 1 << 20,
+  kTraceOpenMp = 1 << 21,
+  kTraceOpenAcc = 1 << 22,
 };
 
 // The one message sent on each connection to the socket, which is SOCK_SEQPACKET.

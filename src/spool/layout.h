@@ -20,7 +20,7 @@
 
 namespace warpglass::spool {
 
-constexpr uint64_t kProtocol = 0x5747'5350'0000'0001;
+constexpr uint64_t kProtocol = 0x5747'5350'0000'0002;
 constexpr size_t kChunkBytes = size_t{16} << 10;
 constexpr size_t kChunkCount = 2048;  // pages are touched only as far as `record` falls behind
 

@@ -120,6 +120,7 @@ void install(const NvtxExportTableCallbacks& callbacks) {
   core.set(NVTX_CBID_CORE_MarkEx, [](Attributes event) { mark(Described(event)); });
   core.set(NVTX_CBID_CORE_RangeStartEx, [](Attributes range) { return start(Described(range)); });
   core.set(NVTX_CBID_CORE_RangeEnd, [](nvtxRangeId_t id) { end(id); });
+  core.set(NVTX_CBID_CORE_RangePushA, [](const char* text) { return push(text); });
   core.set(NVTX_CBID_CORE_RangePushEx, [](Attributes range) { return push(Described(range)); });
   core.set(NVTX_CBID_CORE_RangePop, [] { return pop(nullptr); });
 

@@ -24,16 +24,28 @@ struct Stack {
   uint32_t watched_depth;  // `depth` inside the watched range, or 0
 };
 
-// Room for as many domains as may have a range open on one thread at once.
-constinit thread_local std::array<Stack, 32> stacks{};
+struct Thread {
+  Lane* lane;
+  std::array<Stack, 32> stacks;  // room for as many domains as may have a range open at once
+};
+
+// Each use of thread storage is a call, in a library that is loaded late. The `asm` keeps the compiler to one.
+Thread& this_thread_state() {
+  static constinit thread_local Thread state{};
+  Thread* thread = &state;
+  asm("" : "+r"(thread));
+  if (thread->lane == nullptr) [[unlikely]]
+    thread->lane = &thread_lane;
+  return *thread;
+}
 
 const std::string* const watched = watched_range();
 
-Stack* stack_of(uint32_t domain) {
-  for (Stack& stack : stacks) {
+Stack* stack_of(Thread& thread, uint32_t domain) {
+  for (Stack& stack : thread.stacks) {
     if (stack.domain == domain) return &stack;
   }
-  for (Stack& stack : stacks) {
+  for (Stack& stack : thread.stacks) {
     if (stack.depth == 0) return &(stack = {domain, 0, 0});
   }
   return nullptr;
@@ -92,7 +104,8 @@ Described::Described(const nvtxEventAttributes_t* attributes, nvtxDomainHandle_t
 }
 
 int push(const Described& range) {
-  Stack* stack = stack_of(range.annotation.domain);
+  Thread& thread = this_thread_state();
+  Stack* stack = stack_of(thread, range.annotation.domain);
   if (stack == nullptr) {
     report_trouble(spool::Problem::kTooDeep, 1);
     return NVTX_NO_PUSH_POP_TRACKING;
@@ -103,18 +116,30 @@ int push(const Described& range) {
     enter_watched_range();
   }
   if (depth < spool::kMaxRangeDepth) {
-    emit_described(spool::Push{range.annotation, depth}, range);
+    if (!range.json.empty()) emit(spool::StructuredPayload{}, range.json);
+    thread.lane->emit_now(spool::Push{range.annotation, depth}, range.message.text());
   } else {
     report_trouble(spool::Problem::kTooDeep, 1);
   }
   return static_cast<int>(depth);
 }
 
+int push(const char* text) {
+  Thread& thread = this_thread_state();
+  Stack* stack = stack_of(thread, 0);
+  if (stack == nullptr || stack->depth >= spool::kMaxRangeDepth || watched != nullptr) [[unlikely]]
+    return push(Described(text));
+  const uint32_t depth = stack->depth++;
+  thread.lane->emit_now(spool::PlainPush{depth}, text_of(text));
+  return static_cast<int>(depth);
+}
+
 int pop(nvtxDomainHandle_t domain, std::string_view json) {
-  Stack* stack = stack_of(domain_id(domain));
+  Thread& thread = this_thread_state();
+  Stack* stack = stack_of(thread, domain_id(domain));
   if (stack == nullptr || stack->depth == 0) return -1;
   const uint32_t depth = --stack->depth;
-  if (depth < spool::kMaxRangeDepth) emit(spool::Pop{stack->domain, depth}, json);
+  if (depth < spool::kMaxRangeDepth) thread.lane->emit_now(spool::Pop{stack->domain, depth}, json);
   if (stack->watched_depth > depth) {
     stack->watched_depth = 0;
     leave_watched_range();

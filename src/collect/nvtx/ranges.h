@@ -20,6 +20,7 @@ struct Described {
 
 // Both return the range's depth in its domain from 0, as NVTX specifies; pop returns -1 if none is open.
 int push(const Described& range);
+int push(const char* text);
 // At either kind of end, `json` has more fields for the range's payload.
 int pop(nvtxDomainHandle_t domain, std::string_view json = {});
 

@@ -21,8 +21,7 @@ std::string preloadable(const char* name) {
   std::string path = std::filesystem::path(collector_path()).replace_filename(name);
   if (access(path.c_str(), R_OK) != 0) throw Error("{} is missing; build or install Warpglass again", path);
   if (path.find_first_of(" :") != std::string::npos) {
-    throw Error("--cpu and --trace torch preload {}, and LD_PRELOAD takes no space or colon; move Warpglass elsewhere",
-                path);
+    throw Error("these options preload {}, and LD_PRELOAD takes no space or colon; move Warpglass elsewhere", path);
   }
   return path;
 }
@@ -31,12 +30,19 @@ std::string preloadable(const char* name) {
 
 void add_preload_variables(const Options& options, std::map<std::string, std::string>& variables) {
   std::string libraries;
+  const auto preload = [&](const std::string& path) { libraries += (libraries.empty() ? "" : ":") + path; };
   if (options.cpu.sampled) {
-    libraries = preloadable(spool::kShimFile);
+    preload(preloadable(spool::kShimFile));
     variables[spool::kCpuPeriodVariable] = std::to_string(options.cpu.period_ns);
     variables[spool::kWaitThresholdVariable] = std::to_string(options.cpu.wait_threshold_ns);
   }
-  if (options.sources.torch) libraries += (libraries.empty() ? "" : ":") + preloadable(spool::kCollectorFile);
+  if (options.sources.torch) preload(preloadable(spool::kCollectorFile));
+  if (options.sources.functions) {
+    preload(preloadable(spool::kFunctionsFile));
+    variables[spool::kFunctionsVariable] = options.regions.functions;
+    variables[spool::kExcludedFunctionsVariable] = options.regions.excluded_functions;
+    variables[spool::kMuteVariable] = std::to_string(options.regions.mute_below_ns);
+  }
   if (libraries.empty()) return;
   variables["LD_PRELOAD"] = in_front_of("LD_PRELOAD", libraries);
   // Or a program built with AddressSanitizer would refuse to start.
@@ -53,6 +59,12 @@ std::vector<Note> explain_unused_preload(const Options& options, const Sightings
   if (options.sources.torch && !seen.operators) {
     notes.push_back(
         {"no_operators", "--trace torch recorded nothing: no process was seen to run an operator of PyTorch", false});
+  }
+  if (options.sources.functions && !seen.paradigms[static_cast<size_t>(spool::Paradigm::kFunction)]) {
+    notes.push_back({"no_functions",
+                     "--trace functions recorded nothing: build the program with -finstrument-functions and without "
+                     "-static, and check any --function or --exclude-function",
+                     false});
   }
   return notes;
 }

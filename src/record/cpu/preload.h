@@ -1,4 +1,4 @@
-// Getting the collector in before the program starts, as --cpu and --trace torch need.
+// Getting the collector in before the program starts, as --cpu and most sources but CUDA and NVTX need.
 #pragma once
 
 #include <map>

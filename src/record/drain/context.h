@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "record/counters/counter_book.h"
+#include "record/cpu/code_places.h"
 #include "record/cpu/stack_store.h"
 #include "record/drain/device_registry.h"
 #include "record/output/router.h"
@@ -21,6 +22,7 @@ struct RunContext {
   SourceStore source;
   RunStacks stacks{router, last_range_id};
   CounterBook counters{options, router};
+  CodePlaces code_places;
 };
 
 inline int64_t id_or_null(uint32_t id) { return id == spool::kNoId ? report::kNull : id; }

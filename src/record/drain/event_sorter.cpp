@@ -38,8 +38,21 @@ void EventSorter::on(const Event& body, const SpoolEvent& event) {
     calls_.add(body, event.thread, ranges_.scope_of_call(event.thread));
   } else if constexpr (kIsOneOf<Event, Sync, EventRecord>) {
     syncs_.add(body);
-  } else if constexpr (kIsOneOf<Event, Push>) {
-    ranges_.push(names_.resolve(body.annotation, event), body.annotation.domain, body.depth, event.time);
+  } else if constexpr (kIsOneOf<Event, PlainPush>) {
+    ranges_.push(event.thread, {.text = event.text}, 0, body.depth, event.time,
+                 [&] { return names_.resolve({}, event); });
+  } else if constexpr (kIsOneOf<Event, Enter>) {
+    const uint32_t stack = RegionSites::stack_of(body.paradigm);
+    ranges_.push(event.thread, {stack, body.site}, stack, body.depth, event.time, [&] {
+      facts_.paradigms[static_cast<size_t>(body.paradigm) % kParadigms] = true;
+      return sites_.resolve(body, event.thread);
+    });
+  } else if constexpr (kIsOneOf<Event, Leave>) {
+    ranges_.pop(event.thread, RegionSites::stack_of(body.paradigm), body.depth, event.time);
+  } else if constexpr (kIsOneOf<Event, LeaveWithBytes>) {
+    ranges_.pop(event.thread, RegionSites::stack_of(body.leave.paradigm), body.leave.depth, event.time, {}, body.bytes);
+  } else if constexpr (kIsOneOf<Event, Muted>) {
+    sites_.note_muted(body.site);
   } else if constexpr (kIsOneOf<Event, Pop>) {
     ranges_.pop(event.thread, body.domain, body.depth, event.time, event.text);
   } else if constexpr (kIsOneOf<Event, RangeStart>) {
@@ -115,6 +128,18 @@ void EventSorter::on(const spool::CudaStarted& started, const SpoolEvent& event)
   ++facts_.version;
 }
 
+void EventSorter::on(const spool::Push& push, const SpoolEvent& event) {
+  const spool::Annotation& raw = push.annotation;
+  const auto describe = [&] { return names_.resolve(raw, event); };
+  if (raw.payload_type != spool::PayloadType::kNone || raw.registered_string != 0)
+    return ranges_.push(describe(), raw.domain, push.depth, event.time);
+  const CallTree::Key key{uint64_t{raw.category} << 32 | raw.domain, raw.has_color ? uint64_t{raw.color} + 1 : 0,
+                          event.text};
+  ranges_.push(event.thread, key, raw.domain, push.depth, event.time, describe);
+}
+
+void EventSorter::on(const spool::Detail& /*detail*/, const SpoolEvent& /*event*/) {}
+
 bool EventSorter::has_room_for_name(size_t& count) {
   if (++count == kMaxNamesDefined + 1) {
     context_.router.note(context_.process,
@@ -146,6 +171,7 @@ void EventSorter::on(const spool::Name& name, const SpoolEvent& event) {
     case Named::kDomain:
       return names_.name_domain(name.id, event.text);
     case Named::kCategory:
+      ranges_.forget_keys();
       return names_.name_category(name.id, event.text);
     case Named::kRegisteredString:
       return names_.register_string(name.id, event.text);
@@ -163,6 +189,8 @@ void EventSorter::on(const spool::Name& name, const SpoolEvent& event) {
       return source_.name_function(name.id, event.text);
     case Named::kStallReason:
       return source_.name_stall_reason(name.id, event.text);
+    case Named::kSite:
+      return sites_.define(name.id, event.text);
   }
 }
 

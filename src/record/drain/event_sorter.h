@@ -10,6 +10,7 @@
 #include "record/drain/memory_ledger.h"
 #include "record/drain/nvtx_names.h"
 #include "record/drain/range_tracker.h"
+#include "record/drain/region_sites.h"
 #include "record/drain/spool_reader.h"
 #include "record/drain/sync_log.h"
 #include "record/source/source_log.h"
@@ -23,7 +24,8 @@ struct ProcessFacts {
   std::optional<spool::CudaStarted> cuda;
   int64_t first_event = kNever;
   spool::Watermark watermark{0, false};
-  int version = 0;  // rises when any of the first three changes
+  std::array<bool, spool::kParadigms> paradigms{};  // of which it has regions
+  int version = 0;                                  // rises when any of the first three changes
 
   bool traces_cuda() const { return cuda && cuda->cupti_version != 0; }
 };
@@ -60,6 +62,8 @@ class EventSorter {
   void on(const spool::Delay& delay, const SpoolEvent& event);
   void on(const spool::Migration& migration, const SpoolEvent& event);
   void on(const spool::PageFault& fault, const SpoolEvent& event);
+  void on(const spool::Push& push, const SpoolEvent& event);
+  void on(const spool::Detail& detail, const SpoolEvent& event);
   template <class Event>
   void on(const Event& body, const SpoolEvent& event);
   template <class Event>
@@ -72,6 +76,7 @@ class EventSorter {
   ProcessContext context_;
   ProcessFacts facts_;
   NvtxNames names_{context_};
+  RegionSites sites_{context_};
   RangeTracker ranges_{context_};
   CpuLog cpu_{context_, ranges_};
   CallLog calls_{context_};

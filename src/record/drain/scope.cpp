@@ -17,6 +17,13 @@ ScopeRef rebuild(ScopeRef scope, const std::vector<RangeRef>& ranges) {
 
 }  // namespace
 
+Path extended(const Path& outer, std::string_view name) {
+  if (view_of(outer).size() >= report::kMaxTextBytes) return outer;
+  std::string path(view_of(outer));
+  report::append_to_range_path(path, name);
+  return std::make_shared<const std::string>(std::move(path));
+}
+
 void Range::finish(int64_t time, std::string_view json) {
   end = std::max(time, start);
   if (json.empty()) return;
@@ -32,9 +39,9 @@ void Range::finish(int64_t time, std::string_view json) {
 void Range::write(Recording& recording, StackStore& stacks, int64_t now) const {
   report::Ranges::Row row{id, parent, start, end == kNever ? std::max(now, start) : end};
   annotation.fill(row);
-  row.kind = "nvtx";
   row.style = pushed ? "push_pop" : "start_end";
   row.depth = depth;
+  row.bytes = bytes;
   row.end_thread = end_thread;
   row.unfinished = end == kNever ? 1 : 0;
   row.range_path = view_of(outer_path);
@@ -46,13 +53,14 @@ void Range::write(Recording& recording, StackStore& stacks, int64_t now) const {
   recording.add(row);
 }
 
-Scope::Scope(RangeRef range, ScopeRef outer)
+Scope::Scope(RangeRef range, ScopeRef outer, Path path)
     : range_(std::move(range)),
       outer_(std::move(outer)),
       size_(outer_ ? outer_->size_ + 1 : 1),
       pushed_count_((outer_ ? outer_->pushed_count_ : 0) + (range_->pushed ? 1 : 0)),
       innermost_pushed_(outer_ ? outer_->innermost_pushed_ : nullptr),
-      working_operator_(outer_ ? outer_->working_operator_ : nullptr) {
+      working_operator_(outer_ ? outer_->working_operator_ : nullptr),
+      path_(std::move(path)) {
   const bool settled =
       working_operator_ != nullptr && working_operator_->annotation.call.described->flop != report::kNull;
   if (range_->annotation.call.described && !settled) working_operator_ = range_.get();
@@ -60,11 +68,8 @@ Scope::Scope(RangeRef range, ScopeRef outer)
 }
 
 const Path& Scope::path() const {
-  if (path_) return path_;
-  if (path_of(outer_).size() >= report::kMaxTextBytes) return path_ = outer_->path();
-  std::string path(path_of(outer_));
-  report::append_to_range_path(path, range_->annotation.name);
-  return path_ = std::make_shared<const std::string>(std::move(path));
+  if (!path_) path_ = extended(outer_ ? outer_->path() : nullptr, range_->annotation.name);
+  return path_;
 }
 
 int64_t innermost_id(const ScopeRef& scope) {

@@ -25,6 +25,12 @@ struct OperatorCall {
   }
 };
 
+// Where a function or a directive is in the source.
+struct SiteOrigin {
+  std::string file;
+  int64_t line = report::kNull;
+};
+
 // What ranges and marks share. Optional text that is absent is NULL in the report.
 struct Annotation {
   std::string name;
@@ -35,6 +41,8 @@ struct Annotation {
   int64_t process = 0;
   int32_t thread = 0;
   OperatorCall call;
+  std::string_view kind = "nvtx";
+  const SiteOrigin* origin = nullptr;
 
   template <class Row>
   void fill(Row& row) const {
@@ -45,12 +53,19 @@ struct Annotation {
     row.color = color;
     row.process = process;
     row.thread = thread;
+    if constexpr (requires { row.kind; }) {
+      row.kind = kind;
+      if (origin == nullptr) return;
+      row.file = report::or_null(origin->file);
+      row.line = origin->line;
+    }
   }
 };
 
 // A range_path; null where there is no range.
 using Path = std::shared_ptr<const std::string>;
 inline std::string_view view_of(const Path& path) { return path ? std::string_view(*path) : std::string_view(); }
+Path extended(const Path& outer, std::string_view name);
 
 struct Range {
   Range(Annotation&& described, int64_t number, int64_t time)
@@ -63,6 +78,7 @@ struct Range {
   int64_t end = kNever;
   int64_t end_thread = report::kNull;
   int64_t depth = 0;
+  int64_t bytes = report::kNull;
   Path outer_path;
   bool pushed = false;
   // Its place in its NVTX domain's stack, if it was pushed.
@@ -83,7 +99,8 @@ using ScopeRef = std::shared_ptr<const Scope>;
 
 class Scope {
  public:
-  Scope(RangeRef range, ScopeRef outer);
+  // `path` is its own, if that is known already.
+  Scope(RangeRef range, ScopeRef outer, Path path = nullptr);
 
   const RangeRef& range() const { return range_; }
   const ScopeRef& outer() const { return outer_; }

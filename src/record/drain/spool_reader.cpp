@@ -61,7 +61,7 @@ void SpoolReader::find_pieces() {
             [](const Piece& a, const Piece& b) { return std::tie(a.lane, a.sequence) < std::tie(b.lane, b.sequence); });
 }
 
-bool SpoolReader::peek(Cursor& cursor) {
+[[gnu::always_inline]] inline bool SpoolReader::peek(Cursor& cursor) {
   for (; cursor.piece < cursor.end_piece; ++cursor.piece) {
     const Piece& piece = pieces_[cursor.piece];
     uint32_t& offset = read_bytes_[piece.chunk];
@@ -79,7 +79,8 @@ bool SpoolReader::peek(Cursor& cursor) {
   return false;
 }
 
-void SpoolReader::consume(const Cursor& cursor, const std::function<void(const SpoolEvent&)>& handle) {
+[[gnu::always_inline]] inline void SpoolReader::consume(const Cursor& cursor,
+                                                        const std::function<void(const SpoolEvent&)>& handle) {
   const Piece& piece = pieces_[cursor.piece];
   const EventHeader& header = cursor.header;
   const char* body = &spool_->data[piece.chunk][read_bytes_[piece.chunk]] + sizeof header;
@@ -115,11 +116,16 @@ bool SpoolReader::read(int64_t cut, size_t limit, const std::function<void(const
   }
   const auto later = [](const Cursor& a, const Cursor& b) { return a.header.time > b.header.time; };
   std::make_heap(heap.begin(), heap.end(), later);
-  for (; !heap.empty() && heap.front().header.time < cut; --limit) {
-    if (limit == 0) return false;
+  while (!heap.empty() && heap.front().header.time < cut) {
     std::pop_heap(heap.begin(), heap.end(), later);
-    consume(heap.back(), handle);
-    if (peek(heap.back())) {
+    Cursor& cursor = heap.back();
+    const int64_t latest = heap.size() == 1 ? cut - 1 : std::min(cut - 1, heap.front().header.time);
+    bool more = true;
+    for (; more && cursor.header.time <= latest; more = peek(cursor)) {
+      if (limit-- == 0) return false;
+      consume(cursor, handle);
+    }
+    if (more) {
       std::push_heap(heap.begin(), heap.end(), later);
     } else {
       heap.pop_back();

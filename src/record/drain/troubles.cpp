@@ -124,6 +124,10 @@ Note describe_trouble(Problem problem, std::string_view detail) {
       return {"gpu_metrics_lost",
               "they are samples of GPU metrics, which came faster than they could be read; raise "
               "--gpu-metrics-interval"};
+    case Problem::kNoOpenMpTools:
+      return {"openmp_runtime",
+              "OpenMP was not recorded: the program uses GCC's runtime, which reports nothing to tools. "
+              "`--llvm-openmp` runs it on LLVM's instead, with no rebuild"};
   }
   return {"unknown", "the collector reported an unknown problem"};
 }

@@ -39,7 +39,7 @@ std::optional<Note> explain_missing_data(const Sources& sources, const Sightings
     }
   }
   if (!sources.cuda) {
-    if (seen.collector) return std::nullopt;
+    if (seen.collector || !sources.nvtx) return std::nullopt;
     return Note{
         "no_nvtx",
         fmt::format("nothing was recorded: no process reported a call of NVTX. If there are some, {}", kLauncherAdvice),

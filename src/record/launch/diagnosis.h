@@ -1,9 +1,11 @@
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "record/options.h"
 #include "record/output/note.h"
+#include "spool/region_events.h"
 
 namespace warpglass::record {
 
@@ -14,6 +16,7 @@ struct Sightings {
   bool tracing = false;
   bool gpu_work = false;
   bool operators = false;
+  std::array<bool, spool::kParadigms> paradigms{};
   bool environment_cleared = false;
 };
 

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "record/cpu/preload.h"
 #include "spool/clock.h"
@@ -13,11 +14,21 @@
 namespace warpglass::record {
 namespace {
 
+// The kernel counts time by it only while it finds it even, and alike on all cores.
+bool trusts_cycle_counter() {
+  const std::string source = read_file("/sys/devices/system/clocksource/clocksource0/current_clocksource").value_or("");
+  return source == "tsc\n" || source == "arch_sys_counter\n";
+}
+
 uint32_t flags_of(const Options& options) {
   uint32_t flags = 0;
   if (options.sources.cuda) flags |= spool::kTraceCuda;
   if (options.sources.every_call) flags |= spool::kTraceEveryCall;
   if (options.sources.torch) flags |= spool::kTraceTorch;
+  if (options.sources.mpi) flags |= spool::kTraceMpi;
+  if (options.sources.openmp) flags |= spool::kTraceOpenMp;
+  if (options.sources.openacc) flags |= spool::kTraceOpenAcc;
+  if (trusts_cycle_counter()) flags |= spool::kCycleCounter;
   if (options.cpu.launch_stacks) flags |= spool::kLaunchStacks;
   if (options.cpu.sampled) flags |= spool::kSampleCpu;
   if (options.whole_graphs) flags |= spool::kWholeGraphs;

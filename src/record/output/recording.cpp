@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "report/format.h"
 #include "report/frame_codec.h"
 #include "spool/clock.h"
 
@@ -37,18 +38,42 @@ Recording::Recording(OutputFile file, Definitions definitions, const report::Rec
     : file_(std::move(file)),
       definitions_(std::move(definitions)),
       facts_(facts),
-      writer_([this](const report::Frame& frame) { store(frame); }, std::move(next_kernel_id)) {
+      writer_([this](report::Frame frame) { store(std::move(frame)); }, std::move(next_kernel_id)) {
   facts_.recording = id_;
   definitions_.set(facts_);
   file_.append(report::file_header(), true);
   definitions_.write_all(writer_);
-  writer_.flush();
+  flush();
 }
 
-void Recording::store(const report::Frame& frame) {
-  if (file_.append(report::encode_frame(frame), frame.table->key_columns > 0)) return;
-  count_loss(report::kNull, {"disk_stalled", "the disk stalled or was too slow; choose a faster place with -o"},
-             static_cast<int64_t>(frame.rows));
+// Encoding a full frame takes longer than gathering it, so other threads do that, if any can be started.
+void Recording::store(report::Frame frame) {
+  constexpr size_t kMostEncodings = 4;
+  const auto rows = static_cast<int64_t>(frame.rows);
+  const bool essential = frame.table->key_columns > 0;
+  const bool full = frame.rows >= report::kMaxFrameRows / 2;
+  const auto encode = [taken = std::make_shared<report::Frame>(std::move(frame))] {
+    return report::encode_frame(*taken);
+  };
+  const std::launch policy = full ? std::launch::async | std::launch::deferred : std::launch::deferred;
+  encodings_.push_back({std::async(policy, encode), rows, essential});
+  append_encoded(kMostEncodings);
+}
+
+void Recording::append_encoded(size_t left_waiting) {
+  for (; !encodings_.empty(); encodings_.pop_front()) {
+    Encoding& oldest = encodings_.front();
+    const bool busy = oldest.bytes.wait_for(std::chrono::seconds(0)) == std::future_status::timeout;
+    if (busy && encodings_.size() <= left_waiting) return;
+    if (file_.append(oldest.bytes.get(), oldest.essential)) continue;
+    count_loss(report::kNull, {"disk_stalled", "the disk stalled or was too slow; choose a faster place with -o"},
+               oldest.rows);
+  }
+}
+
+void Recording::flush() {
+  writer_.flush();
+  append_encoded(0);
 }
 
 void Recording::count_loss(int64_t process, const Note& note, int64_t lost) {
@@ -61,14 +86,14 @@ void Recording::checkpoint(int64_t complete) {
   definitions_.write_changes(writer_);
   // Frames are written in the order of their tables, which puts this after the events that it vouches for.
   writer_.add(report::Clocks::Row{spool::now(), spool::clock_ns(CLOCK_REALTIME), complete});
-  writer_.flush();
+  flush();
 }
 
 OutputFile Recording::finish() {
-  writer_.flush();  // first, since it can add to the losses
+  flush();  // first, since it can add to the losses
   definitions_.set(facts_);
   definitions_.write_all(writer_);
-  writer_.flush();
+  flush();
   file_.finish([finishers = std::move(finishers_), id = id_] { return last_frames(finishers, id); });
   return file_;
 }

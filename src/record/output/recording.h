@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+#include <future>
 #include <map>
 #include <unordered_set>
 
@@ -23,6 +25,7 @@ class Recording {
   void add(const Row& row) {
     writer_.add(row);
   }
+  void add(const report::Ranges::Row& row, report::Writer::Hint& hint) { writer_.add(row, hint); }
   int64_t take_id() { return writer_.take_id(); }
   const OutputFile& file() const { return file_; }
   Definitions& definitions() { return definitions_; }
@@ -44,7 +47,15 @@ class Recording {
   OutputFile finish();
 
  private:
-  void store(const report::Frame& frame);
+  struct Encoding {
+    std::future<std::string> bytes;
+    int64_t rows;
+    bool essential;
+  };
+
+  void store(report::Frame frame);
+  void append_encoded(size_t left_waiting);
+  void flush();
 
   OutputFile file_;
   Definitions definitions_;
@@ -54,6 +65,7 @@ class Recording {
   std::map<std::pair<int64_t, std::string_view>, int64_t> losses_;
   std::unordered_set<int64_t> ranges_used_;
   std::vector<Finisher> finishers_;
+  std::deque<Encoding> encodings_;  // in the order of the file
 };
 
 }  // namespace warpglass::record

@@ -85,14 +85,6 @@ Window* Router::window_at(int64_t process, int64_t time) {
   return nullptr;
 }
 
-bool Router::touches(const Report& report, int64_t process, int64_t start, int64_t end) const {
-  const auto overlaps = [&](const Window& window) {
-    return window.recording == report.recording.get() && window.overlaps(process, start, end);
-  };
-  return std::any_of(windows_.begin(), windows_.end(), overlaps) ||
-         std::any_of(report.settled.begin(), report.settled.end(), overlaps);
-}
-
 bool Router::touches(const Recording& recording, int64_t process, int64_t start, int64_t end) const {
   return std::any_of(reports_.begin(), reports_.end(), [&](const Report& report) {
     return report.recording.get() == &recording && touches(report, process, start, end);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <limits>
 #include <list>
 #include <memory>
@@ -108,7 +109,12 @@ class Router {
 
   OutputFile create_file();
   Recording* recording_for(int64_t process);
-  bool touches(const Report& report, int64_t process, int64_t start, int64_t end) const;
+  bool touches(const Report& report, int64_t process, int64_t start, int64_t end) const {
+    const auto overlaps = [&](const Window& window) {
+      return window.recording == report.recording.get() && window.overlaps(process, start, end);
+    };
+    return std::ranges::any_of(windows_, overlaps) || std::ranges::any_of(report.settled, overlaps);
+  }
   std::list<Report>::iterator find(const Recording& recording);
 
   const Options& options_;

@@ -1,31 +1,16 @@
 // Starts sampling, in the process and in each of its threads.
 #include <pthread.h>
 
-#include <array>
 #include <cerrno>
-#include <climits>
-#include <cstdio>
 #include <cstdlib>
-#include <cstring>
 
 #include "collect/cpu/shim/shim.h"
-#include "spool/cpu_events.h"
+#include "collect/shim_link.h"
 
 namespace warpglass::collect::cpu::shim {
 namespace {
 
 using ThreadFunction = void*(void*);
-
-// It is in the same folder.
-void* open_collector() {
-  Dl_info self{};
-  std::array<char, PATH_MAX> path{};
-  const char* slash = dladdr(&hooks, &self) == 0 ? nullptr : std::strrchr(self.dli_fname, '/');
-  if (slash == nullptr) return nullptr;
-  std::snprintf(path.data(), path.size(), "%.*s/%s", static_cast<int>(slash - self.dli_fname), self.dli_fname,
-                spool::kCollectorFile);
-  return dlopen(path.data(), RTLD_NOW | RTLD_LOCAL);
-}
 
 // Another library's constructor may start a thread before ours has run.
 [[gnu::constructor]] void start_once() {
@@ -33,8 +18,7 @@ void* open_collector() {
   if (started.exchange(true)) return;
   const int error = errno;
   prepare_blocking_calls();
-  void* collector = open_collector();
-  void* start = collector == nullptr ? nullptr : dlsym(collector, kStartSamplingSymbol);
+  void* start = collector_function(kStartSamplingSymbol);
   if (start != nullptr) hooks = reinterpret_cast<StartSampling*>(start)();
   if (hooks != nullptr) install_signal_handler();
   dlerror();
