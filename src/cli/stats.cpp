@@ -134,7 +134,7 @@ std::string report_list() {
   }
   return text +
          "\nThe report trend reads the files as separate runs, and gives a row for each."
-         "\nThose of --stacks, --cpu and --trace torch are added where the file has their data.\n"
+         "\nThose of --stacks, --cpu, --trace torch and check are added where the file has their data.\n"
          "For a flame graph: --report gpu_stacks --format folded, or cpu_stacks, or wait_stacks.";
 }
 

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "report/check_tables.h"
 #include "report/counter_tables.h"
 #include "report/cpu_tables.h"
 #include "report/import_tables.h"
@@ -28,6 +29,8 @@ std::span<const Table* const> all_tables() {
       &SourceLines::kTable, &GpuFunctions::kTable, &Instructions::kTable, &InstructionStalls::kTable,
       &InlinedCalls::kTable, &PtxLines::kTable, &PcSampling::kTable, &CountedLaunches::kTable, &SourceFiles::kTable,
       &SourceText::kTable,
+
+      &Checks::kTable, &CheckFindings::kTable, &CheckStacks::kTable, &CheckKernels::kTable, &CheckNotes::kTable,
 
       &Imports::kTable, &Collectives::kTable, &GpuAnnotations::kTable, &CounterSamples::kTable, &PrintedMetrics::kTable,
       &Stacks::kTable, &Locations::kTable, &CpuSamples::kTable, &GpuOperators::kTable, &MutedFunctions::kTable,

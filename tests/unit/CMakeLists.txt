@@ -20,3 +20,4 @@ endforeach()
 
 target_link_libraries(analysis_test PRIVATE deps::cuda_headers)  # for cuda_occupancy.h, if there is one
 target_link_libraries(formats_test PRIVATE deps::otf2)
+target_link_libraries(check_test PRIVATE warpglass_analysis deps::sqlite)  # which read back what it writes

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "analysis/cpu/reports.h"
+#include "analysis/stats/check_reports.h"
 #include "analysis/stats/section.h"
 #include "base/error.h"
 #include "base/units.h"
@@ -54,6 +55,10 @@ constexpr auto kEntries = std::to_array<Entry>({
     {"flops", flops_section, false, has_operators},
     {"cpu", cpu_section, false, has_cpu_samples},
     {"idle", idle_section, false, has_cpu_samples},
+    {"check", check_section, false, has_check},
+    {"check_findings", check_findings_section, false, has_check},
+    {"check_kernels", check_kernels_section, false, has_check},
+    {"check_notes", check_notes_section, false, has_check},
     {"gpu_stacks", gpu_stacks_section},
     {"cpu_stacks", cpu_stacks_section},
     {"wait_stacks", wait_stacks_section},
@@ -115,6 +120,7 @@ std::vector<std::string> resolve_reports(std::span<const std::string> names) {
 
 StatsOutcome write_stats(const Report& report, const StatsRequest& request, TableSink& sink) {
   std::vector<std::string> names = resolve_reports(request.reports);
+  if (request.add_optional && has_only_checks(report)) names.clear();
   for (const Entry& entry : kEntries) {
     if (request.add_optional && entry.has_data != nullptr && entry.has_data(report)) names.emplace_back(entry.name);
   }
