@@ -14,6 +14,7 @@ from pathlib import Path
 
 from bench import (
     advise_rows,
+    check_rows,
     counter_rows,
     import_rows,
     query_rows,
@@ -39,12 +40,14 @@ ROWS = [
     *counter_rows.ROWS,
     *source_rows.ROWS,
     stack_rows.ROW,
+    *check_rows.ROWS,
     query_rows.JOIN_ROW,
     *stats_rows.ROWS,
     advise_rows.ROW,
     *import_rows.ROWS,
 ]
 SELECTIONS = {row.name: [row] for row in ROWS} | {
+    "check": check_rows.ROWS,
     "gpu": [row for row in ROWS if row.needs_gpu],
     "reader": [row for row in ROWS if not row.needs_gpu],
 }

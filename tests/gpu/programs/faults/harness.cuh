@@ -9,6 +9,9 @@
 
 #include "programs.h"
 
+// The version of a kernel that the command line asks for.
+#define CHOSEN(kernel) (faulty ? kernel<true> : kernel<false>)
+
 constexpr unsigned kAllLanes = 0xffffffff;
 
 // Whole numbers from 1 to 7, so that sums of them are exact in any order.

@@ -8,6 +8,3 @@ bool add_program(const char* name, void (*run)(bool faulty));
   void run(bool faulty);                       \
   const bool kAdded = add_program(#name, run); \
   void run([[maybe_unused]] bool faulty)
-
-// The version of a kernel that the command line asks for.
-#define CHOSEN(kernel) (faulty ? kernel<true> : kernel<false>)
