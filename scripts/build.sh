@@ -10,7 +10,7 @@ select_preset() {
   BUILD=$ROOT/build/$PRESET
 }
 
-# Succeeds if the last configuration found $1: NVTX, CUPTI or NVCC.
+# Succeeds if the last configuration found $1: NVTX, CUPTI, NVCC, VIEWER or HTTPLIB.
 found() { grep -qsx "WARPGLASS_HAVE_$1:INTERNAL=ON" "$BUILD/CMakeCache.txt"; }
 
 run_cmake() {
@@ -33,13 +33,19 @@ configure() {
     [[ $TOOLCHAIN == system ]] || preset=portable
   fi
 
+  local viewer=
+  if need_node; then
+    viewer=yes
+    need_httplib || true
+  fi
+
   # CMake remembers paths and compilers, so it starts afresh when the checkout has moved or the toolchain changed.
   local stamp=$BUILD/configured settings="$ROOT $preset $tests"
   if [[ ! -f $BUILD/build.ninja || ! -f $stamp || $(<"$stamp") != "$settings" ]]; then
     [[ ! -f $stamp ]] || rm -rf "$stamp" "$BUILD/CMakeCache.txt" "$BUILD/CMakeFiles"
     say "configuring ${BUILD#"$ROOT/"}/"
     run_cmake --preset "$preset" -DWARPGLASS_TESTS="$tests"
-  elif ! found CUPTI || { ! found NVCC && have nvcc; }; then
+  elif ! found CUPTI || { ! found NVCC && have nvcc; } || { [[ $viewer ]] && ! { found VIEWER && found HTTPLIB; }; }; then
     run_cmake
   fi
   echo "$settings" >"$stamp"
@@ -64,6 +70,9 @@ dev_test() {
   local status=0
   if (($# == 0)); then
     ctest --test-dir "$BUILD" --output-on-failure --no-tests=error --parallel "$(nproc)" || status=1
+    if found VIEWER && found HTTPLIB && need_chromium; then
+      WARPGLASS_BUILD_DIR=$BUILD node "$ROOT/viewer/tests/run.js" || status=1
+    fi
     cd "$ROOT" || return
   fi
   need_python pytest python3-pytest || die "the end-to-end tests cannot run without pytest"

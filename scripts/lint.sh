@@ -2,8 +2,8 @@
 
 LINTERS=$DEPS/lint/bin
 
-# Sorts the files under the given paths, or all of the project's, into CPP_FILES, PYTHON_FILES and SHELL_FILES, as
-# paths from the project's root, and goes there.
+# Sorts the files under the given paths, or all of the project's, into CPP_FILES, PYTHON_FILES, SHELL_FILES and
+# VIEWER_FILES, as paths from the project's root, and goes there.
 select_files() {
   local paths=() path file
   for path in "${@:-$ROOT}"; do
@@ -11,15 +11,17 @@ select_files() {
     paths+=("$(realpath --relative-to="$ROOT" "$path")")
   done
   cd "$ROOT" || return
-  CPP_FILES=() PYTHON_FILES=() SHELL_FILES=()
+  CPP_FILES=() PYTHON_FILES=() SHELL_FILES=() VIEWER_FILES=()
   while IFS= read -r -d '' file; do
     file=${file#./}
     case $file in
       *.c | *.cpp | *.h | *.cu | *.cuh) CPP_FILES+=("$file") ;;
       *.py) PYTHON_FILES+=("$file") ;;
       *.sh | dev | .ci/run) SHELL_FILES+=("$file") ;;
+      viewer/*.ts | viewer/*.tsx | viewer/*.js | viewer/*.css) VIEWER_FILES+=("$file") ;;
     esac
-  done < <(find "${paths[@]}" \( -path ./build -o -name .git -o -name '.*venv' \) -prune -o -type f -print0 | sort -z)
+  done < <(find "${paths[@]}" \( -path ./build -o -name .git -o -name '.*venv' -o -name node_modules \) -prune \
+    -o -type f -print0 | sort -z)
 }
 
 # Runs the command $2.. on the files in the array named $1, if there are any.
@@ -51,6 +53,17 @@ run_mypy() {
 # The scripts share their variables, so they are checked together, through the files that start them.
 run_shellcheck() { "$LINTERS/shellcheck" --check-sourced dev .ci/run; }
 
+run_node_tool() { need_node && "viewer/node_modules/.bin/$1" "${@:2}"; }
+
+run_eslint() {
+  local file scripts=()
+  for file in "$@"; do [[ $file == *.css ]] || scripts+=("$file"); done
+  on_files scripts run_node_tool eslint --max-warnings 0
+}
+
+# Types span files, so all of the viewer's source is checked.
+run_tsc() { run_node_tool tsc --project viewer; }
+
 dev_lint() {
   need_linters
   select_files "$@"
@@ -60,9 +73,12 @@ dev_lint() {
   on_files PYTHON_FILES "$LINTERS/ruff" check --quiet || failed+=(ruff)
   on_files PYTHON_FILES run_mypy || failed+=(mypy)
   on_files SHELL_FILES run_shellcheck || failed+=(shellcheck)
+  on_files VIEWER_FILES run_node_tool prettier --log-level warn --check || failed+=(prettier)
+  on_files VIEWER_FILES run_eslint || failed+=(eslint)
+  on_files VIEWER_FILES run_tsc || failed+=(tsc)
   on_files CPP_FILES run_clang_tidy || failed+=(clang-tidy)
   ((${#failed[@]} == 0)) || die "these found faults: ${failed[*]}. ./dev format mends those of format."
-  say "no faults in $((${#CPP_FILES[@]} + ${#PYTHON_FILES[@]} + ${#SHELL_FILES[@]})) files"
+  say "no faults in $((${#CPP_FILES[@]} + ${#PYTHON_FILES[@]} + ${#SHELL_FILES[@]} + ${#VIEWER_FILES[@]})) files"
 }
 
 dev_format() {
@@ -71,4 +87,5 @@ dev_format() {
   on_files CPP_FILES "$LINTERS/clang-format" -i
   on_files PYTHON_FILES "$LINTERS/ruff" check --quiet --select I --fix
   on_files PYTHON_FILES "$LINTERS/ruff" format --quiet
+  on_files VIEWER_FILES run_node_tool prettier --log-level warn --write
 }

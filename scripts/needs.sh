@@ -91,6 +91,39 @@ need_cupti_library() {
   conda_install "cupti-$1" "the CUPTI library, to record GPU work" "cuda-cupti=${versions[$1]}"
 }
 
+# Debian's cpp-httplib is a shared library, which the program would then need wherever it runs. This one is a header.
+need_httplib() { conda_install httplib "cpp-httplib, for \`warpglass view\`" cpp-httplib=0.43.2; }
+
+# What Vite needs.
+node_is_recent() {
+  have npm && node -e 'const [major, minor] = process.versions.node.split(".").map(Number);
+    process.exit(major > 22 || minor >= {20: 19, 22: 12}[major] ? 0 : 1)' 2>/dev/null
+}
+
+# Node.js, and the packages of viewer/package-lock.json.
+need_node() {
+  if ! node_is_recent; then
+    conda_install node "Node.js, to build the viewer" nodejs=22 || return 1
+    PATH=$DEPS/node/bin:$PATH
+  fi
+  local lock=$ROOT/viewer/package-lock.json installed=$ROOT/viewer/node_modules/.installed.json
+  [[ -f $installed && $(<"$installed") == "$(<"$lock")" ]] && return 0
+  say "installing the viewer's packages with npm"
+  local install=(npm ci --prefix "$ROOT/viewer" --ignore-scripts --no-audit --no-fund --loglevel=error)
+  "${install[@]}" --prefer-offline --fetch-retries=0 </dev/null >&2 && cp "$lock" "$installed" && return 0
+  note_missing "the packages that build the viewer" "$(printf '%q ' "${install[@]}")"
+  return 1
+}
+
+# Ubuntu's is a snap, which apt cannot install in a container.
+need_chromium() {
+  [[ ${WARPGLASS_CHROMIUM:-} ]] || have chromium || have chromium-browser || have google-chrome ||
+    { grep -qsx ID=debian /etc/os-release && apt_install chromium; } || {
+    note_missing "Chromium, or WARPGLASS_CHROMIUM set to one; the viewer's tests are skipped" "$(apt_command chromium)"
+    return 1
+  }
+}
+
 need_nvtx_python() {
   [[ ${WARPGLASS_NVTX_PYTHON:-} ]] && return 0
   conda_install python "Python's nvtx package; the tests that use it are skipped" python=3.11 nvtx pytest || return 1

@@ -14,6 +14,7 @@ Action declare_advise(Arguments& arguments);
 Action declare_diff(Arguments& arguments);
 Action declare_gate(Arguments& arguments);
 Action declare_query(Arguments& arguments);
+Action declare_view(Arguments& arguments);
 Action declare_export(Arguments& arguments);
 Action declare_doctor(Arguments& arguments);
 Action declare_kernel(Arguments& arguments);

@@ -6,14 +6,20 @@
 #include "cli/open_report.h"
 #include "cli/render/progress.h"
 #include "cli/render/render.h"
+#include "cli/viewer_reports.h"
 
 namespace warpglass::cli {
 namespace {
 
-int run_export(formats::ExportOptions options) {
+int run_export(formats::ExportOptions options, const ViewerFlags& viewer) {
   if (options.inputs.empty())
     throw Error("give a report, as in: warpglass export run.wgr --to perfetto -o run.pftrace");
   formats::check_export(options);
+  if (options.format == "html") {
+    export_html(options, viewer);
+    return 0;
+  }
+  if (viewer.any()) throw Error("--one-run and --source-root go only with --to html");
   const auto report = open_report(options.inputs);
   ProgressLine progress;
   options.on_progress = [&] { progress.update_elapsed(); };
@@ -34,13 +40,16 @@ Action declare_export(Arguments& arguments) {
   arguments.option("--schema", "NAME", options->schema,
                    "For sqlite: warpglass, the tables of `query` (the default); or nsys, those of Nsight Systems");
   arguments.flag("-f,--force", options->force, "Replace an existing file, or an earlier export's folder");
+  const auto viewer = std::make_shared<ViewerFlags>();
+  viewer->declare(arguments);
   arguments.footer(
       "Examples:\n"
+      "  warpglass export run.wgr --to html -o run.html\n"
       "  warpglass export run.wgr --to perfetto -o run.pftrace\n"
       "  warpglass export run.wgr --to chrome -o traces/          # a file for each rank\n"
       "  warpglass export run.wgr --to sqlite --schema nsys -o run.sqlite\n"
       "  warpglass export trace.json.gz --to wgr -o run.wgr");
-  return [options] { return run_export(*options); };
+  return [options, viewer] { return run_export(*options, *viewer); };
 }
 
 }  // namespace warpglass::cli

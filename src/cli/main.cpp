@@ -14,6 +14,7 @@ int main(int argc, char** argv) {
                    {"diff", "Compare runs with a baseline, and tell change from noise", declare_diff},
                    {"gate", "Pass or fail a run by limits in a rules file, for CI", declare_gate},
                    {"query", "Run read-only SQL over a report", declare_query},
+                   {"view", "Show reports in a browser", declare_view},
                    {"export", "Write a report in another format", declare_export},
                    {"metrics", "List the hardware counters of a GPU or chip", declare_metrics},
                    {"doctor", "Check that this machine can record, and say how to fix it", declare_doctor},

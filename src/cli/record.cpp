@@ -18,6 +18,7 @@
 #include "cli/record_source.h"
 #include "cli/render/progress.h"
 #include "cli/summary.h"
+#include "cli/viewer_reports.h"
 
 namespace warpglass::cli {
 namespace {
@@ -34,6 +35,7 @@ struct Given {
   CounterFlags counters;
   bool duty = false;
   bool quiet = false;
+  bool html = false;
 };
 
 record::Sources parse_sources(const std::vector<std::string>& lists) {
@@ -165,6 +167,7 @@ void declare(Arguments& arguments, Given& given) {
                    "Report name (default report%i); takes %h host, %p pid, %i first free number, %q{VAR}");
   arguments.flag("-f,--force", options.force, "Replace an existing report");
   arguments.flag("-q,--quiet", given.quiet, "Print no summary, only warnings");
+  arguments.flag("--html", given.html, "Also write the viewer with the report in it, as NAME.html");
   arguments.repeated("--tag", "KEY=VALUE", given.tags, "Label the run; may be repeated");
   arguments.repeated(
       "--trace", "LIST", given.trace,
@@ -209,12 +212,14 @@ Action declare_record(Arguments& arguments) {
   declare(arguments, *given);
   return [given] {
     if (given->counters.list_sections()) return 0;
+    if (given->html) check_viewer();
     ProgressLine line;
     const record::Outcome outcome = record::record(read_options(*given), [&](const record::Progress& progress) {
       if (!given->quiet) line.update_measured(progress.launches_measured, progress.classes_measured);
     });
     line.stop();
     show(outcome, given->quiet);
+    if (given->html) write_html_beside(outcome.reports, given->options.force, given->quiet);
     return end_as_program(outcome);
   };
 }

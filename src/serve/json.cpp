@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/plain_text.h"
+#include "report/warnings.h"
 
 namespace warpglass::serve {
 namespace {
@@ -14,20 +15,34 @@ using analysis::Unit;
 
 std::string_view name_of(Unit unit) {
   switch (unit) {
-    case Unit::kPlain: return "plain";
-    case Unit::kName: return "name";
-    case Unit::kSymbol: return "symbol";
-    case Unit::kCount: return "count";
-    case Unit::kDuration: return "duration";
-    case Unit::kInstant: return "instant";
-    case Unit::kBytes: return "bytes";
-    case Unit::kBytesPerSecond: return "bytes_per_second";
-    case Unit::kFlops: return "flops";
-    case Unit::kNumber: return "number";
-    case Unit::kShare: return "share";
-    case Unit::kFlag: return "flag";
-    case Unit::kApproximate: return "approximate";
-    case Unit::kCode: return "code";
+    case Unit::kPlain:
+      return "plain";
+    case Unit::kName:
+      return "name";
+    case Unit::kSymbol:
+      return "symbol";
+    case Unit::kCount:
+      return "count";
+    case Unit::kDuration:
+      return "duration";
+    case Unit::kInstant:
+      return "instant";
+    case Unit::kBytes:
+      return "bytes";
+    case Unit::kBytesPerSecond:
+      return "bytes_per_second";
+    case Unit::kFlops:
+      return "flops";
+    case Unit::kNumber:
+      return "number";
+    case Unit::kShare:
+      return "share";
+    case Unit::kFlag:
+      return "flag";
+    case Unit::kApproximate:
+      return "approximate";
+    case Unit::kCode:
+      return "code";
   }
   return "plain";
 }
@@ -108,6 +123,15 @@ Json& Json::tables(std::span<const analysis::ResultTable> tables) {
   begin_object();
   for (const analysis::ResultTable& one : tables) key(one.head().name).table(one);
   return end_object();
+}
+
+Json& Json::warnings(std::span<const report::Warning> warnings) {
+  begin_array();
+  for (const report::Warning& warning : warnings) {
+    begin_object().field("code", warning.code).field("message", warning.message);
+    field("incomplete", warning.incomplete).end_object();
+  }
+  return end_array();
 }
 
 }  // namespace warpglass::serve

@@ -13,6 +13,10 @@
 
 #include "analysis/result_table.h"
 
+namespace warpglass::report {
+struct Warning;
+}
+
 namespace warpglass::serve {
 
 class Json {
@@ -49,6 +53,8 @@ class Json {
   Json& table(const analysis::ResultTable& table);
   // An object of those, by their names.
   Json& tables(std::span<const analysis::ResultTable> tables);
+
+  Json& warnings(std::span<const report::Warning> warnings);
 
   size_t size() const { return out_.size(); }
   std::string take() { return std::move(out_); }

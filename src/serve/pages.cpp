@@ -3,10 +3,24 @@
 namespace warpglass::serve {
 
 // Each is defined in the file of its name in routes/.
+Page overview_page();
+Page kernel_page();
+Page source_page();
+Page flame_page();
+Page compare_page();
+Page sql_page();
 
 const std::vector<Page>& pages() {
+  // clang-format off
   static const std::vector<Page> all = {
+      overview_page(),
+      kernel_page(),
+      source_page(),
+      flame_page(),
+      compare_page(),
+      sql_page(),
   };
+  // clang-format on
   return all;
 }
 

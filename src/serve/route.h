@@ -51,11 +51,18 @@ class OpenReport {
 using OpenReports = std::vector<std::unique_ptr<OpenReport>>;
 using Parameters = std::map<std::string, std::string, std::less<>>;
 
+// What the command line chose.
+struct Settings {
+  std::vector<std::string> source_roots;
+  int64_t sql_limit_ns = 30'000'000'000;
+};
+
 // Its methods throw Error for a parameter that is malformed, or is missing and has no `usual` value.
 struct Request {
   const OpenReports& reports;
   Parameters parameters;
   std::function<bool()> cancelled = [] { return false; };  // true once nobody waits for the answer
+  Settings settings;
 
   // The report whose number is in that parameter, or the first.
   OpenReport& open(std::string_view parameter = "report") const;
@@ -82,6 +89,8 @@ class Embedder {
   virtual const OpenReports& reports() const = 0;
   virtual size_t index() const = 0;  // of this report; added to the parameters as `report`
   OpenReport& open() const { return *reports()[index()]; }
+  // Whether that report is offered as this one's baseline: any other of a few, and only the first of many.
+  bool compares_with(size_t other) const { return other != index() && (other == 0 || reports().size() <= 4); }
 
   // Embeds what the server would answer, or its Error. Returns the size of the JSON.
   virtual size_t ask(std::string_view route, Parameters parameters = {}) = 0;

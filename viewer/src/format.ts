@@ -14,20 +14,25 @@ const grouped = new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 });
 export const duration = (ns: number): string => scaled(ns, ['ns', 'µs', 'ms', 's']);
 export const bytes = (size: number): string => scaled(size, ['B', 'kB', 'MB', 'GB', 'TB']);
 export const rate = (bytesPerSecond: number): string => `${bytes(bytesPerSecond)}/s`;
-export const flops = (perSecond: number): string =>
+export const prefixed = (value: number, unit: string): string =>
   scaled(
-    perSecond,
-    ['', 'k', 'M', 'G', 'T', 'P'].map((prefix) => `${prefix}FLOP/s`),
+    value,
+    ['', 'k', 'M', 'G', 'T', 'P'].map((prefix) => prefix + unit),
   );
+export const flops = (perSecond: number): string => prefixed(perSecond, 'FLOP/s');
 export const count = (value: number): string => grouped.format(value);
 export const share = (part: number): string => `${(part * 100).toFixed(1)}%`;
 export const counted = (value: number, one: string, many = `${one}s`): string =>
   `${count(value)} ${value === 1 ? one : many}`;
 
+/** With + or − before it. */
+export const signed = (value: number, text: (size: number) => string): string =>
+  (value < 0 ? '−' : '+') + text(Math.abs(value));
+
 /** Three digits of a number of any size. */
 export function number(value: number): string {
   const size = Math.abs(value);
-  if (size >= 1e6) return scaled(value, ['', 'k', 'M', 'G', 'T', 'P']);
+  if (size >= 1e6) return prefixed(value, '');
   return size >= 99.95 || Number.isInteger(value) ? count(value) : value.toPrecision(3);
 }
 

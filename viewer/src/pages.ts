@@ -1,4 +1,18 @@
 // The pages, in the order of their tabs. Each has a folder, whose index.tsx exports it.
+import { comparePage } from './compare';
+import { flamePage } from './flame';
+import { kernelPage } from './kernel';
+import { overviewPage } from './overview';
 import type { Page } from './shell/page';
+import { sourcePage } from './source';
+import { sqlPage } from './sql';
 
-export const pages: Page[] = [];
+// prettier-ignore
+export const pages: Page[] = [
+  overviewPage,
+  kernelPage,
+  sourcePage,
+  flamePage,
+  comparePage,
+  sqlPage,
+];

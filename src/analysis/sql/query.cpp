@@ -55,13 +55,15 @@ Database open_database(TableSource& source, const Limits& limits) {
   return database;
 }
 
-void call_while_working(sqlite3* database, std::function<void()>& callback) {
-  constexpr int kInstructions = 20'000;
-  const auto call = [](void* function) {
-    (*static_cast<std::function<void()>*>(function))();
-    return 0;
-  };
-  sqlite3_progress_handler(database, kInstructions, call, &callback);
+// Called after so many of SQLite's instructions; true interrupts the statement.
+struct Watcher {
+  int instructions;
+  std::function<bool()> call;
+};
+
+void watch(sqlite3* database, Watcher& watcher) {
+  const auto call = [](void* given) { return static_cast<Watcher*>(given)->call() ? 1 : 0; };
+  sqlite3_progress_handler(database, watcher.instructions, call, &watcher);
 }
 
 bool holds_a_statement(sqlite3* database, const char* text) {
@@ -121,18 +123,33 @@ void send_rows(sqlite3_stmt* statement, TableSink& sink) {
   sink.end({});
 }
 
-}  // namespace
-
-void run_query(const report::Report& report, const std::string& statement, TableSink& sink, const Limits& limits,
-               std::function<void()> still_working) {
+void run_watched(const report::Report& report, const std::string& statement, TableSink& sink, const Limits& limits,
+                 Watcher watcher) {
   TableSource source{report, {report, limits.frame_cache_bytes}, limits.copy_at_once};
   try {
     const Database database = open_database(source, limits);
-    if (still_working) call_while_working(database.get(), still_working);
+    watch(database.get(), watcher);
     send_rows(prepare_one(database.get(), statement).get(), sink);
   } catch (const SqliteError& error) {
     throw Error("{}", explain_error(error, statement, limits));
   }
+}
+
+}  // namespace
+
+void run_query(const report::Report& report, const std::string& statement, TableSink& sink, const Limits& limits,
+               std::function<void()> still_working) {
+  const auto tell_and_go_on = [&] {
+    if (still_working) still_working();
+    return false;
+  };
+  run_watched(report, statement, sink, limits, {20'000, tell_and_go_on});
+}
+
+void run_stoppable_query(const report::Report& report, const std::string& statement, TableSink& sink,
+                         std::function<bool()> must_stop) {
+  // One instruction may work on a value of many megabytes, so few may pass between calls.
+  run_watched(report, statement, sink, {}, {50, std::move(must_stop)});
 }
 
 std::string_view declared_type(report::Type type) {

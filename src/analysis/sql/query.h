@@ -23,6 +23,10 @@ struct Limits {
 void run_query(const report::Report& report, const std::string& statement, TableSink& sink, const Limits& limits = {},
                std::function<void()> still_working = {});
 
+// The same, but `must_stop` is called every few microseconds, and ends the statement with an Error by returning true.
+void run_stoppable_query(const report::Report& report, const std::string& statement, TableSink& sink,
+                         std::function<bool()> must_stop);
+
 // "INTEGER", "REAL" or "TEXT"; empty for a column that holds any of them.
 std::string_view declared_type(report::Type type);
 

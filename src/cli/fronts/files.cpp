@@ -6,6 +6,7 @@
 
 #include <filesystem>
 
+#include "base/csv_text.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/open_report.h"
@@ -96,7 +97,7 @@ void Log::warning(std::string_view tag, std::string_view message) {
 
 std::string Log::field(std::string_view text, bool always_quoted) const {
   std::string out;
-  cli::append_csv_text(out, text, always_quoted, output_.is_terminal());
+  append_csv_text(out, text, always_quoted, output_.is_terminal());
   return out;
 }
 

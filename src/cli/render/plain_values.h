@@ -27,7 +27,4 @@ void append_number(std::string& out, Number value) {
   out.append(digits.begin(), result.ptr);
 }
 
-// One field, which no spreadsheet will run. Empty text is quoted, which tells it from NULL.
-void append_csv_text(std::string& out, std::string_view text, bool always_quoted, bool for_terminal);
-
 }  // namespace warpglass::cli

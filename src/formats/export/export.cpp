@@ -1,8 +1,11 @@
 #include "formats/export/export.h"
 
+#include <fcntl.h>
+
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/words.h"
 #include "formats/export/exporters.h"
 #include "formats/export/io/destination.h"
@@ -17,12 +20,17 @@ using namespace exporter;
 namespace fs = std::filesystem;
 
 struct Plan {
-  void (*write)(const Job&, const fs::path&);
+  std::function<void(const Job&, const fs::path&)> write;
   std::vector<OutputPart> parts;  // `write` is given the last
 };
 
 void write_report(const Job& job, const fs::path& file) {
   convert_to_report(job.report.paths(), file, {.on_progress = job.tick});
+}
+
+void write_text(std::string_view text, const fs::path& path) {
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  if (const int error = file ? write_all(file.get(), text) : errno) throw Error("{}", errno_text(error));
 }
 
 Plan chrome_plan(const std::string& output, size_t ranks) {
@@ -64,6 +72,9 @@ Plan plan_for(const ExportOptions& options, size_t ranks) {
   if (output.empty() || output == "-") throw Error("give the name of the file or folder to write with -o");
 
   if (format == "wgr") return {write_report, {{output}}};
+  if (format == "html") {
+    return {[&](const Job& job, const fs::path& file) { write_text(options.make_html(job.tick), file); }, {{output}}};
+  }
   if (format == "perfetto") return {write_perfetto, {{output}}};
   if (format == "chrome") return chrome_plan(output, ranks);
   if (format == "sqlite") return {schema == "nsys" ? write_nsys_sqlite : write_sqlite, {{output}}};
@@ -80,7 +91,7 @@ ExportOptions with_all_inputs(ExportOptions options, const report::Report& repor
 
 }  // namespace
 
-std::vector<std::string> export_formats() { return {"wgr", "perfetto", "chrome", "sqlite", "parquet", "otf2"}; }
+std::vector<std::string> export_formats() { return {"wgr", "html", "perfetto", "chrome", "sqlite", "parquet", "otf2"}; }
 
 void check_export(const ExportOptions& options) {
   for (const OutputPart& part : plan_for(options, 1).parts) check_writable(part, options);

@@ -19,6 +19,8 @@ struct ExportOptions {
   std::vector<std::string> inputs;  // never replaced
   // Called often.
   std::function<void()> on_progress;
+  // For "html", which the viewer's routes make: the whole file. It calls `tick` often, and lets what that throws pass.
+  std::function<std::string(const std::function<void()>& tick)> make_html;
 };
 
 std::vector<std::string> export_formats();

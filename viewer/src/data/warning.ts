@@ -1,0 +1,6 @@
+export interface Warning {
+  code: string;
+  message: string;
+  /** Data is missing because of it. */
+  incomplete: boolean;
+}

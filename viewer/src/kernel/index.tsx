@@ -1,0 +1,170 @@
+import { useAnswer } from '../data/answer';
+import { session } from '../data/session';
+import * as format from '../format';
+import { link, useAddress, useReport } from '../shell/address';
+import type { Page } from '../shell/page';
+import { Empty, Loaded, Notice, Tiles, tip, Warnings } from '../widgets';
+import type { Tile } from '../widgets/blocks';
+import type { Durations, Kernel, Kernels, LaunchClass, Section } from './answers';
+import { type Baseline, BaselineChoice, useBaseline } from './baseline';
+import { DurationCards } from './durations';
+import { KernelList, shapeOf } from './list';
+import { changeText, Readings } from './readings';
+import { Sections } from './sections';
+import './kernel.css';
+
+function tilesOf(one: LaunchClass, readings: Readings, baseline: Baseline): Tile[] {
+  const against = (change: string, usual: string) =>
+    change ? <span class="change">{change === '=' ? 'as the baseline' : change}</span> : usual;
+  const changeOf = (key: 'total_ns' | 'mean_ns' | 'launches') =>
+    changeText(one[key], baseline.launchClass?.[key], 'ns');
+  const figure = (id: string, label: string, detail: string): Tile[] =>
+    readings.own(id).value === undefined
+      ? []
+      : [
+          {
+            label,
+            value: readings.text(id),
+            detail: against(readings.change(id), detail),
+            about: `${readings.figure(id).meaning}.`,
+          },
+        ];
+  const achieved = figure('achieved_occupancy', 'Occupancy', `${readings.text('theoretical_occupancy')} possible`);
+  const { measured } = readings.kernel;
+  return [
+    ...figure('duration', 'Mean duration', ''),
+    ...(one.total_ns === null
+      ? []
+      : [
+          {
+            label: 'Total',
+            value: format.duration(one.total_ns),
+            detail: against(changeOf('total_ns'), `${format.cell(one.share, 'share')} of GPU time`),
+            about: 'The durations of all its launches, summed.',
+          },
+        ]),
+    {
+      label: 'Launches',
+      value: format.count(one.launches),
+      detail: against(changeOf('launches'), measured ? `${format.count(measured)} measured` : ''),
+      about: 'Launches with this name, grid, block, registers and shared memory. Counters come from the measured ones.',
+    },
+    ...figure('memory_throughput', 'DRAM throughput', `${readings.text('dram_busy')} of peak`),
+    ...(achieved.length ? achieved : figure('theoretical_occupancy', 'Occupancy', 'theoretical')),
+  ];
+}
+
+function conditionsOf({ gpu, measured, passes, caches }: Kernel): string[] {
+  const how =
+    measured && passes
+      ? `${format.counted(passes, 'pass', 'passes')}${caches.length ? `, ${caches.join(' and ')} caches` : ''}`
+      : '';
+  return [gpu, how].filter(Boolean);
+}
+
+function Details({ one, index }: { one: LaunchClass; index: number }) {
+  const sections = useAnswer<Section[]>('sections', { report: 0 });
+  const kernel = useAnswer<Kernel>('kernel', { index });
+  const durations = useAnswer<Durations | null>('kernel_durations', { index });
+  const baseline = useBaseline(index);
+  const hasSource = session.reports[useReport()].rows.gpu_functions !== undefined;
+  const name = format.shortName(one.name);
+  const facts = [shapeOf(one), ...(kernel.value ? conditionsOf(kernel.value) : [])].filter(Boolean);
+  return (
+    <div class="page" aria-busy={baseline.waiting}>
+      <header class="kernel-head">
+        <div>
+          <h1 class="cut" tabIndex={0} {...tip(one.name)}>
+            {name}
+          </h1>
+          <p class="muted">
+            {facts.join(' · ')}
+            {one.total_ns !== null && <a href={link('timeline', { search: one.name })}>Timeline</a>}
+            {hasSource && <a href={link('source', { name: one.name })}>Source</a>}
+          </p>
+        </div>
+        <BaselineChoice baseline={baseline} index={index} />
+      </header>
+      {baseline.trouble && <Notice text={baseline.trouble} />}
+      <Loaded answer={sections.value ? kernel : { error: sections.error }}>
+        {(own) => {
+          const readings = new Readings(sections.value!, own, baseline.kernel);
+          return (
+            <>
+              {own.verdict && (
+                <p class="verdict">
+                  <strong>{own.verdict}</strong>{' '}
+                  <span>{own.explanation.replace(/^./, (letter) => letter.toUpperCase())}</span>
+                </p>
+              )}
+              <Tiles tiles={tilesOf(one, readings, baseline)} />
+              {baseline.kernel && baseline.launchClass && (
+                <p class="notes">
+                  Changes are from <b>{format.shortName(baseline.launchClass.name)}</b> (
+                  {[shapeOf(baseline.launchClass), ...conditionsOf(baseline.kernel)].filter(Boolean).join(' · ')}),
+                  drawn in grey.
+                </p>
+              )}
+              <Warnings warnings={baseline.caveats ?? own.caveats} />
+              <Sections readings={readings}>
+                <Loaded answer={durations}>
+                  {(found) => found && one.launches > 1 && <DurationCards own={found} baseline={baseline.durations} />}
+                </Loaded>
+              </Sections>
+            </>
+          );
+        }}
+      </Loaded>
+    </div>
+  );
+}
+
+/** -1 if the address names one that is not there. */
+function indexIn(classes: LaunchClass[], id: string | undefined, name: string | undefined): number {
+  const byId = classes.findIndex((one) => String(one.class) === id);
+  if (byId >= 0 || name === undefined) return id === undefined ? 0 : byId;
+  const exact = classes.findIndex((one) => one.name === name);
+  return exact >= 0 ? exact : classes.findIndex((one) => one.name.includes(name));
+}
+
+function KernelPage() {
+  const kernels = useAnswer<Kernels>('kernels');
+  const { parameters } = useAddress();
+  return (
+    <Loaded answer={kernels}>
+      {({ classes }) => {
+        if (classes.length === 0) {
+          return (
+            <Empty title="No kernels" command="warpglass record --counters=sol -- PROGRAM">
+              This report holds no kernel launches. This records them, with hardware counters:
+            </Empty>
+          );
+        }
+        const index = indexIn(classes, parameters.class, parameters.name);
+        return (
+          <div class="kernel-page">
+            <KernelList classes={classes} chosen={index} />
+            <div class="kernel-details">
+              {index < 0 ? (
+                <Empty title="No such kernel">This report has no kernel of that name. Choose one from the list.</Empty>
+              ) : (
+                <Details one={classes[index]} index={index} />
+              )}
+            </div>
+          </div>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+export const kernelPage: Page = {
+  id: 'kernel',
+  title: 'Kernel',
+  View: KernelPage,
+  keys: [
+    ['j  k', 'Next and previous kernel'],
+    ['/', 'Filter the kernels'],
+    ['b', 'Use this kernel as the baseline'],
+  ],
+};
