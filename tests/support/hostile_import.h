@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/temporary.h"
 #include "formats/import/import.h"
-#include "formats/import/io/temporary.h"
 #include "report/import_tables.h"
 #include "support/hostile_report.h"
 
@@ -11,7 +11,7 @@ namespace warpglass::testing {
 
 // Any bytes are refused with a message, or give a sound report. Returns false for a refusal.
 inline bool import_anything(std::string_view bytes) {
-  importer::TemporaryFile file;
+  TemporaryFile file;
   file.append(bytes);
   try {
     // So little memory that the temporary files are used too.

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "base/temporary.h"
 #include "formats/import/import.h"
-#include "formats/import/io/temporary.h"
 
 namespace warpglass::importer {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "base/temporary.h"
 #include "formats/export/export.h"
-#include "formats/import/io/temporary.h"
 
 namespace warpglass::exporter {
 
@@ -36,7 +36,7 @@ class Destination {
   void commit() const;
 
  private:
-  importer::HeldSignals signals_;
+  HeldSignals signals_;
   std::vector<OutputPart> parts_;
   formats::ExportOptions options_;
   std::filesystem::path staging_;

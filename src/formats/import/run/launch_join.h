@@ -3,8 +3,8 @@
 #include <functional>
 #include <vector>
 
+#include "base/sorter.h"
 #include "formats/import/run/event.h"
-#include "formats/import/run/sorter.h"
 
 namespace warpglass::importer {
 

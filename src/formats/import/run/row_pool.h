@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "formats/import/io/temporary.h"
+#include "base/temporary.h"
 #include "report/interner.h"
 #include "report/schema.h"
 

@@ -10,8 +10,8 @@
 #include <string>
 #include <unordered_map>
 
+#include "base/temporary.h"
 #include "formats/import/io/byte_stream.h"
-#include "formats/import/io/temporary.h"
 
 struct sqlite3;
 struct sqlite3_stmt;

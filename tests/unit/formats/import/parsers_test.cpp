@@ -3,9 +3,9 @@
 #include <random>
 
 #include "base/error.h"
+#include "base/sorter.h"
 #include "formats/import/chrome/trace_reader.h"
 #include "formats/import/io/decimal.h"
-#include "formats/import/run/sorter.h"
 #include "formats/import/text/numbers.h"
 
 namespace warpglass::importer {

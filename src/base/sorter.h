@@ -6,9 +6,9 @@
 #include <type_traits>
 #include <vector>
 
-#include "formats/import/io/temporary.h"
+#include "base/temporary.h"
 
-namespace warpglass::importer {
+namespace warpglass {
 
 // Sorts any number of records in bounded memory, by their `<`, and keeps equal ones in order. What does not fit goes
 // to a temporary file in sorted runs, which are merged as they are read.
@@ -92,4 +92,4 @@ class Sorter {
   std::vector<size_t> heap_;  // the runs that have records left
 };
 
-}  // namespace warpglass::importer
+}  // namespace warpglass

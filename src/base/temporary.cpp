@@ -1,4 +1,4 @@
-#include "formats/import/io/temporary.h"
+#include "base/temporary.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -10,7 +10,7 @@
 
 #include "base/error.h"
 
-namespace warpglass::importer {
+namespace warpglass {
 namespace {
 
 constexpr std::array kEndingSignals = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
@@ -86,4 +86,4 @@ TemporaryFolder::~TemporaryFolder() {
   std::filesystem::remove_all(path_, ignored);
 }
 
-}  // namespace warpglass::importer
+}  // namespace warpglass

@@ -9,7 +9,7 @@
 
 #include "base/file.h"
 
-namespace warpglass::importer {
+namespace warpglass {
 
 // Holds back the signals that ask a program to end, so that it can clean up first.
 class HeldSignals {
@@ -59,4 +59,4 @@ class TemporaryFolder : public HeldSignals {
 
 [[noreturn]] void refuse_temporary_space(int error);
 
-}  // namespace warpglass::importer
+}  // namespace warpglass
