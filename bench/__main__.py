@@ -18,6 +18,7 @@ from bench import (
     counter_rows,
     import_rows,
     query_rows,
+    rank_rows,
     source_rows,
     stack_rows,
     stats_rows,
@@ -44,6 +45,7 @@ ROWS = [
     query_rows.JOIN_ROW,
     *stats_rows.ROWS,
     advise_rows.ROW,
+    rank_rows.ROW,
     *import_rows.ROWS,
 ]
 SELECTIONS = {row.name: [row] for row in ROWS} | {

@@ -1,5 +1,6 @@
 add_executable(make_report make_report.cpp training_run.cpp)
 target_link_libraries(make_report PRIVATE warpglass_report)
+target_include_directories(make_report PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 
 add_executable(zstd_floor zstd_floor.cpp)
 target_link_libraries(zstd_floor PRIVATE warpglass_report deps::zstd)

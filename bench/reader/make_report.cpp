@@ -5,13 +5,15 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "support/halo_run.h"
 #include "training_run.h"
 
 namespace warpglass::bench {
 namespace {
 
 constexpr std::string_view kUsage =
-    "usage: make_report [--launches N] [--processes N] [--distinct-ranges N] [--seed N] OUT";
+    "usage: make_report [--launches N] [--processes N] [--distinct-ranges N] [--seed N] OUT\n"
+    "       make_report --ranks N --steps N OUT";
 
 int64_t parse_number(std::string_view text) {
   int64_t number = -1;
@@ -22,16 +24,20 @@ int64_t parse_number(std::string_view text) {
 
 void run(std::span<char*> words) {
   RunSize size;
-  const std::map<std::string_view, int64_t*> options = {{"--launches", &size.launches},
-                                                        {"--processes", &size.processes},
-                                                        {"--distinct-ranges", &size.distinct_ranges},
-                                                        {"--seed", &size.seed}};
+  // Rank 1 is the slow one.
+  testing::HaloRun halo{0, 1, [](int64_t rank, int64_t step) {
+                          return (rank == 1 ? 300'000 : 200'000) +
+                                 (rank * 7919 + step * 104'729) * 2'654'435'761 % 10'007;
+                        }};
+  const std::map<std::string_view, int64_t*> options = {
+      {"--launches", &size.launches}, {"--processes", &size.processes}, {"--distinct-ranges", &size.distinct_ranges},
+      {"--seed", &size.seed},         {"--ranks", &halo.ranks},         {"--steps", &halo.steps}};
   for (; words.size() >= 2 && options.contains(words[0]); words = words.subspan(2)) {
     *options.at(words[0]) = parse_number(words[1]);
   }
   if (words.size() != 1 || words[0][0] == '-') throw Error("{}", kUsage);
   report::FileWriter writer(words[0]);
-  const int64_t events = write_training_run(size, writer);
+  const int64_t events = halo.ranks > 0 ? halo.write(writer).events : write_training_run(size, writer);
   writer.finish();
   fmt::print("{}\n", events);
 }

@@ -57,8 +57,8 @@ size_t slice_rows(std::span<const Cursor> cursors, size_t most_open_rows) {
   return slice;
 }
 
-template <class Visit>
-void merge(const Report& report, const Filter& filter, std::span<const FrameInfo* const> frames, ColumnSet wanted,
+template <class Wanted, class Visit>
+void merge(const Report& report, const Filter& filter, std::span<const FrameInfo* const> frames, Wanted wanted,
            const Visit& visit, const Progress& progress, size_t most_open_rows) {
   using Turn = std::pair<int64_t, size_t>;  // a cursor, and a time before which it has no row left
   std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns;
@@ -67,7 +67,7 @@ void merge(const Report& report, const Filter& filter, std::span<const FrameInfo
   uint64_t done_rows = 0;
   for (const FrameInfo* info : frames) {
     turns.emplace(span_of(*info).start, cursors.size());
-    cursors.push_back({info, wanted | time_columns(*info->table), info->table->find("start_ns")});
+    cursors.push_back({info, wanted(*info->table) | time_columns(*info->table), info->table->find("start_ns")});
     total_rows += info->rows;
   }
   const size_t most_rows = slice_rows(cursors, most_open_rows);
@@ -100,12 +100,13 @@ void visit_in_time_order(const Report& report, const Filter& filter, const Table
     if (filter.may_match(info)) frames.push_back(&info);
   }
   const auto visit_row = [&](const auto& frame, size_t row) { return visit(*frame, row); };
-  merge(report, filter, frames, wanted, visit_row, progress, most_open_rows);
+  merge(report, filter, frames, [=](const Table&) { return wanted; }, visit_row, progress, most_open_rows);
 }
 
-void visit_in_time_order(const Report& report, std::span<const FrameInfo* const> frames,
-                         const SharedRowVisitor& visit) {
-  merge(report, {}, frames, kAllColumns, visit, {}, kMostOpenRows);
+void visit_in_time_order(const Report& report, std::span<const FrameInfo* const> frames, const SharedRowVisitor& visit,
+                         ColumnSet (*wanted)(const Table&)) {
+  const auto columns_of = [=](const Table& table) { return wanted != nullptr ? wanted(table) : kAllColumns; };
+  merge(report, {}, frames, columns_of, visit, {}, kMostOpenRows);
 }
 
 }  // namespace warpglass::analysis

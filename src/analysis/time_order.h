@@ -16,9 +16,10 @@ void visit_in_time_order(const report::Report& report, const Filter& filter, con
                          report::ColumnSet wanted, const RowVisitor& visit, const Progress& progress = {},
                          size_t most_open_rows = kMostOpenRows);
 
-// The same for whole rows of these frames, which may be of several tables. The visitor may keep a frame.
+// The same for these frames, which may be of several tables. The visitor may keep a frame. Rows are whole, unless
+// `wanted` gives the columns of each table.
 using SharedRowVisitor = std::function<bool(const std::shared_ptr<const report::Frame>& frame, size_t row)>;
 void visit_in_time_order(const report::Report& report, std::span<const report::FrameInfo* const> frames,
-                         const SharedRowVisitor& visit);
+                         const SharedRowVisitor& visit, report::ColumnSet (*wanted)(const report::Table&) = nullptr);
 
 }  // namespace warpglass::analysis

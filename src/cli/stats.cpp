@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "analysis/compare/trend.h"
+#include "analysis/ranks/reports.h"
 #include "base/error.h"
 #include "base/heap.h"
 #include "base/text.h"
@@ -59,19 +60,29 @@ analysis::Filter parse_filter(const Options& options) {
   return filter;
 }
 
-// It is no report of one run, so it has the files to itself.
-bool asks_for_trend(const Options& options) {
+// These are no reports of one run, so each has the files to itself.
+bool compares_runs(const Options& options) {
   const std::vector<std::string> names = split_lists(options.reports);
-  const bool asks = std::ranges::count(names, "trend") > 0;
-  if (asks && names.size() > 1) throw Error("--report: trend reads the files as separate runs; ask for it alone");
-  return asks;
+  const auto found =
+      std::ranges::find_if(names, [](const std::string& name) { return name == "trend" || name == "scaling"; });
+  if (found != names.end() && names.size() > 1)
+    throw Error("--report: {} reads the files as separate runs; ask for it alone", *found);
+  return found != names.end();
+}
+
+analysis::StatsOutcome write_runs(std::span<const analysis::compare::Run> runs, const analysis::StatsRequest& request,
+                                  analysis::TableSink& sink) {
+  if (request.reports.front() == "trend") return analysis::compare::write_trend(runs, request, sink);
+  std::vector<analysis::LabelledRun> labelled;
+  for (const analysis::compare::Run& each : runs) labelled.push_back({each.label, each.report.get()});
+  return analysis::write_scaling(labelled, request, sink);
 }
 
 analysis::StatsRequest parse_request(const Options& options, Format format) {
   if (options.top.value_or(0) < 0) throw Error("--top: {} is not a number of rows; 0 gives them all", *options.top);
   const bool at_a_glance = format == Format::kText && options.reports.empty();
-  return {.reports = asks_for_trend(options) ? std::vector<std::string>{"trend"}
-                                             : analysis::resolve_reports(split_lists(options.reports)),
+  return {.reports = compares_runs(options) ? split_lists(options.reports)
+                                            : analysis::resolve_reports(split_lists(options.reports)),
           .filter = parse_filter(options),
           .top = static_cast<size_t>(options.top.value_or(at_a_glance ? kDefaultRowsForPeople : 0)),
           .skip_empty = at_a_glance,
@@ -98,10 +109,10 @@ int run(const Options& options) {
   analysis::StatsRequest request = parse_request(options, format);
   if (folded) check_foldable(request.reports);
   if (options.files.empty()) throw Error("no report was given; write `warpglass stats FILE.wgr`");
-  const bool is_trend = asks_for_trend(options);
+  const bool of_runs = compares_runs(options);
   std::vector<report::Warning> left_out;
-  const auto runs = is_trend ? open_runs(options.files, left_out) : std::vector<analysis::compare::Run>();
-  const auto report = is_trend ? nullptr : open_report(options.files, {.only_gpu_work = needs_only_gpu_work(request)});
+  const auto runs = of_runs ? open_runs(options.files, left_out) : std::vector<analysis::compare::Run>();
+  const auto report = of_runs ? nullptr : open_report(options.files, {.only_gpu_work = needs_only_gpu_work(request)});
 
   Output output(STDOUT_FILENO);
   const Tables tables = format == Format::kCsv && request.reports.size() == 1 ? Tables::kOne : Tables::kSeveral;
@@ -109,8 +120,7 @@ int run(const Options& options) {
   ProgressLine progress;
   request.progress = [&](uint64_t done, uint64_t total) { progress.update(done, total); };
   AfterProgress sink(progress, *writer);
-  auto [warnings, caveats] =
-      is_trend ? analysis::compare::write_trend(runs, request, sink) : analysis::write_stats(*report, request, sink);
+  auto [warnings, caveats] = of_runs ? write_runs(runs, request, sink) : analysis::write_stats(*report, request, sink);
   progress.stop();
   warnings.insert(warnings.end(), left_out.begin(), left_out.end());
 
@@ -133,8 +143,8 @@ std::string report_list() {
     text += fmt::format("{}{}{}", count++ % kNamesInALine == 0 ? "\n  " : " ", name, is_default ? "*" : "");
   }
   return text +
-         "\nThe report trend reads the files as separate runs, and gives a row for each."
-         "\nThose of --stacks, --cpu, --trace torch and check are added where the file has their data.\n"
+         "\nThe reports trend and scaling read the files as separate runs, and give a row for each."
+         "\nThose of ranks, --stacks, --cpu, --trace torch and check are added where the file has their data.\n"
          "For a flame graph: --report gpu_stacks --format folded, or cpu_stacks, or wait_stacks.";
 }
 

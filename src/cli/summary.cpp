@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 
+#include "analysis/ranks/reports.h"
 #include "analysis/stats/stats.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -58,13 +59,10 @@ void print_summary(const report::Report& report) {
   output.buffer() += '\n';
   const auto writer = text_writer(output);
   Abridged sink(*writer);
+  std::vector<std::string> reports = {"overview", "kernels", "graphs", "copies", "ranges", "api_calls"};
+  if (analysis::has_several_ranks(report)) std::erase(reports, "ranges");  // `regions` has them by rank
   const analysis::StatsOutcome outcome =
-      analysis::write_stats(report,
-                            {.reports = {"overview", "kernels", "graphs", "copies", "ranges", "api_calls"},
-                             .top = kRows,
-                             .skip_empty = true,
-                             .add_optional = true},
-                            sink);
+      analysis::write_stats(report, {.reports = reports, .top = kRows, .skip_empty = true, .add_optional = true}, sink);
   output.buffer() += '\n';
   writer->finish();
   print_warnings(outcome.warnings);

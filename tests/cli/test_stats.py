@@ -22,7 +22,7 @@ def run(warpglass):
 
 def test_json_has_the_default_reports_and_warnings(run):
     tables = run.stats()
-    assert list(tables) == [*DEFAULT_REPORTS, "warnings"]
+    assert list(tables) == [*DEFAULT_REPORTS, "efficiency", "paradigms", "regions", "waits", "warnings"]  # two ranks
     assert tables["warnings"] == []
     assert [row["scope"] for row in tables["overview"]] == ["all", "GPU 0", "GPU 1"]
     assert tables["overview"][0]["kernels"] == LAUNCHES

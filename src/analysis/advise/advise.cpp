@@ -1,6 +1,7 @@
 #include "analysis/advise/advise.h"
 
 #include "analysis/advise/places.h"
+#include "analysis/advise/rank_rules.h"
 #include "analysis/advise/run_rules.h"
 #include "analysis/advise/tables.h"
 #include "base/error.h"
@@ -49,7 +50,7 @@ class Adviser {
       add_faults_without_timeline();
     } else {
       add_run_findings();
-      add_stragglers();
+      add_rank_findings(reader);
       add_kernel_findings();
     }
     std::ranges::stable_sort(advice_.findings, std::greater(), &Finding::saving_ns);
@@ -116,28 +117,17 @@ class Adviser {
     }
   }
 
-  void add_stragglers() {
-    for (const Job& job : run_.jobs) {
-      const ProcessStudy& slowest = job.front();
-      const ProcessStudy& typical = job[job.size() / 2];
-      const double saving_ns = std::min(typical.slack_ns, typical.study.waited_ns - slowest.study.waited_ns);
-      if (!slowest.study.has_peers || !is_worth_listing(saving_ns)) continue;
-      Finding& finding = add("straggler", "A straggling rank", saving_ns, slowest);
-      finding.evidence =
-          fmt::format("In collectives, a typical one of the {} processes waits {} for others, and {} only {}.",
-                      job.size(), format_duration(typical.study.waited_ns), process_name(slowest.process),
-                      format_duration(slowest.study.waited_ns));
-      finding.change =
-          "Compare its work with another's, with `warpglass stats --process`; even out the input, and check its GPU's "
-          "clocks and its CPU binding.";
+  void add_rank_findings(const StretchReader& reader) {
+    for (Finding& finding : rank_findings(run_, reader, kLeastShare * run_.expected_ns())) {
+      finding.share = *finding.saving_ns / run_.expected_ns();
+      advice_.findings.push_back(std::move(finding));
     }
-  }
-
-  std::string process_name(int64_t process) const {
-    for (const Processes::Row& row : report_.rows<Processes>()) {
-      if (row.process == process && row.rank != kNull) return fmt::format("rank {}", row.rank);
+    if (reader.communication().is_abridged) {
+      advice_.warnings.push_back(
+          {"ranks_not_joined",
+           "the ranks meet too often to follow, so they are joined only at their ends: waits that "
+           "move from rank to rank are not seen"});
     }
-    return fmt::format("process {}", process);
   }
 
   // Of the steady time, on the critical path.
@@ -201,6 +191,13 @@ class Adviser {
   void add_gaps() {
     if (run_.jobs.empty()) {
       add_gap("There is no timeline of GPU work.", "", false);
+      return;
+    }
+    if (run_.lead().study.is_host_only && kernels_.classes.empty()) {
+      if (std::ranges::any_of(advice_.findings,
+                              [](const Finding& each) { return each.id == "straggler" && each.name.empty(); }))
+        add_gap("What the slow rank does takes ranges in the program, or CPU samples.",
+                "--trace mpi,openmp,nvtx --cpu ", false);
       return;
     }
     double unmeasured = 0;

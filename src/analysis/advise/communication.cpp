@@ -1,114 +1,136 @@
 #include "analysis/advise/communication.h"
 
-#include <set>
-#include <string>
+#include <optional>
 
-#include "report/import_tables.h"
-#include "report/rank_tables.h"
+#include "analysis/ranks/meetings.h"
 
 namespace warpglass::analysis::advise {
 namespace {
 
 using namespace report;
 
-// Past this, none are matched: it bounds the memory.
-constexpr size_t kMostCollectives = 8'000'000;
+// These bound the memory. Each stop is kept again for every change that is tried.
+constexpr size_t kMostStops = 2'000'000;
+constexpr size_t kMostSpans = 8'000'000;
 
-using SpansByProcess = std::map<int64_t, std::vector<Span>>;
+// Within `room`, which it reduces.
+void read_calls(const ranks::Members& members, int64_t process, size_t& room, Communication& own) {
+  std::vector<Span> calls;
+  std::optional<int64_t> started;
+  std::optional<int64_t> ended;
+  Span all{Span().end, Span().start};
+  const auto add = [&](std::string_view name, Span span) {
+    if (ranks::starts_mpi(name)) started = span.end;
+    if (ranks::ends_mpi(name)) ended = span.start;
+    all = all.joined(span);
+    if (calls.size() < room) calls.push_back(span);
+  };
+  for (const FrameInfo* info : members.frames(process, Ranges::kTable)) {
+    const auto kinds = members.report().read(*info, columns({Ranges::kind}));
+    const auto is_mpi = [&](int64_t kind) { return kinds->text(kind) == "mpi"; };
+    if (!kinds || std::ranges::none_of(kinds->values[Ranges::kind], is_mpi)) continue;
+    const auto frame = members.report().read(*info, columns({Ranges::start_ns, Ranges::end_ns, Ranges::name}));
+    for (size_t row = 0; frame && row < std::min(frame->rows, kinds->rows); ++row) {
+      if (!is_mpi(kinds->column(Ranges::kind)[row])) continue;
+      add(frame->text(frame->column(Ranges::name)[row]),
+          {frame->values[Ranges::start_ns][row], frame->values[Ranges::end_ns][row]});
+    }
+  }
+  const bool has_mpi = all.start <= all.end;
+  for (const FrameInfo* info : has_mpi ? ranks::Frames() : members.frames(process, Collectives::kTable)) {
+    const auto frame =
+        members.report().read(*info, columns({Collectives::start_ns, Collectives::end_ns, Collectives::device}));
+    for (size_t row = 0; frame && row < frame->rows; ++row) {
+      if (frame->column(Collectives::device)[row] == kNull)
+        add("", {frame->values[Collectives::start_ns][row], frame->values[Collectives::end_ns][row]});
+    }
+  }
+  room -= calls.size();
+  own.host_calls = Intervals(std::move(calls));
+  if (all.start <= all.end) own.active = {started.value_or(all.start), ended.value_or(all.end)};
+}
 
-class Gatherer {
+class StopKeeper {
  public:
-  // Keeps the rows of the shapes for which `name_of(frame, shape)` gives a name.
-  template <class T, class NameOf>
-  void read(const Report& report, ColumnSet wanted, NameOf name_of) {
-    for (const FrameInfo& info : report.frames(T::kTable)) {
-      const auto frame = report.read(info, wanted | columns({T::start_ns, T::end_ns, T::process}));
-      if (!frame || count_ > kMostCollectives) continue;
-      std::vector<std::vector<Span>*> lists(frame->shape_count);
-      for (size_t shape = 0; shape < lists.size(); ++shape) {
-        const std::string_view name = name_of(*frame, shape);
-        if (!name.empty()) lists[shape] = &by_name_[std::string(name)][frame->values[T::process][shape]];
-      }
-      for (size_t row = 0; row < frame->rows; ++row) {
-        std::vector<Span>* list = lists[frame->shapes[row]];
-        if (list == nullptr) continue;
-        list->push_back({frame->values[T::start_ns][row], frame->values[T::end_ns][row]});
-        ++count_;
-      }
-    }
+  StopKeeper(const ranks::Members& members, RunCommunication& run) : run_(run), is_aligned_(members.size()) {
+    for (int32_t member = 0; member < members.size(); ++member)
+      own_.push_back(&run.by_process[members[member].process()]);
   }
 
-  SpansByProcess all() const {
-    SpansByProcess spans;
-    for (const auto& [name, ranks] : by_name_) {
-      for (const auto& [process, own] : ranks) spans[process].insert(spans[process].end(), own.begin(), own.end());
+  void add(const ranks::Meeting& meeting) {
+    if (meeting.by_duration) align_clocks(meeting);
+    if (!run_.is_abridged && stops_ + meeting.parts.size() > kMostStops) abridge();
+    for (const ranks::Meeting::Part& part : meeting.parts) {
+      Communication& own = *own_[part.member];
+      own.has_peers = true;
+      if (run_.is_abridged && (part.wait_ns == 0 || stops_ >= kMostSpans)) continue;
+      (meeting.on_gpu ? own.gpu_stops : own.host_stops)
+          .push_back({part.arrival, part.wait_ns, static_cast<uint32_t>(run_.meetings), part.gives, part.takes});
+      ++stops_;
     }
-    return spans;
+    if (!run_.is_abridged) ++run_.meetings;
   }
 
-  // Has an entry for each process that had peers.
-  SpansByProcess waits() {
-    SpansByProcess waits;
-    for (auto& [name, ranks] : by_name_) {
-      const size_t calls = ranks.begin()->second.size();
-      const auto differs = [&](const auto& rank) { return rank.second.size() != calls; };
-      if (count_ > kMostCollectives || ranks.size() < 2 || std::ranges::any_of(ranks, differs)) continue;
-      std::vector<int64_t> quickest(calls, Span().end);
-      for (auto& [process, own] : ranks) {
-        std::ranges::sort(own, {}, &Span::start);
-        for (size_t i = 0; i < calls; ++i) quickest[i] = std::min(quickest[i], own[i].end - own[i].start);
+  void finish() {
+    for (Communication* own : own_) {
+      // A call that both sends and receives does not make its send wait.
+      for (auto* stops : {&own->host_stops, &own->gpu_stops})
+        std::ranges::stable_sort(*stops, {}, [](const Stop& stop) { return std::pair(stop.arrival, stop.takes); });
+      std::vector<Span> waits;
+      for (const Stop& stop : own->host_stops) {
+        if (stop.wait_ns > 0) waits.push_back({stop.arrival, stop.arrival + stop.wait_ns});
       }
-      for (const auto& [process, own] : ranks) {
-        for (size_t i = 0; i < calls; ++i) waits[process].push_back({own[i].start, own[i].end - quickest[i]});
-      }
+      own->host_waits = Intervals(std::move(waits));
+      if (run_.is_abridged) own->host_stops = {};
     }
-    return waits;
   }
 
  private:
-  std::map<std::string, SpansByProcess> by_name_;
-  size_t count_ = 0;
-};
+  void abridge() {
+    run_.is_abridged = true;
+    run_.meetings = 0;
+    for (Communication* own : own_) {
+      for (auto* stops : {&own->host_stops, &own->gpu_stops})
+        stops_ -= std::erase_if(*stops, [](const Stop& stop) { return stop.wait_ns == 0; });
+    }
+  }
 
-std::string_view text_at(const Frame& frame, size_t position, size_t shape) {
-  return frame.text(frame.values[position][shape]);
-}
+  // All its parts go on at the same instant.
+  void align_clocks(const ranks::Meeting& meeting) {
+    const auto goes_on = [](const ranks::Meeting::Part& part) {
+      return static_cast<double>(part.arrival + part.wait_ns);
+    };
+    auto anchor = std::ranges::find_if(meeting.parts, [&](const auto& part) { return is_aligned_[part.member]; });
+    if (anchor == meeting.parts.end()) anchor = meeting.parts.begin();
+    const double instant = goes_on(*anchor) - own_[anchor->member]->clock_offset_ns;
+    for (const ranks::Meeting::Part& part : meeting.parts) {
+      if (!is_aligned_[part.member]) own_[part.member]->clock_offset_ns = goes_on(part) - instant;
+      is_aligned_[part.member] = true;
+    }
+  }
+
+  RunCommunication& run_;
+  std::vector<Communication*> own_;  // by member
+  std::vector<bool> is_aligned_;
+  size_t stops_ = 0;
+};
 
 }  // namespace
 
-bool is_collective_kernel(std::string_view name) {
-  if (name.starts_with("void ")) name.remove_prefix(5);
-  return name.starts_with("nccl") || name.starts_with("rccl") || name.starts_with("nvshmem");
+const Stop* Communication::stop_in_kernel(int64_t start) const {
+  const auto found = std::ranges::lower_bound(gpu_stops, start, {}, &Stop::arrival);
+  return found != gpu_stops.end() && found->arrival == start ? &*found : nullptr;
 }
 
-std::map<int64_t, Communication> read_communication(const Report& report) {
-  Gatherer gatherer;
-  gatherer.read<Collectives>(report, columns({Collectives::operation, Collectives::device}),
-                             [](const Frame& frame, size_t shape) {
-                               const bool on_host = frame.values[Collectives::device][shape] == kNull;
-                               return on_host ? text_at(frame, Collectives::operation, shape) : "";
-                             });
-  if (!report.frames(Imports::kTable).empty() && gatherer.all().empty()) {
-    gatherer.read<Ranges>(report, columns({Ranges::name, Ranges::kind}), [](const Frame& frame, size_t shape) {
-      return text_at(frame, Ranges::kind, shape) == "mpi" ? text_at(frame, Ranges::name, shape) : "";
-    });
-  }
-  std::map<int64_t, Communication> result;
-  for (auto& [process, spans] : gatherer.all()) result[process].host_calls = Intervals(std::move(spans));
-
-  std::set<int64_t> launching;
-  for (const FrameInfo& info : report.frames(Kernels::kTable)) launching.insert(info.bounds[Kernels::process].min);
-  if (launching.size() > 1) {
-    gatherer.read<Kernels>(report, columns({Kernels::name}), [](const Frame& frame, size_t shape) {
-      const std::string_view name = text_at(frame, Kernels::name, shape);
-      return is_collective_kernel(name) ? name : "";
-    });
-  }
-  for (auto& [process, spans] : gatherer.waits()) {
-    result[process].waits = Intervals(std::move(spans));
-    result[process].has_peers = true;
-  }
-  return result;
+RunCommunication read_communication(const ranks::Members& members) {
+  RunCommunication run;
+  size_t room = kMostSpans;
+  for (int32_t member = 0; member < members.size(); ++member)
+    read_calls(members, members[member].process(), room, run.by_process[members[member].process()]);
+  StopKeeper keeper(members, run);
+  ranks::visit_meetings(members, [&](const ranks::Meeting& meeting) { keeper.add(meeting); });
+  keeper.finish();
+  return run;
 }
 
 }  // namespace warpglass::analysis::advise

@@ -1,23 +1,45 @@
-// When each process communicated, and how much of that was waiting for other ranks.
+// When each process communicated, where it met other ranks, and how long it waited for them.
 #pragma once
 
 #include <map>
-#include <string_view>
+#include <vector>
 
 #include "analysis/advise/intervals.h"
+#include "analysis/ranks/members.h"
 
 namespace warpglass::analysis::advise {
 
+using ranks::is_collective_kernel;
+
+// A process's part in a ranks::Meeting.
+struct Stop {
+  int64_t arrival;
+  int64_t wait_ns;
+  uint32_t meeting;
+  bool gives;
+  bool takes;
+};
+
 struct Communication {
-  Intervals host_calls;  // MPI calls and other collectives that are timed on the CPU
-  Intervals waits;       // the start of each collective, for as long as it outlasted that of the quickest rank
+  // In the collective kernel that starts then; null if that met no other rank.
+  const Stop* stop_in_kernel(int64_t start) const;
+  int64_t wait_in_kernel(int64_t start) const { return stop_in_kernel(start) ? stop_in_kernel(start)->wait_ns : 0; }
+
+  Intervals host_calls;          // MPI calls and other collectives that are timed on the CPU
+  Intervals host_waits;          // their parts before the other ranks arrived
+  std::vector<Stop> host_stops;  // both in order
+  std::vector<Stop> gpu_stops;
+  Span active{0, 0};           // from MPI_Init to MPI_Finalize, or else from its first call to its last
+  double clock_offset_ns = 0;  // how far its clock is ahead, where that shows
   bool has_peers = false;
 };
 
-bool is_collective_kernel(std::string_view name);
+struct RunCommunication {
+  std::map<int64_t, Communication> by_process;
+  size_t meetings = 0;
+  bool is_abridged = false;  // there were too many to keep, so `meetings` is 0 and the stops only tell of waits
+};
 
-// By process. Collectives are matched by name and order, and only their durations are compared, so the ranks' clocks
-// need not agree.
-std::map<int64_t, Communication> read_communication(const report::Report& report);
+RunCommunication read_communication(const ranks::Members& members);
 
 }  // namespace warpglass::analysis::advise

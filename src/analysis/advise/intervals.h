@@ -32,6 +32,16 @@ class Intervals {
     return until(end) - until(start);
   }
 
+  // Calls `visit` with each part of the span that it does not cover.
+  template <class Visit>
+  void for_each_gap(Span span, Visit visit) const {
+    auto next = std::ranges::upper_bound(spans_, span.start, {}, &Span::end);
+    for (; next != spans_.end() && next->start < span.end; span.start = next++->end) {
+      if (span.start < next->start) visit(Span{span.start, next->start});
+    }
+    if (span.start < span.end) visit(span);
+  }
+
  private:
   int64_t until(int64_t time) const {
     const size_t begun = std::ranges::upper_bound(spans_, time, {}, &Span::start) - spans_.begin();

@@ -79,14 +79,14 @@ Timing without_profiler(const Graph& graph) {
 
 double remove_waits_for_peers(const Graph& graph, Timing& timing) {
   const Communication& communication = *graph.stretch->communication;
-  if (communication.waits.empty()) return 0;
+  if (!communication.has_peers) return 0;
   double removed = 0;
   for (const uint32_t node : graph.steady()) {
     const Label& label = graph.label(node);
     if (label.on_gpu() && label.kind != Kind::kCollective) continue;
     const Span span = label.on_gpu() ? Span{graph.nodes[node].start, graph.nodes[node].end} : graph.gap_before(node);
-    int64_t waited = communication.waits.within(span.start, span.end);
-    if (!label.on_gpu()) waited = std::min(waited, communication.host_calls.within(span.start, span.end));
+    const int64_t waited = label.on_gpu() ? communication.wait_in_kernel(span.start)
+                                          : communication.host_waits.within(span.start, span.end);
     take(label.on_gpu() ? timing.durations[node] : timing.lags[graph.first_edge(node)], static_cast<double>(waited));
     removed += static_cast<double>(waited);
   }

@@ -4,6 +4,7 @@
 
 #include <deque>
 #include <future>
+#include <set>
 
 namespace warpglass::analysis::advise {
 namespace {
@@ -56,6 +57,39 @@ std::vector<Job> group_into_jobs(std::map<int64_t, Study> studies) {
   return jobs;
 }
 
+// Times the ranks of a job together, for each question.
+void join_ranks(Job& job, const RunCommunication& communication, const Questions& questions, RunStudy& run) {
+  std::vector<Traveller> travellers;
+  std::vector<ProcessStudy*> peers;
+  for (ProcessStudy& each : job) {
+    if (!each.study.has_peers) continue;
+    const Communication& own = communication.by_process.at(each.process);
+    travellers.push_back({static_cast<double>(each.study.split.span.start) - own.clock_offset_ns, each.study.journeys});
+    peers.push_back(&each);
+  }
+  if (peers.empty()) return;
+  const auto end_with = [&](size_t question, size_t not_awaited = SIZE_MAX) {
+    return joint_end(travellers, communication.meetings, question, not_awaited);
+  };
+  const size_t unchanged = questions.size();
+  std::vector<double> ends(unchanged + 1, end_with(unchanged));
+  std::vector<double> saved_ns;
+  for (size_t question = 0; question < unchanged; ++question) {
+    const size_t baseline = questions.baseline_of(question);
+    const auto differs = [&](const Journey& journey) { return journey.legs[question] != journey.legs[baseline]; };
+    const bool changes = std::ranges::any_of(
+        travellers, [&](const Traveller& each) { return std::ranges::any_of(each.journeys, differs); });
+    ends[question] = changes ? end_with(question) : ends[baseline];
+    saved_ns.push_back(ends[baseline] - ends[question]);
+  }
+  double alone_end = Timing::kCut;
+  for (size_t index = 0; index < peers.size(); ++index) {
+    peers[index]->joint_saved_ns = saved_ns;
+    alone_end = std::max(alone_end, travellers[index].start_ns + peers[index]->study.alone_ns);
+  }
+  run.waiting[peers.front()->process] = {ends[unchanged] - alone_end, ends[unchanged] - end_with(unchanged, 0)};
+}
+
 }  // namespace
 
 double RunStudy::expected_ns() const {
@@ -67,7 +101,10 @@ double RunStudy::expected_ns() const {
 double RunStudy::saved_ns(size_t question) const {
   double ns = 0;
   for (const Job& job : jobs) {
-    const auto gain = [&](const ProcessStudy& each) { return each.slack_ns + each.study.effects[question].saved_ns; };
+    const auto gain = [&](const ProcessStudy& each) {
+      return each.slack_ns +
+             (each.study.has_peers ? each.joint_saved_ns[question] : each.study.effects[question].saved_ns);
+    };
     ns += std::ranges::min(job | std::views::transform(gain));
   }
   return ns;
@@ -112,7 +149,13 @@ RunStudy study_run(const StretchReader& reader, const Questions& questions, size
                          }));
   }
   while (!running.empty()) finish_oldest();
+  std::set<int64_t> launching;
+  for (const StretchPlan& plan : reader.plans()) launching.insert(plan.process);
+  for (const auto& [process, own] : reader.communication().by_process) {
+    if (own.has_peers && !launching.contains(process)) studies[process] = study_host(reader, process, questions);
+  }
   run.jobs = group_into_jobs(std::move(studies));
+  for (Job& job : run.jobs) join_ranks(job, reader.communication(), questions, run);
   return run;
 }
 

@@ -180,7 +180,7 @@ int64_t class_key(int64_t launch_class, std::string_view name) {
 }
 
 StretchReader::StretchReader(const Report& report, size_t rows_in_a_stretch)
-    : report_(report), time_(report, {}), communication_(read_communication(report)) {
+    : report_(report), time_(report, {}), members_(report), communication_(read_communication(members_)) {
   for (const Devices::Row& device : report.rows<Devices>()) devices_[device.device] = device;
   for (const Table* table : all_tables()) {
     if (table->key_columns > 0) continue;
@@ -278,8 +278,9 @@ void StretchReader::for_each_in(int64_t process, Span span, Stretch* keeper, Vis
 }
 
 void StretchReader::read_surroundings(int64_t process, Stretch& stretch) const {
-  const auto communication = communication_.find(process);
-  stretch.communication = communication == communication_.end() ? &no_communication_ : &communication->second;
+  const auto communication = communication_.by_process.find(process);
+  stretch.communication =
+      communication == communication_.by_process.end() ? &no_communication_ : &communication->second;
   if (time_.recorded_ns() != time_.wall_ns()) stretch.windows = &time_;
   if (stretch.work.empty()) return;
   Span span{Span().end, Span().start};

@@ -133,6 +133,8 @@ class StretchReader {
   // By process, then in order. Processes without GPU work have none.
   const std::vector<StretchPlan>& plans() const { return plans_; }
   const RecordedTime& time() const { return time_; }
+  const ranks::Members& members() const { return members_; }
+  const RunCommunication& communication() const { return communication_; }
 
   Stretch read(const StretchPlan& plan) const;
   // By thread, the ranges that touch `span` and whose names match.
@@ -150,7 +152,8 @@ class StretchReader {
   RecordedTime time_;
   std::map<int64_t, Frames> frames_;  // by process
   std::map<int64_t, report::Devices::Row> devices_;
-  std::map<int64_t, Communication> communication_;
+  ranks::Members members_;
+  RunCommunication communication_;
   Communication no_communication_;
   std::vector<StretchPlan> plans_;
 };

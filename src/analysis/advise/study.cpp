@@ -42,11 +42,16 @@ class Student {
     result_.has_peers = stretch_.communication->has_peers;
     result_.waited_ns = remove_waits_for_peers(graph_, base_);
     result_.alone_ns = result_.waited_ns > 0 ? time_of(base_) : result_.expected_ns;
+    if (result_.has_peers) base_legs_ = legs_of(graph_, base_, ends_, 1);
     follow_critical_path();
     result_.retimed_ns = time_of(graph_.recorded);
     try_run_rules();
     try_kernel_fixes();
     try_what_ifs();
+    if (result_.has_peers) {
+      journey_.legs.push_back(base_legs_);
+      result_.journeys.push_back(std::move(journey_));
+    }
     return std::move(result_);
   }
 
@@ -126,7 +131,17 @@ class Student {
     return std::min(std::max(ns, *capacity_ns_) + change.ramp_ns, before_ns);
   }
 
+  // It follows time_with(), whose times it takes.
   void answer(const Change& change, double before_ns, double after_ns) {
+    if (result_.has_peers) {
+      const size_t baseline = questions_.baseline_of(result_.effects.size());
+      auto legs = baseline < journey_.legs.size() ? journey_.legs[baseline] : base_legs_;
+      if (!change.is_empty()) {
+        const double timed_ns = steady_extent(graph_, change.timing(), ends_).ns();
+        legs = legs_of(graph_, change.timing(), ends_, timed_ns > 0 ? after_ns / timed_ns : 1);
+      }
+      journey_.legs.push_back(std::move(legs));
+    }
     result_.effects.push_back(change.effect());
     result_.effects.back().saved_ns = before_ns - after_ns;
   }
@@ -244,12 +259,20 @@ class Student {
   std::vector<double> ends_;  // of the last re-timing
   double host_on_path_ns_ = 0;
   std::optional<double> capacity_ns_;
+  std::shared_ptr<const Legs> base_legs_;
+  Journey journey_;
   Study result_;
 };
 
 }  // namespace
 
 size_t Questions::of_fault(size_t index) const { return run_rules().size() + index; }
+
+size_t Questions::baseline_of(size_t question) const {
+  const std::span<const RunRule> rules = run_rules();
+  if (question >= rules.size() || rules[question].after.empty()) return size();
+  return std::ranges::find(rules, rules[question].after, &RunRule::id) - rules.begin();
+}
 
 void Study::append(const Study& later, const RecordedTime& time) {
   if (later.empty()) return;
@@ -268,6 +291,8 @@ void Study::append(const Study& later, const RecordedTime& time) {
   alone_ns += gap - static_cast<double>(unrecorded) + later.alone_ns;
   waited_ns += later.waited_ns;
   operations += later.operations;
+  for (const Journey& journey : later.journeys)
+    journeys.emplace_back(journey).after_ns = gap - static_cast<double>(unrecorded);
 
   for (Step step : later.outliers) {
     step.number += steps + (pattern ? pattern->warm_up_steps : 0);
@@ -290,6 +315,55 @@ void Study::append(const Study& later, const RecordedTime& time) {
 Study study_stretch(const StretchReader& reader, const StretchPlan& plan, const Questions& questions,
                     const StepPattern* pattern) {
   return Student(reader, plan, questions).study(pattern);
+}
+
+Study study_host(const StretchReader& reader, int64_t process, const Questions& questions) {
+  const Communication& own = reader.communication().by_process.at(process);
+  const Span span = own.active;
+  if (span.end <= span.start) return {};
+  const auto recorded = [&](int64_t start, int64_t end) { return reader.time().part_of(start, end); };
+  Study study{.has_peers = true, .is_host_only = true};
+  study.split.span = span;
+  auto& parts = study.split.ns;
+  parts[TimeSplit::kUnrecorded] = span.end - span.start - recorded(span.start, span.end);
+  parts[TimeSplit::kCommunication] =
+      std::min(own.host_calls.within(span.start, span.end), recorded(span.start, span.end));
+  parts[TimeSplit::kHostWork] = recorded(span.start, span.end) - parts[TimeSplit::kCommunication];
+  study.retimed_ns = static_cast<double>(span.end - span.start);
+  study.expected_ns = static_cast<double>(recorded(span.start, span.end));
+  study.waited_ns = std::min(static_cast<double>(own.host_waits.within(span.start, span.end)), study.expected_ns);
+  study.alone_ns = study.expected_ns - study.waited_ns;
+  const auto host_ns = static_cast<double>(parts[TimeSplit::kHostWork]);
+  study.path[{"host", "work between calls"}].on_path_ns = host_ns;
+  study.path[{"communication", "MPI calls, less waiting"}].on_path_ns = study.alone_ns - host_ns;
+
+  const auto own_ns = [&](int64_t start, int64_t end) { return static_cast<double>(recorded(start, end)); };
+  study.effects.resize(questions.size());
+  Journey& journey = study.journeys.emplace_back();
+  journey.legs.assign(questions.size() + 1, host_legs(own, own_ns));
+
+  std::vector<std::map<int64_t, Intervals>> ranges;  // for each what-if
+  for (const WhatIf& what_if : questions.what_ifs) ranges.push_back(reader.ranges(process, span, what_if.pattern));
+  for (size_t question = questions.of_what_if(0); question < questions.size(); ++question) {
+    const size_t asked = question - questions.of_what_if(0);
+    Effect& effect = study.effects[question];
+    journey.legs[question] = host_legs(own, [&](int64_t start, int64_t end) {
+      const double before_ns = own_ns(start, end);
+      double ns = before_ns;
+      for (size_t index = 0; index < ranges.size(); ++index) {
+        if (index != asked && asked < ranges.size()) continue;
+        int64_t most = 0;  // of any thread
+        for (const auto& [thread, intervals] : ranges[index]) most = std::max(most, intervals.within(start, end));
+        const double inside = std::min(static_cast<double>(most), ns);
+        ns -= inside - inside / questions.what_ifs[index].speedup;
+        effect.ns += inside;
+        effect.count += inside > 0 ? 1 : 0;
+      }
+      effect.saved_ns += before_ns - ns;
+      return ns;
+    });
+  }
+  return study;
 }
 
 }  // namespace warpglass::analysis::advise

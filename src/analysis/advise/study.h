@@ -3,6 +3,7 @@
 
 #include "analysis/advise/change.h"
 #include "analysis/advise/kernel_rules.h"
+#include "analysis/advise/legs.h"
 #include "analysis/advise/steps.h"
 #include "analysis/advise/time_split.h"
 #include "analysis/advise/what_if.h"
@@ -16,6 +17,8 @@ struct Questions {
 
   size_t of_fault(size_t index) const;
   size_t of_what_if(size_t index) const { return of_fault(faults.size() + index); }
+  // The question whose fix this one's comes on top of; size() for none.
+  size_t baseline_of(size_t question) const;
   size_t size() const { return of_what_if(what_ifs.size() + (what_ifs.size() > 1 ? 1 : 0)); }
 };
 
@@ -37,6 +40,7 @@ struct Study {
   double alone_ns = 0;     // and without waiting for other ranks: savings are taken from this
   double waited_ns = 0;    // for other ranks
   bool has_peers = false;
+  bool is_host_only = false;  // a rank with no GPU work
   int64_t operations = 0;
 
   std::optional<StepPattern> pattern;
@@ -46,13 +50,17 @@ struct Study {
   std::map<std::pair<std::string_view, std::string>, PathShare> path;  // by kind and name
   std::map<int64_t, double> path_by_class;
   std::vector<Effect> effects;
+  std::vector<Journey> journeys;  // with peers, one for each stretch
 
-  bool empty() const { return operations == 0; }
+  bool empty() const { return operations == 0 && !is_host_only; }
   void append(const Study& later, const RecordedTime& time);
 };
 
 // The first stretch of a process finds the step by itself; the others are given its `pattern`, if there is one.
 Study study_stretch(const StretchReader& reader, const StretchPlan& plan, const Questions& questions,
                     const StepPattern* pattern);
+
+// For a rank with no GPU work, of which only what-ifs can be asked.
+Study study_host(const StretchReader& reader, int64_t process, const Questions& questions);
 
 }  // namespace warpglass::analysis::advise

@@ -27,7 +27,7 @@ ResultTable overview_head() {
                        {"steady_ns", Unit::kDuration, "Steady time"},
                        {"retimed_ns", Unit::kDuration, "The same, re-timed"},
                        {"unprofiled_estimate_ns", Unit::kDuration, "Unprofiled, estimated"},
-                       {"operations", Unit::kCount, "GPU operations"},
+                       {"operations", Unit::kCount, "GPU operations", Shown::kIfRoom},
                        {"steps", Unit::kCount, "Steps", Shown::kIfRoom},
                        {"warm_up_steps", Unit::kCount, "Warm-up steps left out", Shown::kIfRoom},
                        {"step_operations", Unit::kCount, "Operations in a step", Shown::kIfRoom},
@@ -43,16 +43,19 @@ void add_overview(const ProcessStudy& lead, const RecordedTime& time, ResultTabl
                              study.split.span.end - study.split.span.start,
                              whole(study.retimed_ns),
                              whole(study.expected_ns),
-                             study.operations};
+                             study.is_host_only ? Cell() : study.operations};
   if (const auto& step = study.pattern)
     cells.insert(cells.end(), {study.steps, step->warm_up_steps, step->operations, whole(step->usual_ns)});
   cells.resize(table.head().columns.size());
   table.add_row(cells);
-  if (!study.pattern) table.add_note("No repeating step was found, so nothing is left out as warm-up.");
+  if (!study.pattern && !study.is_host_only)
+    table.add_note("No repeating step was found, so nothing is left out as warm-up.");
 }
 
-void add_time(const TimeSplit& split, const RecordedTime& time, ResultTable& table) {
+void add_time(const Study& study, const RecordedTime& time, ResultTable& table) {
+  const TimeSplit& split = study.split;
   const auto add = [&](std::string_view part, std::string_view label, int64_t ns, bool steady) {
+    if (study.is_host_only && ns == 0) return;
     const auto of = [&](int64_t all) { return share(static_cast<double>(ns), static_cast<double>(all)); };
     table.add_row({part, label, ns, of(time.wall_ns()), steady ? of(split.span.end - split.span.start) : Cell()});
   };
@@ -61,11 +64,12 @@ void add_time(const TimeSplit& split, const RecordedTime& time, ResultTable& tab
   add("copies", "Exposed copies and memsets", split.ns[TimeSplit::kCopies], true);
   add("communication", "Exposed communication", split.ns[TimeSplit::kCommunication], true);
   add("launch_latency", "Launch latency", split.ns[TimeSplit::kLaunchLatency], true);
-  add("host_work", "Host work, GPU idle", split.ns[TimeSplit::kHostWork], true);
+  add("host_work", study.is_host_only ? "Host work" : "Host work, GPU idle", split.ns[TimeSplit::kHostWork], true);
   add("profiler", "Profiler's delays", split.ns[TimeSplit::kProfiler], true);
   if (split.ns[TimeSplit::kUnrecorded] > 0)
     add("unrecorded", "Between windows", split.ns[TimeSplit::kUnrecorded], true);
-  add("after", "After the last GPU work", time.wall().end - split.span.end, false);
+  add("after", study.is_host_only ? "Shutting down" : "After the last GPU work", time.wall().end - split.span.end,
+      false);
 }
 
 void add_outliers(const Study& study, ResultTable& table) {
@@ -140,7 +144,7 @@ void add_tables(const RunStudy& run, const Questions& questions, const RecordedT
   add_overview(run.lead(), time, advice.overview);
   if (run.jobs.size() > 1 || run.jobs.front().size() > 1)
     advice.overview.add_note(fmt::format("These tables are of process {}, which sets the pace.", run.lead().process));
-  add_time(run.lead().study.split, time, advice.time);
+  add_time(run.lead().study, time, advice.time);
   add_outliers(run.lead().study, advice.outliers);
   add_critical_path(run.lead().study, advice.critical_path);
   add_what_ifs(run, questions, advice.what_if);

@@ -12,6 +12,8 @@
 
 namespace warpglass::analysis {
 
+class RankStudy;
+
 // One run of `stats`.
 struct StatsRun {
   StatsRun(const report::Report& source, const StatsRequest& asked, TableSink& destination, size_t report_count);
@@ -34,7 +36,8 @@ struct StatsRun {
   MedianBudget median_budget;
   size_t key_bytes;  // for each grouping
   std::vector<report::Warning> caveats;
-  std::optional<bool> matched;  // nothing until a table that the whole filter applies to has been read
+  std::optional<bool> matched;       // nothing until a table that the whole filter applies to has been read
+  std::shared_ptr<RankStudy> ranks;  // made by the first report that needs it
 
  private:
   std::optional<bool> has_whole_graphs_;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "analysis/cpu/reports.h"
+#include "analysis/ranks/reports.h"
 #include "analysis/stats/check_reports.h"
 #include "analysis/stats/section.h"
 #include "base/error.h"
@@ -62,13 +63,21 @@ constexpr auto kEntries = std::to_array<Entry>({
     {"gpu_stacks", gpu_stacks_section},
     {"cpu_stacks", cpu_stacks_section},
     {"wait_stacks", wait_stacks_section},
+    {"efficiency", efficiency_section, false, has_parallel_regions},
+    {"paradigms", paradigms_section, false, has_parallel_regions},
+    {"regions", regions_section, false, has_parallel_regions},
+    {"waits", waits_section, false, has_several_ranks},
+    {"ranks", ranks_section},
+    {"messages", messages_section},
+    {"collectives", collectives_section},
+    {"matrix", matrix_section},
     {"launches", launches_section},
 });
 
 std::string all_names() {
   std::string names;
   for (const Entry& entry : kEntries) names += fmt::format("{}, ", entry.name);
-  return names + "trend or all";
+  return names + "trend, scaling or all";
 }
 
 // Says what the report does hold, for each kind of condition that was given.

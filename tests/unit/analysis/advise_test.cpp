@@ -10,6 +10,7 @@
 #include <random>
 
 #include "base/error.h"
+#include "report/rank_tables.h"
 #include "report/writer.h"
 #include "support/any_table.h"
 #include "support/scratch_folder.h"
@@ -65,6 +66,22 @@ class Program {
     call("cudaStreamWaitEvent", now, kUs);
     add(Syncs::Row{now, now, "stream_wait", process, process, 1, stream, 1, correlation_ - 1, correlation_});
     free_[stream] = std::max(free_[stream], free_[for_stream]);
+  }
+
+  // The kernel waits on the GPU until `all_there`. Returns when it got there.
+  int64_t all_reduce(int64_t all_there, int64_t stream = kMain) {
+    const int64_t arrival = std::max(now + (writer == nullptr ? 2600 : 4000) + 2500, free_[stream] + 1000);
+    launch("ncclDevKernel_AllReduce", std::max<int64_t>(all_there - arrival, 0) + kMs, stream);
+    return arrival;
+  }
+
+  // The same for a call of MPI on the host.
+  int64_t barrier(int64_t all_there) {
+    const int64_t arrival = now;
+    now = std::max(now, all_there) + 5 * kUs;
+    add(Collectives::Row{
+        .start_ns = arrival, .end_ns = now, .operation = "barrier", .process = process, .library = "mpi"});
+    return arrival;
   }
 
   // The profiler lets the GPU drain, and then keeps the thread.
@@ -393,6 +410,113 @@ TEST(Advise, FindsTheStragglerAndValuesOnlyItsWork) {
   EXPECT_EQ(what_if(script, "quick=2x", 4), 0);
   EXPECT_NEAR(what_if(script, "slow=2x", 4), 50 * kMs, 10 * kUs);
   EXPECT_NEAR(what_if(script, "slow=10x", 4), 60 * kMs, 10 * kUs);
+}
+
+// Ranks whose script calls `meet` with one of the collectives above. Running them in turns, again and again, settles
+// when the last one gets to each.
+class RankGroup {
+ public:
+  using Meet = std::function<void(const std::function<int64_t(int64_t)>&)>;
+  using RankScript = std::function<void(Program&, const Meet&)>;
+
+  RankGroup(int64_t count, RankScript script) : count_(count), script_(std::move(script)) {}
+
+  double unprofiled_ns() { return settle(nullptr); }
+
+  double saving_ns(const std::string& question) {
+    return number(advice({.what_ifs = {WhatIf(question)}}).what_if, "saving_ns");
+  }
+
+  Advice advice(const Request& request = {}) {
+    Writer nowhere([](const Frame&) {});
+    settle(&nowhere);
+    return advice_on([&](Program& program) { run(program); }, request, count_);
+  }
+
+ private:
+  void run(Program& program) {
+    size_t next = 0;
+    script_(program, [&](const auto& collective) {
+      if (next == all_there_.size()) all_there_.push_back(0);
+      const int64_t arrival = collective(all_there_[next]);
+      all_there_[next] = std::max(all_there_[next], arrival);
+      ++next;
+    });
+  }
+
+  double settle(Writer* writer) {
+    all_there_.clear();
+    double ns = 0;
+    for (std::vector<int64_t> before = {-1}; before != all_there_;) {
+      before = all_there_;
+      for (int64_t rank = 0; rank < count_; ++rank) {
+        Program program(writer, rank);
+        run(program);
+        ns = std::max(ns, program.steady_ns());
+      }
+    }
+    return ns;
+  }
+
+  int64_t count_;
+  RankScript script_;
+  std::vector<int64_t> all_there_;
+};
+
+// Each rank is late for one of a step's two meetings, so that at their ends the ranks look alike.
+RankGroup late_in_turns(bool on_host, int64_t first_ns) {
+  return {
+      2, [=](Program& program, const RankGroup::Meet& meet) {
+        for (int phase = 0; phase < 20; ++phase) {
+          const bool is_late = phase % 2 == program.process;
+          program.launch(!is_late               ? "waits"
+                         : program.process == 0 ? "first"
+                                                : "second",
+                         !is_late               ? 2 * kMs
+                         : program.process == 0 ? first_ns
+                                                : 6 * kMs);
+          if (on_host) program.sync();
+          meet([&](int64_t all_there) { return on_host ? program.barrier(all_there) : program.all_reduce(all_there); });
+        }
+        program.launch("last", kMs);
+      }};
+}
+
+TEST(Advise, JoinsRanksAtEachCollective) {
+  for (const bool on_host : {false, true}) {
+    SCOPED_TRACE(on_host);
+    RankGroup ranks = late_in_turns(on_host, 6 * kMs);
+    EXPECT_NEAR(ranks.saving_ns("waits=2x"), 0, 100 * kUs);
+    EXPECT_NEAR(ranks.saving_ns("first=2x"), 30 * kMs, 100 * kUs);
+    EXPECT_NEAR(ranks.saving_ns("first=6x"), 40 * kMs, 100 * kUs);
+    EXPECT_NEAR(ranks.saving_ns("first=6x"), ranks.unprofiled_ns() - late_in_turns(on_host, kMs).unprofiled_ns(),
+                100 * kUs);
+    const Advice advice = ranks.advice();
+    ASSERT_THAT(ids(advice), ElementsAre("waiting_in_turns"));
+    EXPECT_NEAR(first_saving(advice), 40 * kMs, 200 * kUs);
+  }
+}
+
+TEST(Advise, ACollectiveBesideTheKernelsDoesNotHoldThemUp) {
+  const auto training = [](int64_t early_ns) {
+    return RankGroup(2, [=](Program& program, const RankGroup::Meet& meet) {
+      constexpr int64_t kSide = 14;
+      const auto reduce = [&] {
+        program.make_wait(kSide, kMain);
+        meet([&](int64_t all_there) { return program.all_reduce(all_there, kSide); });
+      };
+      for (int step = 0; step < 10; ++step) {
+        program.launch(program.process == 0 ? "early" : "quick", program.process == 0 ? early_ns : 2 * kMs);
+        reduce();
+        program.launch("late", program.process == 0 ? 3 * kMs : 8 * kMs);
+        reduce();
+        program.make_wait(kMain, kSide);
+      }
+    });
+  };
+  EXPECT_NEAR(training(6 * kMs).unprofiled_ns(), training(3 * kMs).unprofiled_ns(), 100 * kUs);
+  EXPECT_NEAR(training(6 * kMs).saving_ns("early=2x"), 0, 100 * kUs);
+  EXPECT_NEAR(training(9 * kMs).saving_ns("early=3x"), 20 * kMs, 200 * kUs);
 }
 
 TEST(Advise, AddsUpProcessesThatFollowEachOther) {

@@ -199,9 +199,13 @@ TEST_F(StatsTest, RangeFilterTestsEachEnclosingName) {
 TEST_F(StatsTest, FiltersSayWhenTheyMatchNothingOrDoNotApply) {
   kernel("k", 0, 10);
   writer.add(ApiCalls::Row{.start_ns = 0, .end_ns = 5, .name = "cudaMalloc", .process = 0});
-  EXPECT_THAT(stats({.filter = {.name = {"K", "--name"}}}).codes(), ElementsAre("no_match"));
-  EXPECT_THAT(stats({.filter = {.name = {"Malloc", "--name"}}}).codes(), IsEmpty());
-  EXPECT_THAT(stats({.filter = {.devices = {3}}}).codes(), ElementsAre("no_match", "filter_not_applied"));
+  const auto codes = [&](Filter filter) {
+    return stats({{"overview", "kernels", "api_calls"}, std::move(filter)}).codes();
+  };
+  EXPECT_THAT(codes({.name = {"K", "--name"}}), ElementsAre("no_match"));
+  EXPECT_THAT(codes({.name = {"Malloc", "--name"}}), IsEmpty());
+  EXPECT_THAT(codes({.devices = {3}}), ElementsAre("no_match", "filter_not_applied"));
+  EXPECT_THAT(stats({{"ranks"}, {.range = {"step", "--range"}}}).codes(), ElementsAre("filter_not_applied"));
 }
 
 TEST_F(StatsTest, DevicesSummariseTheirSamples) {

@@ -1,0 +1,449 @@
+#include "analysis/ranks/reports.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analysis/ranks/efficiency.h"
+#include "analysis/ranks/traffic.h"
+#include "analysis/ranks/waits.h"
+#include "base/units.h"
+
+namespace warpglass::analysis {
+
+using namespace ranks;
+using namespace report;
+
+// What the reports share. Each part is worked out when it is first asked for.
+class RankStudy {
+ public:
+  RankStudy(const Report& report, const StatsRequest& request)
+      : members(report), scope(members, request.filter), progress_(request.progress) {}
+
+  const TimeUse& time() { return time_ ? *time_ : time_.emplace(measure_time_use(scope, 0, progress_)); }
+  const Waits& waits() { return waits_ ? *waits_ : waits_.emplace(find_waits(scope)); }
+  const MessageTraffic& messages() { return messages_ ? *messages_ : messages_.emplace(count_messages(scope)); }
+  const CollectiveTraffic& collectives() {
+    return collectives_ ? *collectives_ : collectives_.emplace(count_collectives(scope));
+  }
+
+  Cell rank(int32_t member) const { return member == Members::kNone ? Cell() : members[member].rank; }
+  Cell mean(const Spread& spread) const { return ratio_cell(spread.sum, std::ssize(scope.chosen)); }
+
+  const Members members;
+  const Scope scope;
+
+ private:
+  Progress progress_;
+  std::optional<TimeUse> time_;
+  std::optional<Waits> waits_;
+  std::optional<MessageTraffic> messages_;
+  std::optional<CollectiveTraffic> collectives_;
+};
+
+namespace {
+
+constexpr Shown kIfRoom = Shown::kIfRoom;
+constexpr Shown kNever = Shown::kNever;
+
+// Takes a table's rows, each built together with the columns, and keeps as many as are wanted.
+class Rows {
+ public:
+  Rows(StatsRun& run, TableHead head) : run_(run), head_(std::move(head)) {}
+
+  // Without rows a report gives one that is not real, for the sake of the columns.
+  void end_row(bool is_real = true) {
+    has_columns_ = true;
+    if (is_real && count_++ == 0) run_.sink.begin(head_);
+    if (is_real && (run_.request.top == 0 || count_ <= run_.request.top)) run_.sink.row(cells_);
+    cells_.clear();
+  }
+  void add(std::string_view name, Unit unit, std::string_view heading, Cell cell, Shown shown = Shown::kAlways) {
+    if (!has_columns_) head_.columns.push_back({std::string(name), unit, std::string(heading), shown});
+    cells_.push_back(cell);
+  }
+  void time(std::string_view name, std::string_view heading, Total ns, Shown shown = Shown::kAlways) {
+    add(name, Unit::kDuration, heading, total_cell(ns), shown);
+  }
+  void bytes(std::string_view name, std::string_view heading, Total bytes, Shown shown = Shown::kAlways) {
+    add(name, Unit::kBytes, heading, total_cell(bytes), shown);
+  }
+  void count(std::string_view name, std::string_view heading, int64_t count, Shown shown = Shown::kAlways) {
+    add(name, Unit::kCount, heading, count, shown);
+  }
+
+  // Calls `fill` for each item, or for `none` if there are no items.
+  template <class Items, class Fill>
+  void each(const Items& items, Fill fill, const typename Items::value_type& none = {}) {
+    for (const auto& item : items) {
+      fill(item);
+      end_row();
+    }
+    if (!items.empty()) return;
+    fill(none);
+    end_row(false);
+  }
+
+  void caveat(std::string code, std::string message) { run_.add_caveat(std::move(code), std::move(message), notes); }
+
+  void finish() {
+    if (count_ == 0) return run_.write_empty(head_, false);
+    const Filter& filter = run_.request.filter;
+    if (!filter.range.empty() || !filter.devices.empty() || (!filter.name.empty() && head_.name != "regions")) {
+      caveat("filter_not_applied",
+             "The reports on ranks take only --from, --to and --process, and regions also takes --name.");
+    }
+    if (const size_t top = run_.request.top; top > 0 && count_ > top)
+      notes.insert(notes.begin(), fmt::format("... and {} more", format_count(static_cast<int64_t>(count_ - top))));
+    run_.sink.end(notes);
+  }
+
+  std::vector<std::string> notes;
+
+ private:
+  StatsRun& run_;
+  TableHead head_;
+  std::vector<Cell> cells_;
+  size_t count_ = 0;
+  bool has_columns_ = false;
+};
+
+class RankSection : public Section {
+ public:
+  using Fill = void(const Filter& filter, RankStudy& study, Rows& rows);
+  RankSection(StatsRun& run, TableHead head, Fill* fill) : run_(run), head_(std::move(head)), fill_(fill) {}
+
+  void write() override {
+    if (!run_.ranks) run_.ranks = std::make_shared<RankStudy>(run_.report, run_.request);
+    Rows rows(run_, head_);
+    fill_(run_.request.filter, *run_.ranks, rows);
+    rows.finish();
+  }
+
+ private:
+  StatsRun& run_;
+  TableHead head_;
+  Fill* fill_;
+};
+
+void add_time_caveats(RankStudy& study, Rows& rows) {
+  if (!study.time().is_folded) return;
+  rows.caveat("names_folded",
+              "There are too many distinct regions or call paths to keep: later names are one row, and serial and "
+              "parallel time are approximate.");
+}
+
+void add_wait_caveats(RankStudy& study, Rows& rows) {
+  if (const int64_t unmatched = study.waits().unmatched; unmatched > 0) {
+    rows.caveat(
+        "collectives_unmatched",
+        fmt::format("{} calls of collectives could not be matched between ranks, so waits in them are not counted.",
+                    format_count(unmatched)));
+  }
+}
+
+Cell peak_rss(const RankStudy& study) {
+  int64_t most = kNull;
+  for (const int32_t member : study.scope.chosen)
+    most = std::max(most, study.members[member].processes.front().max_rss_bytes);
+  return stored(most);
+}
+
+void fill_efficiency(const Filter& /*filter*/, RankStudy& study, Rows& rows) {
+  const Efficiency efficiency(study.scope, study.time());
+  const Waits& waits = study.waits();
+  Spread caused;
+  Total late_sender_ns = 0;
+  Total collective_ns = 0;
+  int64_t threads = 0;
+  for (int32_t member = 0; member < study.members.size(); ++member) {
+    caused.add(waits.ranks[member].caused_ns, member);
+    late_sender_ns += waits.ranks[member].late_sender_ns;
+    collective_ns += waits.ranks[member].collective_ns;
+    threads += study.time().ranks[member].threads;
+  }
+  const auto shown_if = [](bool matters) { return matters ? Shown::kAlways : kNever; };
+  const Shown of_several = shown_if(study.scope.chosen.size() > 1);
+  const Volume messages = study.messages().all;
+  const CollectiveTraffic::Calls& collectives = study.collectives().all;
+  const int64_t count = std::ssize(study.scope.chosen);
+
+  rows.count("ranks", study.members.have_ranks() ? "Ranks" : "Processes", count);
+  rows.count("threads", "Threads", threads, shown_if(threads > count));
+  rows.time("elapsed_ns", "Elapsed time", efficiency.elapsed.most);
+  rows.add("useful_mean_ns", Unit::kDuration, "Useful time, mean", study.mean(efficiency.useful), of_several);
+  rows.time("useful_max_ns", "Useful time, most", efficiency.useful.most, of_several);
+  rows.add("busiest_rank", Unit::kPlain, "Busiest rank", study.rank(efficiency.useful.most_on), of_several);
+  rows.add("load_balance", Unit::kNumber, "Load balance", efficiency.load_balance(), of_several);
+  rows.add("communication_efficiency", Unit::kNumber, "Communication efficiency", efficiency.communication(),
+           of_several);
+  rows.add("parallel_efficiency", Unit::kNumber, "Parallel efficiency", efficiency.parallel(), of_several);
+  rows.time("serial_ns", "Serial regions", study.time().serial_ns);
+  rows.time("parallel_ns", "Parallel regions", study.time().parallel_ns);
+  rows.count("messages", "Messages", messages.count, shown_if(messages.count > 0));
+  rows.bytes("message_bytes", "Their size", messages.bytes, shown_if(messages.count > 0));
+  rows.count("collectives", "Calls of collectives", collectives.count, shown_if(collectives.count > 0));
+  rows.add("collective_bytes", Unit::kBytes, "Their input and output",
+           collectives.sized > 0 || collectives.count == 0
+               ? total_cell(collectives.input_bytes + collectives.output_bytes)
+               : Cell(),
+           shown_if(collectives.sized > 0));
+  rows.time("late_sender_ns", "Waiting for senders, all ranks", late_sender_ns, shown_if(late_sender_ns > 0));
+  rows.time("collective_wait_ns", "Waiting in collectives, all ranks", collective_ns, shown_if(collective_ns > 0));
+  const bool blames = caused.most > 0;
+  rows.add("blamed_rank", Unit::kPlain, "Rank most to blame", blames ? study.rank(caused.most_on) : Cell(),
+           shown_if(blames));
+  rows.time("blamed_ns", "Waiting that it caused", caused.most, shown_if(blames));
+  rows.add("blamed_share", Unit::kShare, "", ratio_cell(caused.most, caused.sum), shown_if(blames));
+  rows.add("max_rss_bytes", Unit::kBytes, "Peak memory of a rank", peak_rss(study));
+  rows.end_row(count > 0);
+  add_time_caveats(study, rows);
+  add_wait_caveats(study, rows);
+}
+
+void fill_ranks(const Filter& /*filter*/, RankStudy& study, Rows& rows) {
+  const auto fill = [&](int32_t member) {
+    const auto of = [&]<class T>(const std::vector<T>& all) { return member == Members::kNone ? T() : all[member]; };
+    const Processes::Row process = member == Members::kNone ? Processes::Row() : study.members[member].processes[0];
+    const RankTime time = of(study.time().ranks);
+    const Waits::OfRank waits = of(study.waits().ranks);
+    rows.add("rank", Unit::kPlain, "Rank", study.rank(member));
+    rows.add("process", Unit::kPlain, "", stored(process.process), kNever);
+    rows.time("elapsed_ns", "Elapsed", time.elapsed_ns);
+    rows.time("useful_ns", "Useful", time.useful_ns());
+    rows.time("communication_ns", "Communication", time.communication_ns);
+    rows.time("late_sender_ns", "Late senders", waits.late_sender_ns);
+    rows.time("collective_wait_ns", "In collectives", waits.collective_ns);
+    rows.time("caused_ns", "Caused", waits.caused_ns);
+    rows.count("sent", "Sent", of(study.messages().sent).count, kIfRoom);
+    rows.bytes("sent_bytes", "Bytes", of(study.messages().sent).bytes, kIfRoom);
+    rows.count("received", "", of(study.messages().received).count, kNever);
+    rows.bytes("received_bytes", "", of(study.messages().received).bytes, kNever);
+    rows.count("collectives", "Collectives", of(study.collectives().counts), kIfRoom);
+    rows.add("max_rss_bytes", Unit::kBytes, "Peak memory", stored(process.max_rss_bytes), kIfRoom);
+    rows.add("host", Unit::kName, "Host", stored(process.host), kIfRoom);
+    rows.count("threads", "", time.threads, kNever);
+    rows.add("user_ns", Unit::kDuration, "", stored(process.user_ns), kNever);
+    rows.add("system_ns", Unit::kDuration, "", stored(process.system_ns), kNever);
+  };
+  rows.each(study.scope.chosen, fill, Members::kNone);
+  add_wait_caveats(study, rows);
+}
+
+// What the shares of regions are of.
+Total time_of_all_ranks(RankStudy& study) {
+  Total ns = 0;
+  for (const RankTime& rank : study.time().ranks) ns += rank.whole_ns;
+  return ns;
+}
+
+void fill_regions(const Filter& filter, RankStudy& study, Rows& rows) {
+  std::vector<const Region*> regions;
+  for (const Region& region : study.time().regions) {
+    if (filter.name.matches(region.name)) regions.push_back(&region);
+  }
+  const Region none;
+  const Total all_ns = time_of_all_ranks(study);
+  const auto fill = [&](const Region* region) {
+    const Spread& own = region->exclusive;
+    const Spread& whole = region->inclusive;
+    rows.add("name", Unit::kSymbol, "Region", std::string_view(region->name));
+    rows.add("paradigm", Unit::kPlain, "Paradigm", std::string_view(region->paradigm));
+    rows.count("count", "Count", region->count);
+    rows.time("exclusive_ns", "", own.sum, kNever);
+    rows.add("exclusive_share", Unit::kShare, "Share", ratio_cell(own.sum, all_ns));
+    rows.time("exclusive_min_ns", "Min", own.least);
+    rows.add("exclusive_mean_ns", Unit::kDuration, "Mean", study.mean(own));
+    rows.time("exclusive_max_ns", "Max", own.most);
+    rows.add("max_rank", Unit::kPlain, "On rank", study.rank(own.most_on));
+    rows.time("inclusive_ns", "", whole.sum, kNever);
+    rows.add("inclusive_share", Unit::kShare, "Inclusive", ratio_cell(whole.sum, all_ns), kIfRoom);
+    rows.time("inclusive_min_ns", "", whole.least, kNever);
+    rows.add("inclusive_mean_ns", Unit::kDuration, "Its mean", study.mean(whole), kIfRoom);
+    rows.time("inclusive_max_ns", "", whole.most, kNever);
+    rows.count("ranks", "", own.ranks, kNever);
+  };
+  rows.each(regions, fill, &none);
+  add_time_caveats(study, rows);
+}
+
+void fill_paradigms(const Filter& /*filter*/, RankStudy& study, Rows& rows) {
+  const Total all_ns = time_of_all_ranks(study);
+  rows.each(study.time().paradigms, [&](const Region& paradigm) {
+    const Spread& own = paradigm.exclusive;
+    rows.add("paradigm", Unit::kPlain, "Paradigm", std::string_view(paradigm.paradigm));
+    rows.count("count", "Count", paradigm.count);
+    rows.time("total_ns", "", own.sum, kNever);
+    rows.add("share", Unit::kShare, "Share", ratio_cell(own.sum, all_ns));
+    rows.time("min_ns", "Min", own.least);
+    rows.add("mean_ns", Unit::kDuration, "Mean", study.mean(own));
+    rows.time("max_ns", "Max", own.most);
+    rows.add("max_rank", Unit::kPlain, "On rank", study.rank(own.most_on));
+    rows.time("longest_paths_ns", "", paradigm.longest_paths_ns, kNever);
+  });
+  add_time_caveats(study, rows);
+}
+
+void fill_messages(const Filter& /*filter*/, RankStudy& study, Rows& rows) {
+  const MessageTraffic& traffic = study.messages();
+  std::vector<size_t> sizes;
+  for (size_t size = 0; size < traffic.by_size.size(); ++size) {
+    if (traffic.by_size[size].count > 0) sizes.push_back(size);
+  }
+  rows.each(sizes, [&](size_t size) {
+    rows.bytes("up_to_bytes", "Size up to", (Total{1} << size) / 2);
+    rows.count("count", "Count", traffic.by_size[size].count);
+    rows.bytes("bytes", "Bytes", traffic.by_size[size].bytes);
+    rows.add("share", Unit::kShare, "Share", ratio_cell(traffic.by_size[size].bytes, traffic.all.bytes));
+  });
+  if (traffic.unmatched == 0) return;
+  rows.caveat("messages_unmatched",
+              fmt::format("Of {} messages only one end was recorded. They count here, but waits for them do not.",
+                          format_count(traffic.unmatched)));
+}
+
+void fill_collectives(const Filter& /*filter*/, RankStudy& study, Rows& rows) {
+  using Entry = std::tuple<std::string_view, std::string_view, CollectiveTraffic::Calls>;
+  std::vector<Entry> entries;
+  for (const auto& [operation, libraries] : study.collectives().by_operation) {
+    for (const auto& [library, calls] : libraries) entries.emplace_back(operation, library, calls);
+  }
+  std::ranges::stable_sort(entries, std::greater(), [](const Entry& entry) { return std::get<2>(entry).ns; });
+  rows.each(entries, [&](const Entry& entry) {
+    const auto& [operation, library, calls] = entry;
+    rows.add("operation", Unit::kName, "Operation", operation);
+    rows.add("library", Unit::kPlain, "Library", stored(or_null(library)), kIfRoom);
+    rows.count("count", "Calls", calls.count);
+    rows.add("input_bytes", Unit::kBytes, "Input", calls.sized > 0 ? total_cell(calls.input_bytes) : Cell(), kIfRoom);
+    rows.add("output_bytes", Unit::kBytes, "Output", calls.sized > 0 ? total_cell(calls.output_bytes) : Cell(),
+             kIfRoom);
+    rows.time("total_ns", "Total", calls.ns);
+    rows.add("mean_ns", Unit::kDuration, "Mean", ratio_cell(calls.ns, calls.count));
+  });
+}
+
+void fill_matrix(const Filter& /*filter*/, RankStudy& study, Rows& rows) {
+  rows.each(message_matrix(study.scope), [&](const Matrix::value_type& entry) {
+    rows.add("sender", Unit::kPlain, "Sender", stored(entry.first.first));
+    rows.add("receiver", Unit::kPlain, "Receiver", stored(entry.first.second));
+    rows.count("count", "Messages", entry.second.count);
+    rows.bytes("bytes", "Bytes", entry.second.bytes);
+  });
+}
+
+void fill_waits(const Filter& /*filter*/, RankStudy& study, Rows& rows) {
+  struct Entry {
+    std::string_view operation;
+    int32_t member = Members::kNone;
+    Waits::Blame blame;
+  };
+  std::vector<Entry> entries;
+  Total all_ns = 0;
+  for (const auto& [operation, members] : study.waits().blame) {
+    for (const auto& [member, blame] : members) {
+      entries.push_back({operation, member, blame});
+      all_ns += blame.ns;
+    }
+  }
+  std::ranges::stable_sort(entries, std::greater(), [](const Entry& entry) { return entry.blame.ns; });
+  rows.each(entries, [&](const Entry& entry) {
+    rows.add("blamed_rank", Unit::kPlain, "Rank", study.rank(entry.member));
+    rows.add("kind", Unit::kPlain, "Kind", std::string_view(entry.operation.empty() ? "late_sender" : "collective"));
+    rows.add("operation", Unit::kName, "Operation", stored(or_null(entry.operation)), kIfRoom);
+    rows.count("count", "Waits", entry.blame.count);
+    rows.time("wait_ns", "Others waited", entry.blame.ns);
+    rows.add("share", Unit::kShare, "Share", ratio_cell(entry.blame.ns, all_ns));
+    rows.time("direct_ns", "Directly", entry.blame.direct_ns);
+  });
+  add_wait_caveats(study, rows);
+}
+
+std::unique_ptr<Section> section(StatsRun& run, TableHead head, RankSection::Fill* fill) {
+  return std::make_unique<RankSection>(run, std::move(head), fill);
+}
+
+}  // namespace
+
+std::unique_ptr<Section> efficiency_section(StatsRun& run) {
+  return section(run, {"efficiency", "Parallel efficiency", {}, true}, fill_efficiency);
+}
+std::unique_ptr<Section> ranks_section(StatsRun& run) { return section(run, {"ranks", "Ranks"}, fill_ranks); }
+std::unique_ptr<Section> regions_section(StatsRun& run) {
+  return section(run, {"regions", "Regions (a rank's exclusive time)"}, fill_regions);
+}
+std::unique_ptr<Section> paradigms_section(StatsRun& run) {
+  return section(run, {"paradigms", "Paradigms (a rank's exclusive time)"}, fill_paradigms);
+}
+std::unique_ptr<Section> messages_section(StatsRun& run) {
+  return section(run, {"messages", "Messages by size"}, fill_messages);
+}
+std::unique_ptr<Section> collectives_section(StatsRun& run) {
+  return section(run, {"collectives", "Collectives, over all ranks"}, fill_collectives);
+}
+std::unique_ptr<Section> matrix_section(StatsRun& run) {
+  return section(run, {"matrix", "Messages between ranks"}, fill_matrix);
+}
+std::unique_ptr<Section> waits_section(StatsRun& run) {
+  return section(run, {"waits", "Waiting, by the rank to blame"}, fill_waits);
+}
+
+bool has_several_ranks(const Report& report) {
+  const Members members(report);
+  return members.have_ranks() && members.size() > 1;
+}
+
+bool has_parallel_regions(const Report& report) {
+  const auto traces_regions = [](const Recordings::Row& recording) {
+    const auto names = [&](const char* source) { return recording.sources.find(source) != std::string_view::npos; };
+    return names("mpi") || names("openmp") || names("openacc") || names("function");
+  };
+  return std::ranges::any_of(report.rows<Recordings>(), traces_regions) || has_several_ranks(report);
+}
+
+StatsOutcome write_scaling(std::span<const LabelledRun> runs, const StatsRequest& request, TableSink& sink) {
+  struct Entry {
+    std::string_view label;
+    Efficiency efficiency;
+    Cell peak_rss;
+  };
+  StatsOutcome outcome;
+  std::vector<Entry> entries;
+  for (const LabelledRun& run : runs) {
+    RankStudy study(*run.report, request);
+    entries.push_back({run.label, Efficiency(study.scope, study.time()), peak_rss(study)});
+    for (const Warning& warning : run.report->warnings())
+      outcome.warnings.push_back({warning.code, fmt::format("{}: {}", run.label, warning.message), warning.incomplete});
+  }
+  std::erase_if(entries, [&](const Entry& entry) {
+    if (entry.efficiency.elapsed.most > 0) return false;
+    outcome.warnings.push_back({"not_a_run", fmt::format("{} is left out: it has no events", entry.label)});
+    return true;
+  });
+  std::ranges::stable_sort(entries, {}, [](const Entry& entry) { return entry.efficiency.elapsed.ranks; });
+
+  ResultTable table({"scaling",
+                     "Scaling, against the first run",
+                     {{"run", Unit::kName, "Run"},
+                      {"ranks", Unit::kCount, "Ranks"},
+                      {"elapsed_ns", Unit::kDuration, "Elapsed"},
+                      {"speedup", Unit::kNumber, "Speed-up"},
+                      {"scaling_efficiency", Unit::kShare, "Strong scaling"},
+                      {"load_balance", Unit::kShare, "Load balance"},
+                      {"communication_efficiency", Unit::kShare, "Communication"},
+                      {"parallel_efficiency", Unit::kShare, "Parallel", kIfRoom},
+                      {"computation_scaling", Unit::kShare, "Computation", kIfRoom},
+                      {"max_rss_bytes", Unit::kBytes, "Peak memory", kIfRoom}}});
+  for (const auto& [label, own, peak] : entries) {
+    if (request.top > 0 && table.size() == request.top) break;
+    const Efficiency& first = entries.front().efficiency;
+    table.add_row(
+        {label, own.elapsed.ranks, total_cell(own.elapsed.most), ratio_cell(first.elapsed.most, own.elapsed.most),
+         ratio_cell(first.elapsed.most * first.elapsed.ranks, own.elapsed.most * own.elapsed.ranks), own.load_balance(),
+         own.communication(), own.parallel(), ratio_cell(first.useful.sum, own.useful.sum), peak});
+  }
+  table.add_note("If the problem grows with the ranks, the speed-up is the efficiency of weak scaling.");
+  table.send_to(sink);
+  return outcome;
+}
+
+}  // namespace warpglass::analysis
