@@ -36,7 +36,7 @@ NewArchive::NewArchive(const std::filesystem::path& anchor) {
   check(OTF2_Archive_SetFlushCallbacks(archive_, &kAlwaysFlush, nullptr));
   check(OTF2_Archive_SetMemoryCallbacks(archive_, &kOneChunk, nullptr));
   check(OTF2_Archive_SetSerialCollectiveCallbacks(archive_));
-  check(OTF2_Archive_SetCreator(archive_, fmt::format("Warpglass {}", version()).c_str()));
+  check(OTF2_Archive_SetCreator(archive_, fmt::format("{} {}", conventions::otf2::kCreator, version()).c_str()));
   check(OTF2_Archive_OpenEvtFiles(archive_));
   check(OTF2_Archive_OpenDefFiles(archive_));
   definitions_ = OTF2_Archive_GetGlobalDefWriter(archive_);
@@ -53,14 +53,24 @@ OTF2_StringRef NewArchive::string(std::string_view text) {
   });
 }
 
-OTF2_RegionRef NewArchive::region(std::string_view name, std::string_view symbol, OTF2_RegionRole role,
-                                  OTF2_Paradigm paradigm) {
-  const OTF2_StringRef shown = string(name);
-  const OTF2_StringRef canonical = symbol.empty() ? shown : string(symbol);
-  return regions_.number(fmt::format("{} {} {} {}", shown, canonical, role, paradigm), [&](OTF2_RegionRef id) {
-    check(OTF2_GlobalDefWriter_WriteRegion(definitions_, id, shown, canonical, string(""), role, paradigm,
-                                           OTF2_REGION_FLAG_NONE, OTF2_UNDEFINED_STRING, 0, 0));
+OTF2_RegionRef NewArchive::region(const Region& region) {
+  const OTF2_StringRef shown = string(region.name);
+  const OTF2_StringRef canonical = region.symbol.empty() ? shown : string(region.symbol);
+  const OTF2_StringRef description = string(region.description.empty() ? "" : region.description);
+  const OTF2_StringRef file = region.file.empty() ? OTF2_UNDEFINED_STRING : string(region.file);
+  const std::array<uint32_t, 7> key = {shown, canonical, description, file, region.line, region.role, region.paradigm};
+  return regions_.number({reinterpret_cast<const char*>(key.data()), sizeof key}, [&](OTF2_RegionRef id) {
+    check(OTF2_GlobalDefWriter_WriteRegion(definitions_, id, shown, canonical, description, region.role,
+                                           region.paradigm, OTF2_REGION_FLAG_NONE, file, region.line, 0));
   });
+}
+
+void NewArchive::set(conventions::otf2::Attribute attribute, int64_t value) {
+  if (value != report::kNull) check(OTF2_AttributeList_AddUint64(attributes_.get(), attribute, value));
+}
+
+void NewArchive::set(conventions::otf2::Attribute attribute, std::string_view text) {
+  if (!report::is_null(text)) check(OTF2_AttributeList_AddStringRef(attributes_.get(), attribute, string(text)));
 }
 
 // A class of one member, with the same id.

@@ -22,8 +22,22 @@ class NewArchive {
   OTF2_GlobalDefWriter* definitions() const { return definitions_; }
 
   OTF2_StringRef string(std::string_view text);
-  OTF2_RegionRef region(std::string_view name, std::string_view symbol, OTF2_RegionRole role, OTF2_Paradigm paradigm);
+  struct Region {
+    std::string_view name;
+    OTF2_RegionRole role;
+    OTF2_Paradigm paradigm;
+    std::string_view symbol;
+    std::string_view description;
+    std::string_view file;
+    uint32_t line = 0;
+  };
+  OTF2_RegionRef region(const Region& region);
   OTF2_MetricRef metric(std::string_view name, std::string_view unit);
+
+  // For the next event, whose writing clears the list. NULL sets nothing.
+  void set(conventions::otf2::Attribute attribute, int64_t value);
+  void set(conventions::otf2::Attribute attribute, std::string_view text);
+  OTF2_AttributeList* attributes() const { return attributes_.get(); }
 
   OTF2_EvtWriter* open_location(std::string_view name, OTF2_LocationType type, OTF2_LocationGroupRef group);
   // Ends all that are open, and frees their buffers.
@@ -46,6 +60,8 @@ class NewArchive {
   NumberedTexts strings_, regions_, metrics_;
   std::vector<Location> open_;
   OTF2_LocationRef next_location_ = 0;
+  std::unique_ptr<OTF2_AttributeList, decltype(&OTF2_AttributeList_Delete)> attributes_{OTF2_AttributeList_New(),
+                                                                                        OTF2_AttributeList_Delete};
 };
 
 }  // namespace warpglass::exporter

@@ -6,6 +6,7 @@
 
 #include "analysis/time_order.h"
 #include "report/cpu_tables.h"
+#include "report/rank_tables.h"
 #include "report/source_tables.h"
 
 namespace warpglass::exporter {
@@ -66,6 +67,9 @@ Timeline::Timeline(const Job& job) : job_(job) {
     if (is_shown(*table)) std::ranges::copy(frames_of(job, *table), std::back_inserter(all));
   }
   for (const FrameInfo* info : all) extent_ = extent_.joined(analysis::span_of(*info));
+  for (const FrameInfo* info : frames_of(job, Messages::kTable)) {
+    if (const analysis::Span span = analysis::span_of(*info); span.start != kNull) extent_ = extent_.joined(span);
+  }
   for (const Recordings::Row& row : job.report.rows<Recordings>()) extent_.end = std::max(extent_.end, row.end_ns);
   frames_ = by_process(all);
 }
@@ -80,6 +84,7 @@ std::vector<int64_t> Timeline::processes() const {
 }
 
 void Timeline::visit(int64_t process, const std::function<void(const Event&)>& take) const {
+  if (!frames_.contains(process)) return;
   std::vector<Event> together;
   const auto hand_over = [&] {
     if (together.size() > 1) std::stable_sort(together.begin(), together.end(), holds);

@@ -66,6 +66,9 @@ void add_collective(TraceContext& trace, Collectives::Row row) {
   row.output_bytes = bytes_of(args.integer("Out msg nelems"), row.data_type);
   row.group_name = args.text("Process Group Name");
   row.group_size = args.integer("Group size");
+  row.communicator = parse_decimal(row.group_name);  // PyTorch numbers its groups alike on all ranks
+  if (row.device != kNull) row.library = "nccl";
+  if (row.communicator != kNull) row.sequence = id_or_null(args.integer("Seq"));
   trace.run.add(row);
 }
 

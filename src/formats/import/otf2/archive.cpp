@@ -5,6 +5,7 @@
 #include "formats/import/io/decimal.h"
 #include "formats/import/otf2/location_events.h"
 #include "formats/import/run/carried_warning.h"
+#include "report/rank_list.h"
 
 namespace warpglass::importer {
 namespace {
@@ -20,6 +21,7 @@ class Places {
     }
     for (const auto& [id, group] : all_.groups) {
       if (group.type != OTF2_GROUP_TYPE_COMM_LOCATIONS || group.paradigm != OTF2_PARADIGM_MPI) continue;
+      run_.input().world_size = std::ssize(group.members);
       for (int64_t rank = 0; rank < std::ssize(group.members); ++rank) {
         const auto location = all_.locations.find(group.members[rank]);
         if (location != all_.locations.end()) process_of(location->second.group).rank = rank;
@@ -38,12 +40,25 @@ class Places {
       place.stream = number_in(name.substr(name.find(':') + 1));
     } else if (location.type != OTF2_LOCATION_TYPE_METRIC) {
       place.thread = static_cast<int64_t>(id);
-      run_.name_thread(place.process.process, place.thread, name);
+      if (!all_.is_ours || !restore_thread(name, place)) run_.name_thread(place.process.process, place.thread, name);
     }
     return place;
   }
 
  private:
+  // From "thread 7" or "thread 7 (name)".
+  bool restore_thread(std::string_view title, Otf2Place& place) {
+    constexpr std::string_view kStart = "thread ";
+    const size_t name = title.find(" (");
+    if (!title.starts_with(kStart) || (name != title.npos && !title.ends_with(')'))) return false;
+    const int64_t thread = parse_decimal(title.substr(0, name).substr(std::min(kStart.size(), name)));
+    if (thread == kNull) return false;
+    place.thread = thread;
+    if (name != title.npos)
+      run_.name_thread(place.process.process, thread, title.substr(name + 2, title.size() - name - 3));
+    return true;
+  }
+
   Processes::Row& process_of(OTF2_LocationGroupRef id) {
     Processes::Row*& process = processes_[id];
     if (process != nullptr) return *process;
@@ -93,6 +108,21 @@ void add_warnings(RunBuilder& run, std::string_view description) {
   }
 }
 
+void add_communicators(Otf2Definitions& all, RunBuilder& run) {
+  using conventions::otf2::kGroupPrefix;
+  for (auto& [id, communicator] : all.communicators) {
+    const Otf2Definitions::Group& group = all.groups[communicator.group];
+    const std::string_view name = all.text(communicator.name);
+    communicator.number = name == "MPI_COMM_WORLD" ? 0 : int64_t{id} + 1;
+    if (const std::string_view label = all.text(group.name); all.is_ours)
+      communicator.number = label.starts_with(kGroupPrefix) ? parse_decimal(label.substr(kGroupPrefix.size())) : kNull;
+    const bool is_listed = !all.is_ours || (communicator.number != kNull && !name.empty());
+    if (!is_listed || group.type != OTF2_GROUP_TYPE_COMM_GROUP || group.paradigm != OTF2_PARADIGM_MPI) continue;
+    const std::string ranks = format_rank_list(std::vector<int64_t>(group.members.begin(), group.members.end()));
+    run.writer().add(Communicators::Row{communicator.number, or_null(name), std::ssize(group.members), ranks});
+  }
+}
+
 void describe(Otf2Archive& archive) {
   Input& input = archive.run.input();
   input.format = "otf2";
@@ -102,6 +132,8 @@ void describe(Otf2Archive& archive) {
   char* creator = nullptr;
   OTF2_Reader_GetCreator(archive.reader, &creator);
   if (const auto held = owned<std::free>(creator)) input.producer = archive.run.keep(creator);
+  archive.definitions.is_ours = input.producer.starts_with(conventions::otf2::kCreator);
+  add_communicators(archive.definitions, archive.run);
   char* description = nullptr;
   OTF2_Reader_GetDescription(archive.reader, &description);
   if (const auto held = owned<std::free>(description)) add_warnings(archive.run, description);

@@ -33,9 +33,9 @@ void listen_for_places(OTF2_GlobalDefReaderCallbacks* callbacks) {
   OTF2_GlobalDefReaderCallbacks_SetLocationCallback(
       callbacks, callback([](Definitions& all, auto id, auto... facts) { all.locations[id] = {facts...}; }));
   OTF2_GlobalDefReaderCallbacks_SetGroupCallback(
-      callbacks, callback([](Definitions& all, auto id, auto /*name*/, auto type, auto paradigm, auto flags, auto size,
-                             auto members) {
-        all.groups[id] = {type, paradigm, flags, std::vector<uint64_t>(members, members + size)};
+      callbacks,
+      callback([](Definitions& all, auto id, auto name, auto type, auto paradigm, auto flags, auto size, auto members) {
+        all.groups[id] = {name, type, paradigm, flags, std::vector<uint64_t>(members, members + size)};
       }));
   OTF2_GlobalDefReaderCallbacks_SetCommCallback(callbacks,
                                                 callback([](Definitions& all, auto id, auto name, auto group, auto...) {
@@ -73,8 +73,10 @@ bool Otf2Definitions::read(OTF2_Reader* reader) {
   OTF2_GlobalDefReaderCallbacks_SetAttributeCallback(
       callbacks.get(), callback([](Definitions& all, auto id, auto name, auto...) { all.attributes[id] = name; }));
   OTF2_GlobalDefReaderCallbacks_SetRegionCallback(
-      callbacks.get(), callback([](Definitions& all, auto id, auto name, auto symbol, auto /*description*/, auto role,
-                                   auto paradigm, auto...) { all.regions[id] = {name, symbol, role, paradigm}; }));
+      callbacks.get(), callback([](Definitions& all, auto id, auto name, auto symbol, auto description, auto role,
+                                   auto paradigm, auto /*flags*/, auto file, auto line, auto...) {
+        all.regions[id] = {name, symbol, role, paradigm, description, file, line};
+      }));
   listen_for_places(callbacks.get());
   listen_for_metrics(callbacks.get());
 

@@ -32,8 +32,12 @@ struct Otf2Definitions : Otf2Listener {
     OTF2_StringRef symbol = OTF2_UNDEFINED_STRING;
     OTF2_RegionRole role = OTF2_REGION_ROLE_UNKNOWN;
     OTF2_Paradigm paradigm = OTF2_PARADIGM_UNKNOWN;
+    OTF2_StringRef description = OTF2_UNDEFINED_STRING;
+    OTF2_StringRef file = OTF2_UNDEFINED_STRING;
+    uint32_t line = 0;
   };
   struct Group {
+    OTF2_StringRef name = OTF2_UNDEFINED_STRING;
     OTF2_GroupType type = OTF2_GROUP_TYPE_UNKNOWN;
     OTF2_Paradigm paradigm = OTF2_PARADIGM_UNKNOWN;
     OTF2_GroupFlag flags = OTF2_GROUP_FLAG_NONE;
@@ -42,6 +46,7 @@ struct Otf2Definitions : Otf2Listener {
   struct Communicator {
     OTF2_StringRef name = OTF2_UNDEFINED_STRING;
     OTF2_GroupRef group = OTF2_UNDEFINED_GROUP;
+    int64_t number = report::kNull;  // in the report
   };
   struct Metric {
     OTF2_StringRef name = OTF2_UNDEFINED_STRING;
@@ -56,6 +61,7 @@ struct Otf2Definitions : Otf2Listener {
   // Nanoseconds from the start of the trace; kNull if they do not fit.
   int64_t time(OTF2_TimeStamp ticks) const;
 
+  bool is_ours = false;  // Warpglass wrote the archive
   uint64_t ticks_per_second = 0;
   uint64_t first_tick = 0;
   uint64_t length = 0;

@@ -5,38 +5,13 @@
 #include "formats/conventions/otf2.h"
 #include "formats/import/cuda_words.h"
 #include "formats/import/run/open_ranges.h"
+#include "report/format.h"
 
 namespace warpglass::importer {
 namespace {
 
 using namespace report;
 using namespace conventions::otf2;
-
-std::string_view operation_name(OTF2_CollectiveOp operation) {
-  return word_at(operation + 1, {"barrier",
-                                 "bcast",
-                                 "gather",
-                                 "gatherv",
-                                 "scatter",
-                                 "scatterv",
-                                 "allgather",
-                                 "allgatherv",
-                                 "alltoall",
-                                 "alltoallv",
-                                 "alltoallw",
-                                 "allreduce",
-                                 "reduce",
-                                 "reduce_scatter",
-                                 "scan",
-                                 "exscan",
-                                 "reduce_scatter_block",
-                                 "create_handle",
-                                 "destroy_handle",
-                                 "allocate",
-                                 "deallocate",
-                                 "create_handle_and_allocate",
-                                 "destroy_handle_and_deallocate"});
-}
 
 int64_t signed_value(uint64_t value) { return static_cast<int64_t>(value); }
 
@@ -77,8 +52,9 @@ class LocationReader : public Otf2Listener {
   }
 
   void send(uint32_t receiver, OTF2_CommRef communicator, uint32_t tag, uint64_t bytes) {
-    archive_.messages.add_send(
-        {place_.process.rank, world_rank(communicator, receiver), communicator, tag, now_, now_, signed_value(bytes)});
+    const MessageMatcher::Half half =
+        half_of(place_.process.rank, world_rank(communicator, receiver), communicator, tag, bytes);
+    archive_.messages.add_send(half, attribute(kUnfinished) != 1, run_);
   }
   void start_send(uint32_t receiver, OTF2_CommRef communicator, uint32_t tag, uint64_t bytes, uint64_t /*request*/) {
     send(receiver, communicator, tag, bytes);
@@ -90,8 +66,16 @@ class LocationReader : public Otf2Listener {
   void post(uint64_t request) { started_[request] = {.start = now_}; }
   void cancel(uint64_t request) { started_.erase(request); }
   void end_receive(uint32_t sender, OTF2_CommRef communicator, uint32_t tag, uint64_t bytes, uint64_t request) {
-    archive_.messages.add_receive({world_rank(communicator, sender), place_.process.rank, communicator, tag,
-                                   take_started(request).start, now_, signed_value(bytes)});
+    MessageMatcher::Half half =
+        half_of(world_rank(communicator, sender), place_.process.rank, communicator, tag, bytes);
+    half.order = take_started(request).start;
+    if (!open_.empty() && all_.regions[open_.back().region].paradigm == OTF2_PARADIGM_MPI)
+      half.wait = open_.back().start;
+    if (const int64_t sent = attribute(kSent); sent != kNull) {
+      half.order = all_.time(sent);
+      return archive_.messages.add_receive_of_send(half);
+    }
+    archive_.messages.add_receive(half, attribute(kUnfinished) != 1, run_);
   }
 
   void begin_collective() { post(OTF2_UNDEFINED_UINT64); }
@@ -99,20 +83,40 @@ class LocationReader : public Otf2Listener {
                       uint64_t received) {
     complete_collective(operation, communicator, root, sent, received, OTF2_UNDEFINED_UINT64);
   }
-  void complete_collective(OTF2_CollectiveOp operation, OTF2_CommRef communicator, uint32_t root, uint64_t sent,
+  void complete_collective(OTF2_CollectiveOp operation, OTF2_CommRef id, uint32_t root, uint64_t sent,
                            uint64_t received, uint64_t request) {
-    const auto [name, group] = all_.communicators[communicator];
-    const bool alone = all_.groups[group].type == OTF2_GROUP_TYPE_COMM_SELF;
-    run_.add(Collectives::Row{.start_ns = take_started(request).start,
-                              .end_ns = now_,
-                              .operation = operation_name(operation),
-                              .process = place_.process.process,
-                              .thread = place_.thread,
-                              .input_bytes = signed_value(sent),
-                              .output_bytes = signed_value(received),
-                              .group_name = all_.text(name),
-                              .group_size = alone ? 1 : std::ssize(all_.groups[group].members),
-                              .root = root >= OTF2_COLLECTIVE_ROOT_THIS_GROUP ? kNull : root});
+    const Otf2Definitions::Communicator& communicator = all_.communicators[id];
+    const Otf2Definitions::Group& group = all_.groups[communicator.group];
+    const bool blocks = request == OTF2_UNDEFINED_UINT64;
+    const bool on_gpu = place_.device != kNull;
+    const std::string name = std::string(blocks || on_gpu ? "" : "i") +
+                             std::string(operation < kCollectiveNames.size() ? kCollectiveNames[operation] : "unknown");
+    const bool alone = group.type == OTF2_GROUP_TYPE_COMM_SELF;
+    const auto known = [](uint64_t bytes) { return bytes == OTF2_UNDEFINED_UINT64 ? kNull : signed_value(bytes); };
+    Collectives::Row row{.start_ns = take_started(request).start,
+                         .end_ns = now_,
+                         .operation = text_attribute(kOperation, name),
+                         .process = place_.process.process,
+                         .thread = place_.thread,
+                         .device = place_.device,
+                         .stream = place_.stream,
+                         .correlation = attribute(kCorrelation),
+                         .input_bytes = known(sent),
+                         .output_bytes = known(received),
+                         .data_type = text_attribute(kDataType, {}),
+                         .group_name = text_attribute(kGroupName, all_.text(communicator.name)),
+                         .group_size = attribute(kGroupSize, alone ? 1 : std::ssize(group.members)),
+                         .root = root >= OTF2_COLLECTIVE_ROOT_THIS_GROUP ? kNull : root,
+                         .library = text_attribute(kLibrary, group.paradigm == OTF2_PARADIGM_MPI ? "mpi" : ""),
+                         .communicator = alone ? kNull : communicator.number,
+                         .sequence = attribute(kSequence)};
+    if (row.group_size < 0) row.group_size = kNull;
+    // A request does not name its communicator, so only those that block can be counted in order.
+    if (blocks && row.communicator != kNull) {
+      if (row.sequence == kNull) row.sequence = sequences_[id];
+      sequences_[id] = wrapping_add(row.sequence, 1);
+    }
+    run_.add(row);
   }
 
   // Score-P writes a copy as an access to remote memory, which does not tell its direction.
@@ -133,6 +137,7 @@ class LocationReader : public Otf2Listener {
       if (types[i] == OTF2_TYPE_INT64) value = static_cast<double>(values[i].signed_int);
       if (types[i] == OTF2_TYPE_UINT64) value = static_cast<double>(values[i].unsigned_int);
       value *= metric.scale;
+      if (take_usage(metric, value) && all_.is_ours) continue;
       run_.add(CounterSamples::Row{now_, all_.text(metric.name), all_.text(metric.unit),
                                    std::isfinite(value) ? from_real(value) : kNull, place_.process.process,
                                    place_.thread});
@@ -149,16 +154,51 @@ class LocationReader : public Otf2Listener {
     bool unfinished = false;
   };
 
-  int64_t attribute(Attribute wanted) const {
+  // Its type is OTF2_TYPE_NONE if the event lacks it.
+  std::pair<OTF2_Type, OTF2_AttributeValue> find_attribute(Attribute wanted) const {
     for (uint32_t i = 0; i < OTF2_AttributeList_GetNumberOfElements(attributes_); ++i) {
       OTF2_AttributeRef id = 0;
       OTF2_Type type = OTF2_TYPE_NONE;
       OTF2_AttributeValue value{};
       OTF2_AttributeList_GetAttributeByIndex(attributes_, i, &id, &type, &value);
-      const bool is_number = type == OTF2_TYPE_UINT64 || type == OTF2_TYPE_INT64;
-      if (is_number && all_.text(all_.attributes[id]) == kAttributeNames[wanted]) return value.int64;
+      if (all_.text(all_.attributes[id]) == kAttributeNames[wanted]) return {type, value};
     }
-    return kNull;
+    return {OTF2_TYPE_NONE, {}};
+  }
+  int64_t attribute(Attribute wanted, int64_t otherwise = kNull) const {
+    const auto [type, value] = find_attribute(wanted);
+    return type == OTF2_TYPE_UINT64 || type == OTF2_TYPE_INT64 ? value.int64 : otherwise;
+  }
+  std::string_view text_attribute(Attribute wanted, std::string_view otherwise) const {
+    const auto [type, value] = find_attribute(wanted);
+    return or_null(type == OTF2_TYPE_STRING ? all_.text(value.stringRef) : otherwise);
+  }
+
+  // True if the metric is one of the process's own figures.
+  bool take_usage(const Otf2Definitions::Metric& metric, double value) {
+    const auto* usage = std::ranges::find(kUsageMetrics, all_.text(metric.name), &UsageMetric::name);
+    if (usage == kUsageMetrics.end() || all_.text(metric.unit) != usage->unit || place_.thread == kNull) return false;
+    int64_t& figure = place_.process.*usage->field;
+    if (value >= 0 && value * usage->scale < static_cast<double>(kMaxTime))
+      figure = std::max<int64_t>(figure, std::llround(value * usage->scale));
+    return true;
+  }
+
+  MessageMatcher::Half half_of(int64_t sender, int64_t receiver, OTF2_CommRef communicator, uint32_t tag,
+                               uint64_t bytes) const {
+    return {.sender = sender,
+            .receiver = receiver,
+            .communicator = all_.communicators[communicator].number,
+            .tag = tag == OTF2_UNDEFINED_UINT32 ? kNull : tag,
+            .order = now_,
+            .time = now_,
+            .bytes = bytes == OTF2_UNDEFINED_UINT64 ? kNull : signed_value(bytes),
+            .thread = place_.thread};
+  }
+
+  std::string_view category_of(const Otf2Definitions::Region& region) const {
+    if (all_.is_ours) return or_null(all_.text(region.description));
+    return region.paradigm == OTF2_PARADIGM_OPENMP ? kOpenMpRoles.ours(region.role) : std::string_view();
   }
 
   Open take_started(uint64_t id) {
@@ -221,8 +261,12 @@ class LocationReader : public Otf2Listener {
                          .kind = is_operator ? "operator" : kParadigms.ours(region.paradigm),
                          .process = place_.process.process,
                          .thread = place_.thread,
+                         .category = category_of(region),
                          .depth = depth,
-                         .unfinished = unfinished || open.unfinished ? 1 : 0});
+                         .unfinished = unfinished || open.unfinished ? 1 : 0,
+                         .file = or_null(all_.text(region.file)),
+                         .line = region.line > 0 && region.line <= INT32_MAX ? region.line : kNull,
+                         .bytes = open.bytes});
   }
 
   Otf2Archive& archive_;
@@ -233,7 +277,8 @@ class LocationReader : public Otf2Listener {
   int64_t now_ = kNull;
   OTF2_AttributeList* attributes_ = nullptr;
   std::vector<Open> open_;
-  std::map<uint64_t, Open> started_;  // requests and transfers, by id
+  std::map<uint64_t, Open> started_;           // requests and transfers, by id
+  std::map<OTF2_CommRef, int64_t> sequences_;  // of the next collective
 };
 
 template <auto kMethod, class... Arguments>

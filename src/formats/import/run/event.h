@@ -38,7 +38,7 @@ constexpr bool kIsGpuWork =
 struct Event {
   int64_t start = kNull;
   int64_t end = kNull;
-  int64_t correlation = kNull;
+  int64_t correlation = kNull;  // a message has none, and keeps its `wait_ns` here
   // Where it belongs among the ranges: for GPU work, the thread and span of the call that launched it.
   int64_t thread = kNull;
   int64_t at = kNull;
@@ -62,6 +62,7 @@ void for_event_columns(Row& row, AnyEvent& event, Visit visit) {
   if constexpr (requires { row.start_ns; }) visit(row.start_ns, event.start);
   if constexpr (requires { row.end_ns; }) visit(row.end_ns, event.end);
   if constexpr (requires { row.send_ns; }) visit(row.send_ns, event.start), visit(row.receive_ns, event.end);
+  if constexpr (requires { row.wait_ns; }) visit(row.wait_ns, event.correlation);
   if constexpr (requires { row.correlation; }) visit(row.correlation, event.correlation);
 }
 

@@ -42,7 +42,8 @@ void ProcessSweep::place(ApiCalls::Row& row, const Event& event, Thread& thread)
 template <class Row>
 void ProcessSweep::place(Row& row, const Event& /*event*/, Thread& thread) {
   if constexpr (std::is_same_v<Row, Collectives::Row>) {
-    if (settings_.collectives_on_gpu && row.device == kNull) return;  // the file has each of them twice
+    // The file then has each of them twice.
+    if (settings_.collectives_on_gpu && row.device == kNull && row.library != "mpi") return;
   }
   if constexpr (requires { row.range; }) {
     row.range = thread.ranges.innermost();
@@ -81,6 +82,7 @@ void ProcessSweep::write(const Event& event, Thread& thread) {
   if (event.start != kNull) in_run.start += settings_.time_shift;
   if (event.end != kNull) in_run.end += settings_.time_shift;
   for_event_columns(row, in_run, [](int64_t& column, int64_t value) { column = value; });
+  if constexpr (requires { row.wait_ns; }) row.wait_ns += row.wait_ns == kNull ? 0 : settings_.time_shift;
   if constexpr (requires { row.process; }) row.process = settings_.process;
   place(row, event, thread);
 }

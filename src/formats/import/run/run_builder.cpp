@@ -70,7 +70,8 @@ void RunBuilder::stage(Event event, int64_t process) {
   if (event.thread == kNull && !is_call && event.type != type_of<Ranges::Row>()) {
     // Until its call is found it is in no range, not even in those whose thread the file does not name.
     event.thread = kNull + 1;
-    if (event.correlation != kNull && !only_gpu_work()) return join_->add_effect(input_number(), event);
+    const bool has_call = event.correlation != kNull && event.type != type_of<Messages::Row>();
+    if (has_call && !only_gpu_work()) return join_->add_effect(input_number(), event);
   }
   if (event.correlation != kNull && is_call) join_->add_call(input_number(), event);
   events_.add(event);

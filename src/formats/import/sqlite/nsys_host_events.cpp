@@ -138,6 +138,7 @@ void add_collective(NsysFile& file, const Record& record) {
   row.operation = std::string_view(name).substr(name.starts_with("mpi_") ? 4 : 0);
   row.input_bytes = record.integer("size");
   row.output_bytes = record.integer("recvSize");
+  row.library = "mpi";
   row.root = id_or_null(record.integer("rootRank"));
   file.run.add(row);
 }

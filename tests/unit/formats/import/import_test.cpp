@@ -6,8 +6,9 @@
 #include "support/scratch_folder.h"
 
 #if WARPGLASS_HAVE_OTF2
+#include "formats/export/export.h"
 #include "formats/import/otf2/library.h"
-#include "report/rank_tables.h"
+#include "support/halo_run.h"
 #endif
 
 namespace warpglass::testing {
@@ -151,16 +152,101 @@ TEST(Import, ReadsOtf2) {
   write_archive(folder.root());
   const auto report = formats::open_run(std::vector{folder.root()});
   EXPECT_TRUE(report->warnings().empty());
-  EXPECT_EQ(rows_of(*report, Messages::kTable), (Rows{"20 52 1 0 5 100", "40 50 1 0 5 200", "60 1 0 6 300"}));
+  EXPECT_EQ(rows_of(*report, Messages::kTable),
+            (Rows{"20 52 1 0 5 100 1 0 1", "40 50 1 0 5 200 1 0 1", "60 1 0 6 300 1 0"}));
   EXPECT_EQ(rows_of(*report, Ranges::kTable, columns({Ranges::end_ns, Ranges::name, Ranges::kind, Ranges::unfinished})),
             (Rows{"200 main function 1", "100 MPI_Bcast mpi 0"}));
-  EXPECT_EQ(rows_of(*report, Collectives::kTable), Rows{"80 100 bcast 0 0 2 main/MPI_Bcast 8 16 world 2 1"});
+  EXPECT_EQ(rows_of(*report, Collectives::kTable), Rows{"80 100 bcast 0 0 2 main/MPI_Bcast 8 16 world 2 1 mpi 1 0"});
+  EXPECT_EQ(rows_of(*report, Communicators::kTable), Rows{"1 world 2 0-1"});
   EXPECT_EQ(
       rows_of(*report, Kernels::kTable, columns({Kernels::start_ns, Kernels::name, Kernels::device, Kernels::stream})),
       Rows{"120 scale 3 7"});
 
   std::filesystem::remove(folder.path("traces/1.evt"));
   EXPECT_EQ(formats::open_run(std::vector{folder.path("traces.otf2")})->warnings().at(0).code, "cut_short");
+}
+
+// Beside a halo exchange: what MPI's order of matching, OTF2's list of collectives and its communicators cannot tell.
+void write_awkward_ranks(Writer& writer) {
+  HaloRun{3, 4, [](int64_t rank, int64_t step) { return 5000 * (rank + step); }, 2}.write(writer);
+  const auto call = [&](int64_t rank, std::string_view name, int64_t start, int64_t end) {
+    writer.add(Ranges::Row{kNull, kNull, start, end, name, "mpi", rank, 9, {}, {}, kNull, {}, "push_pop", 0});
+  };
+  constexpr int64_t kPair = 1'000'000'000'007;
+  writer.add(Communicators::Row{kPair, "pair", 2, "2,0"});
+  writer.add(Threads::Row{0, 9, "helper (of 0)"});
+  call(0, "MPI_Wait", 50, 60);
+  call(0, "MPI_Wait", 60, 70);
+  call(0, "MPI_Wait", 70, 70);
+  for (const Messages::Row& message :
+       std::initializer_list<Messages::Row>{{5, kNull, 2, 0, 3, 11, kNull, kPair, 9},
+                                            {10, 70, 2, 0, 3, 22, 70 - 10, kPair, 9, 9},
+                                            {20, 60, 2, 0, 3, 33, 50, kPair, 9, 9},
+                                            {kNull, 40, 2, 0, 3, 44, kNull, kPair, kNull, 9},
+                                            {30, 35, 1, 0, 3, 55, kNull, kPair, 9, 9},
+                                            {45, 41, 0, 1, kNull, 0, kNull, kNull, 9, 9}})
+    writer.add(message);
+  for (const int64_t rank : {0, 2}) {
+    const auto collective = [&](int64_t start, int64_t end, std::string_view operation, int64_t root,
+                                int64_t sequence) {
+      writer.add(Collectives::Row{start,
+                                  end,
+                                  operation,
+                                  rank,
+                                  9,
+                                  kNull,
+                                  kNull,
+                                  kNull,
+                                  kNull,
+                                  {},
+                                  8,
+                                  kNull,
+                                  {},
+                                  "pair",
+                                  2,
+                                  root,
+                                  "mpi",
+                                  kPair,
+                                  sequence});
+    };
+    collective(100, 110, "bcast", 1, 40);
+    collective(110, 110, "iallreduce", kNull, 41);
+    collective(120, 120, "neighbor_alltoall", kNull, 42);
+    collective(130, 140, "barrier", kNull, 43);
+    writer.add(Collectives::Row{
+        200, 300, "all_reduce", rank, kNull, 0, 7, 12, kNull, {}, 4, 4, "Float", "1", 128, kNull, "nccl", 1, 5});
+    writer.add(Ranges::Row{.start_ns = 400,
+                           .end_ns = 500,
+                           .name = "acc upload",
+                           .kind = "openacc",
+                           .process = rank,
+                           .thread = 9,
+                           .category = "upload",
+                           .depth = 0,
+                           .file = "a.c",
+                           .line = 12,
+                           .bytes = 64});
+  }
+}
+
+TEST(Import, GetsRanksBackFromOurOtf2) {
+  const ScratchFolder folder;
+  FileWriter writer(folder.path("run.wgr"));
+  write_awkward_ranks(writer);
+  writer.finish();
+  const Report before(std::vector{folder.path("run.wgr")});
+  formats::export_report(before, {"otf2", "", folder.path("out")});
+  const auto after = formats::open_run(std::vector{folder.path("out")});
+  EXPECT_TRUE(after->warnings().empty());
+  for (const auto& [table, wanted] : std::initializer_list<std::pair<const Table*, ColumnSet>>{
+           {&Messages::kTable, kAllColumns},
+           {&Communicators::kTable, kAllColumns},
+           {&Threads::kTable, kAllColumns},
+           {&Collectives::kTable, ~columns({Collectives::range, Collectives::range_path})},
+           {&Processes::kTable, columns({Processes::rank, Processes::world_size, Processes::max_rss_bytes})},
+           {&Ranges::kTable, columns({Ranges::start_ns, Ranges::end_ns, Ranges::name, Ranges::kind, Ranges::process,
+                                      Ranges::thread, Ranges::category, Ranges::file, Ranges::line, Ranges::bytes})}})
+    EXPECT_EQ(rows_of(*after, *table, wanted), rows_of(before, *table, wanted)) << table->name;
 }
 
 #endif
