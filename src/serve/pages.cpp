@@ -4,6 +4,7 @@ namespace warpglass::serve {
 
 // Each is defined in the file of its name in routes/.
 Page overview_page();
+Page check_page();
 Page kernel_page();
 Page source_page();
 Page flame_page();
@@ -14,6 +15,7 @@ const std::vector<Page>& pages() {
   // clang-format off
   static const std::vector<Page> all = {
       overview_page(),
+      check_page(),
       kernel_page(),
       source_page(),
       flame_page(),

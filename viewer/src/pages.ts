@@ -1,4 +1,5 @@
 // The pages, in the order of their tabs. Each has a folder, whose index.tsx exports it.
+import { checkPage } from './check';
 import { comparePage } from './compare';
 import { flamePage } from './flame';
 import { kernelPage } from './kernel';
@@ -10,6 +11,7 @@ import { sqlPage } from './sql';
 // prettier-ignore
 export const pages: Page[] = [
   overviewPage,
+  checkPage,
   kernelPage,
   sourcePage,
   flamePage,

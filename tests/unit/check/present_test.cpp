@@ -182,6 +182,8 @@ TEST_F(Present, EveryKindIsShownWithNothingKnownOrWithHostileText) {
 TEST_F(Present, TheReportHoldsItAllForStats) {
   EXPECT_EQ(present(results(), validate({.log = "log", .report = "run"})), 1);
   const report::Report report(std::vector<std::string>{"run.wgr"});
+  if (std::getenv("WARPGLASS_UPDATE_FIXTURES") != nullptr)
+    write_report(outcome_of(results()), WARPGLASS_SOURCE_DIR "/viewer/tests/support/made-up-check.wgr");
   EXPECT_THAT(report.warnings(), SizeIs(0));
   EXPECT_THAT(report.rows<report::CheckStacks>(), SizeIs(9));
   EXPECT_THAT(report.rows<report::SourceText>(), SizeIs(6));
