@@ -31,8 +31,10 @@ add_subdirectory(src/serve)
 add_subdirectory(src/cli)
 include(cmake/Programs.cmake)
 
+include(cmake/Mpi.cmake)
 if(WARPGLASS_HAVE_NVTX)
   add_subdirectory(examples)
+  add_subdirectory(examples/halo examples/halo.dir)
 endif()
 if(WARPGLASS_HAVE_NVCC)
   add_subdirectory(examples/workloads examples/workloads.dir)  # the program itself is examples/workloads

@@ -10,7 +10,7 @@ select_preset() {
   BUILD=$ROOT/build/$PRESET
 }
 
-# Succeeds if the last configuration found $1: NVTX, CUPTI, NVCC, VIEWER or HTTPLIB.
+# Succeeds if the last configuration found $1: NVTX, CUPTI, NVCC, MPI, VIEWER or HTTPLIB.
 found() { grep -qsx "WARPGLASS_HAVE_$1:INTERNAL=ON" "$BUILD/CMakeCache.txt"; }
 
 run_cmake() {
@@ -47,6 +47,8 @@ configure() {
     run_cmake --preset "$preset" -DWARPGLASS_TESTS="$tests"
   elif ! found CUPTI || { ! found NVCC && have nvcc; } || { [[ $viewer ]] && ! { found VIEWER && found HTTPLIB; }; }; then
     run_cmake
+  elif ! found MPI && have mpicc && [[ $preset != portable ]]; then
+    run_cmake
   fi
   echo "$settings" >"$stamp"
   if ! found CUPTI && need_cuda_headers; then run_cmake; fi
@@ -57,12 +59,14 @@ compile() { cmake --build "$BUILD" --target "$@" >&2; }
 dev_build() {
   if select_preset "${1:-}"; then shift; fi
   [[ ${1:-} != -* ]] || die "$1 is no preset; see ./dev help"
+  [[ " $* " != *" all "* ]] || need_mpi
   configure
   compile "${@:-programs}"
 }
 
 dev_test() {
   if select_preset "${1:-}"; then shift; fi
+  need_mpi
   configure
   compile all
   need_nvtx_python || true
@@ -81,6 +85,7 @@ dev_test() {
 }
 
 dev_bench() {
+  need_mpi
   configure
   compile all
   need_python statistics python3 || die "the benchmarks cannot run without Python"

@@ -53,6 +53,13 @@ need_otf2() {
     note_missing "libotf2, to read and write OTF2 traces" "$(apt_command libopen-trace-format2-dev otf2-tools)"
 }
 
+# For the examples and tests of MPI, which are left out without it.
+need_mpi() {
+  local packages=(libopenmpi-dev libmpich-dev mpich gfortran python3-mpi4py)
+  { have mpicc.openmpi && have mpicc.mpich; } || apt_install "${packages[@]}" ||
+    note_missing "Open MPI and MPICH; the tests of each that is absent are skipped" "$(apt_command "${packages[@]}")"
+}
+
 need_conda_toolchain() {
   conda_install toolchain "a C++ compiler and the libraries" "${CONDA_TOOLCHAIN[@]}" || return 1
   # This compiler writes its own folder into the RPATH of all that it links, and fails if that path has a space.

@@ -6,6 +6,7 @@
 namespace warpglass::cli {
 
 Action declare_record(Arguments& arguments);
+int run_record_rank(const std::vector<std::string>& words);
 Action declare_start(Arguments& arguments);
 Action declare_stop(Arguments& arguments);
 Action declare_stats(Arguments& arguments);

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/fronts/fronts.h"
+#include "spool/job_variables.h"
 
 int main(int argc, char** argv) {
   using namespace warpglass::cli;
@@ -21,6 +22,7 @@ int main(int argc, char** argv) {
                    {"nvprof", "Take nvprof's command line, and print its tables", nullptr, run_nvprof},
                    {"nsys", "The same for Nsight Systems: profile, stats and export", nullptr, run_nsys},
                    {"ncu", "The same for Nsight Compute", nullptr, run_ncu},
+                   {warpglass::spool::kRankCommand, nullptr, nullptr, run_record_rank},
                    {"nv-nsight-cu-cli", nullptr, nullptr, run_ncu}},
                   argc, argv);
 }

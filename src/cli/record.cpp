@@ -1,15 +1,13 @@
 #include "cli/record.h"
 
-#include <sys/prctl.h>
-
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <csignal>
 #include <filesystem>
 #include <sstream>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/record_counters.h"
@@ -19,6 +17,8 @@
 #include "cli/render/progress.h"
 #include "cli/summary.h"
 #include "cli/viewer_reports.h"
+#include "record/job/job.h"
+#include "record/launch/signal_relay.h"
 
 namespace warpglass::cli {
 namespace {
@@ -127,17 +127,22 @@ record::Options read_options(const Given& given) {
 // Nothing here may change the exit status, which is the program's.
 void show(const record::Outcome& outcome, bool quiet) try {
   const std::vector<std::string>& paths = outcome.reports;
-  if (paths.empty() || !std::filesystem::is_regular_file(paths.front())) return;
+  std::error_code ignored;
+  if (paths.empty() || std::filesystem::is_other(paths.front(), ignored)) return;
   const report::Report report(paths);
-  if (quiet) {
-    for (const report::Warning& warning : report.warnings()) tell("warning: " + warning.message);
+  if (quiet || outcome.is_one_rank) {
+    for (const report::Warning& warning : report.warnings()) {
+      const bool of_others = warning.code == "ranks_missing" || warning.code == "messages_unmatched";
+      if (!outcome.is_one_rank || !of_others) tell("warning: " + warning.message);
+    }
+    if (!quiet) tell(fmt::format("wrote {}; give `warpglass stats` the files of all ranks together", paths.front()));
     return;
   }
   print_summary(report);
   print_source_summary(report);
   print_first_advice(report);
   double bytes = 0;
-  for (const std::string& path : paths) bytes += static_cast<double>(std::filesystem::file_size(path));
+  for (const std::string& path : report.paths()) bytes += static_cast<double>(std::filesystem::file_size(path));
   if (paths.size() == 1) {
     tell(fmt::format("the report is {} ({}); see more with `warpglass stats {}`", paths.front(), format_bytes(bytes),
                      shell_join(paths)));
@@ -149,16 +154,14 @@ void show(const record::Outcome& outcome, bool quiet) try {
   tell(error.what());
 }
 
-// So that whoever started us sees what they would have seen of the program.
-int die_of(int number) {
-  prctl(PR_SET_DUMPABLE, 0);  // the program has left any core dump
-  signal(number, SIG_DFL);
-  sigset_t only;
-  sigemptyset(&only);
-  sigaddset(&only, number);
-  sigprocmask(SIG_UNBLOCK, &only, nullptr);
-  raise(number);
-  return 128 + number;
+// Those of our command line between `record` and the program.
+std::vector<std::string> own_words(const Given& given) {
+  std::vector<std::string> words;
+  std::istringstream line(read_file("/proc/self/cmdline").value_or(""));
+  for (std::string word; std::getline(line, word, '\0');) words.push_back(word);
+  const size_t others = 2 + given.options.command.size();
+  if (words.size() < others) return {};
+  return {words.begin() + 2, words.begin() + 2 + static_cast<ptrdiff_t>(words.size() - others)};
 }
 
 void declare(Arguments& arguments, Given& given) {
@@ -204,7 +207,26 @@ record::Options record_options(const std::vector<std::string>& words) {
 }
 
 int end_as_program(const record::Outcome& outcome) {
-  return outcome.signal != 0 ? die_of(outcome.signal) : outcome.exit_code;
+  return outcome.signal != 0 ? record::die_of(outcome.signal) : outcome.exit_code;
+}
+
+// Whatever goes wrong, the rank must run: the rest of its job is waiting for it.
+int run_record_rank(const std::vector<std::string>& words) {
+  const record::RankOrders orders = record::read_rank_orders();
+  if (words.size() < 2) throw Error("no program was given");
+  const std::vector<std::string> command(words.begin() + 1, words.end());
+  try {
+    std::vector<std::string> all = orders.words;
+    all.push_back(words.front());
+    record::Options options = record_options(all);
+    options.program_file = words.front();
+    options.command = command;
+    return end_as_program(record::record_rank(std::move(options), orders));
+  } catch (const Error& error) {
+    tell(fmt::format("a rank on another host runs unrecorded: {}", error.what()));
+  }
+  record::run_unrecorded(words.front(), command);
+  return 126;
 }
 
 Action declare_record(Arguments& arguments) {
@@ -214,12 +236,12 @@ Action declare_record(Arguments& arguments) {
     if (given->counters.list_sections()) return 0;
     if (given->html) check_viewer();
     ProgressLine line;
-    const record::Outcome outcome = record::record(read_options(*given), [&](const record::Progress& progress) {
+    const record::Outcome outcome = record::record_job(read_options(*given), own_words(*given), [&](const record::Progress& progress) {
       if (!given->quiet) line.update_measured(progress.launches_measured, progress.classes_measured);
     });
     line.stop();
     show(outcome, given->quiet);
-    if (given->html) write_html_beside(outcome.reports, given->options.force, given->quiet);
+    if (given->html && !outcome.left_to_another) write_html_beside(outcome.reports, given->options.force, given->quiet);
     return end_as_program(outcome);
   };
 }

@@ -85,7 +85,7 @@ void export_html(const formats::ExportOptions& options, const ViewerFlags& flags
 }
 
 void write_html_beside(const std::vector<std::string>& reports, bool force, bool quiet) try {
-  if (reports.empty() || !std::filesystem::is_regular_file(reports[0])) {
+  if (reports.empty() || std::filesystem::is_other(reports[0])) {
     tell("--html: there is no report file to show");
     return;
   }

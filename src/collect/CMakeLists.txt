@@ -1,6 +1,6 @@
 # The library that is injected into profiled processes. It exports only its entry points and carries its own C++
 # runtime, so that it cannot clash with the program's.
-file(GLOB sources CONFIGURE_DEPENDS *.cpp nvtx/*.cpp cpu/*.cpp regions/*.cpp torch/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp nvtx/*.cpp cpu/*.cpp mpi/*.cpp regions/*.cpp torch/*.cpp)
 if(WARPGLASS_HAVE_CUPTI)
   file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*.cpp measure/*.cpp)
   list(APPEND sources ${cuda_sources})
@@ -42,3 +42,5 @@ endfunction()
 
 add_subdirectory(cpu/shim)
 warpglass_preloaded(warpglass_functions regions/shim/functions.cpp)
+warpglass_preloaded(warpglass_mpi mpi/shim/initialise.cpp mpi/shim/other_hosts.cpp)
+target_link_options(warpglass_mpi PRIVATE LINKER:-z,initfirst)

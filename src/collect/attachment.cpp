@@ -20,6 +20,7 @@
 #include "collect/lane.h"
 #include "collect/proc_files.h"
 #include "collect/settings.h"
+#include "spool/job.h"
 
 namespace warpglass::collect {
 namespace {
@@ -89,27 +90,6 @@ Spool* hand_over_spool(int connection, int& error) {
   return nullptr;
 }
 
-// -1 if the variable holds none.
-int32_t number_in(const char* variable) {
-  const char* text = std::getenv(variable);
-  if (text == nullptr) return -1;
-  char* end = nullptr;
-  const long number = std::strtol(text, &end, 10);
-  return end != text && *end == '\0' && number >= 0 && number <= INT32_MAX ? static_cast<int32_t>(number) : -1;
-}
-
-// Slurm's size is the step's: a batch script has the job's, but is one process.
-spool::Started place_in_job() {
-  for (const auto& [rank, size] : {std::pair("RANK", "WORLD_SIZE"),
-                                   {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
-                                   {"PMI_RANK", "PMI_SIZE"},
-                                   {"PMIX_RANK", "SLURM_STEP_NUM_TASKS"},
-                                   {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}}) {
-    if (number_in(rank) >= 0) return {getppid(), number_in(rank), number_in(size)};
-  }
-  return {getppid(), -1, -1};
-}
-
 void forget_parent() {
   if (Spool* inherited = current_spool.exchange(nullptr)) munmap(inherited, sizeof(Spool));
   forget_thread_lane();
@@ -150,7 +130,8 @@ void attach(Attachment& attachment) {
   }
   attached_pid = getpid();
   current_spool = spool;
-  emit(place_in_job(), read_proc_file("/proc/self/cmdline").substr(0, spool::kMaxText));
+  const spool::Place place = spool::rank_in_job();
+  emit(spool::Started{getppid(), place.rank, place.size}, read_proc_file("/proc/self/cmdline").substr(0, spool::kMaxText));
   for (const auto& [key, name] : attachment.names) emit(spool::Name{key.first, key.second}, name);
   if (window_is_held()) emit(spool::WindowEdge{true});
   report_delay(spool::Cause::kSetup, start);

@@ -54,7 +54,7 @@ class Module {
     }
   }
 
-  void redirect_imports(std::span<const Redirection> redirections) const {
+  void redirect_imports(std::span<const Redirection> by_name) const {
     const auto* symbols = at<const Elf64_Sym>(address(DT_SYMTAB));
     const auto* names = at<const char>(address(DT_STRTAB));
     if (symbols == nullptr || names == nullptr) return;
@@ -67,10 +67,10 @@ class Module {
         const Elf64_Sym& symbol = symbols[ELF64_R_SYM(relocation.r_info)];
         // An import with a value is the function's address in the whole process, also for our own calls.
         if (symbol.st_shndx != SHN_UNDEF || symbol.st_value != 0) continue;
-        for (const Redirection& redirection : redirections) {
-          if (redirection.original != nullptr && redirection.symbol == names + symbol.st_name)
-            store(info_.dlpi_addr + relocation.r_offset, reinterpret_cast<uintptr_t>(redirection.replacement));
-        }
+        const std::string_view name = names + symbol.st_name;
+        const auto found = std::ranges::lower_bound(by_name, name, {}, &Redirection::symbol);
+        if (found != by_name.end() && found->symbol == name && found->original != nullptr)
+          store(info_.dlpi_addr + relocation.r_offset, reinterpret_cast<uintptr_t>(found->replacement));
       }
     }
   }
@@ -167,8 +167,10 @@ void redirect(std::span<const Redirection> redirections) {
       if (redirection.original != nullptr && module.holds(redirection.original)) module.redirect_export(redirection);
     }
   });
+  std::vector<Redirection> by_name(redirections.begin(), redirections.end());
+  std::ranges::sort(by_name, {}, &Redirection::symbol);
   for_each_module([&](const Module& module) {
-    if (!module.holds(reinterpret_cast<void*>(&redirect))) module.redirect_imports(redirections);
+    if (!module.holds(reinterpret_cast<void*>(&redirect))) module.redirect_imports(by_name);
   });
 }
 

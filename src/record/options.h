@@ -59,8 +59,18 @@ struct RegionOptions {
   int64_t mute_below_ns = kMicrosecond;
 };
 
+// How this `record` stands to the others of a job.
+struct JobOptions {
+  int64_t job = 0;               // 0 if it has no name
+  int32_t rank = -1;             // as its launcher gave it
+  int32_t front = 0;             // the process that stands in for it, if any
+  bool part_of_another = false;  // its reports are to be joined with those of others
+  std::string rank_orders;       // for ranks on other hosts, if the program may start any
+};
+
 struct Options {
   std::vector<std::string> command;
+  std::string program_file;  // if the command's first word is not to be looked up
   std::string output = "report%i";
   bool force = false;
   std::map<std::string, std::string> tags;
@@ -69,6 +79,7 @@ struct Options {
   WindowOptions windows;
   CpuOptions cpu;
   RegionOptions regions;
+  JobOptions job;
   spool::Measuring measuring;
   metrics::Plan plan;  // its counters are those of `measuring`
   SourceOptions source;

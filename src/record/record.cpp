@@ -6,15 +6,18 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "record/control/session_folder.h"
 #include "record/counters/watchdog.h"
 #include "record/cpu/preload.h"
 #include "record/gpu_sampler.h"
+#include "record/job/job.h"
 #include "record/launch/injection.h"
 #include "record/launch/signal_relay.h"
 #include "record/window_keeper.h"
+#include "report/job_tables.h"
 
 namespace warpglass::record {
 namespace {
@@ -42,6 +45,12 @@ std::string sources_text(const Sources& sources) {
     if (traced) text += word;
   }
   return text.substr(1);
+}
+
+int64_t monotonic_clock_identity() {
+  const std::string text = host_name() + read_file("/proc/sys/kernel/random/boot_id").value_or("") +
+                           read_file("/proc/self/timens_offsets").value_or("");
+  return static_cast<int64_t>(hash_bytes(text) >> 16);
 }
 
 // Or our messages would go into whatever we opened first. The program still finds them closed.
@@ -79,6 +88,7 @@ class Session {
     }
     outcome_.pid = program_.pid();
     end_run();
+    outcome_.saw_mpi = processes_.sightings().paradigms[static_cast<size_t>(spool::Paradigm::kMpi)];
     while (windows_.writing()) {
       poll(nullptr, 0, kBusyWaitMs);
       announce_reports(false);
@@ -164,7 +174,7 @@ class Session {
     }
     processes_.close_rest(end - 1);
     windows_.close_all(end);
-    if (router_.any_window_opened()) {
+    if (router_.any_window_opened() && !has_ranks_elsewhere(run_.options.job)) {
       if (const auto note = explain_missing_data(run_.options.sources, processes_.sightings()))
         router_.note(report::kNull, *note);
       for (const Note& note : explain_unused_preload(run_.options, processes_.sightings()))
@@ -189,7 +199,7 @@ class Session {
         continue;
       }
       outcome_.reports.push_back(result.path);
-      if (program_running) tell(fmt::format("wrote {}", result.path));
+      if (program_running && !run_.options.job.part_of_another) tell(fmt::format("wrote {}", result.path));
     }
   }
 
@@ -218,8 +228,8 @@ Outcome record(const Options& options, const ShowProgress& show_progress) {
   const std::string socket = new_session_socket(options.session_name);
   spool::clock_origin = spool::clock_ns(CLOCK_MONOTONIC);
   const int64_t origin_unix_ns = spool::clock_ns(CLOCK_REALTIME);
-  Program program(options.command, injection_variables(options, socket));
-  SignalRelay signals(program.pid());
+  Program program(options.program_file, options.command, injection_variables(options, socket));
+  SignalRelay signals(program.pid(), options.job.front);
   Listener listener(socket);
 
   Router router(options, program.pid());
@@ -234,6 +244,11 @@ Outcome record(const Options& options, const ShowProgress& show_progress) {
                     .sources = sources,
                     .version = version()};
   for (const auto& [key, value] : options.tags) router.define(report::Tags::Row{key, value});
+  if (const JobOptions& job = options.job; job.job != 0 || job.rank >= 0) {
+    router.define(report::JobParts::Row{run, job.job == 0 ? report::kNull : job.job,
+                                        job.rank < 0 ? report::kNull : job.rank, host, monotonic_clock_identity(),
+                                        spool::clock_origin});
+  }
 
   if (const int error = program.release()) {
     const std::string& name = options.command.front();

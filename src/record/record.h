@@ -13,6 +13,9 @@ struct Outcome {
   int signal = 0;     // that ended it, if one did
   std::vector<std::string> reports;
   int32_t pid = 0;
+  bool saw_mpi = false;
+  bool left_to_another = false;  // rank, which will finish the report
+  bool is_one_rank = false;  // of an MPI job whose others have reports of their own
 };
 
 struct Progress {

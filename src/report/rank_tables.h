@@ -47,7 +47,8 @@ WARPGLASS_TABLE(Collectives, 14, "collectives", 0, WARPGLASS_COLLECTIVES,
   C(communicator, Int, Row, "Its number, the same on all its ranks; 0 is `MPI_COMM_WORLD`") \
   C(name, Text, Row, "Its name, or the call that made it") \
   C(size, Int, Row, "Ranks in it") \
-  C(ranks, Text, Row, "Their world ranks, in its own order, as in `0-3,8`")
+  C(ranks, Text, Row, "Their world ranks, in its own order, as in `0-3,8`; NULL if some are of another job") \
+  C(first_group, Int, Row, "For an intercommunicator, how many of those are in its first group")
 WARPGLASS_TABLE(Communicators, 90, "communicators", 1, WARPGLASS_COMMUNICATORS, "MPI's communicators");
 
 // clang-format on

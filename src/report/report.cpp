@@ -5,7 +5,11 @@
 #include <algorithm>
 
 #include "report/frame_builder.h"
+#include "report/job/clocks.h"
+#include "report/job/messages.h"
+#include "report/job/rank_warnings.h"
 #include "report/keep_rows.h"
+#include "report/rank_tables.h"
 #include "report/split_ranges.h"
 
 namespace warpglass::report {
@@ -49,6 +53,15 @@ Report::Report(std::span<const std::string> paths) : files_(open_run_files(paths
     for (const Damage& damage : files_[file].contents.damage) damage_[file][damage.offset] = damage.cause;
   }
   index_frames();
+  if (const AlignedClocks aligned = align_clocks(*this); !aligned.by_file.empty()) {
+    for (size_t file = 0; file < files_.size(); ++file) files_[file].correction = aligned.by_file[file];
+    frames_.clear();
+    index_frames();
+    std::ranges::copy(aligned.frames, std::back_inserter(frames_[ClockCorrections::kTable.id]));
+  }
+  MatchedMessages matched = match_messages(*this);
+  std::ranges::move(matched.frames, std::back_inserter(frames_[Messages::kTable.id]));
+  message_warnings_ = std::move(matched.warnings);
   for (const Table* table : all_tables()) {
     if (table->key_columns > 0) merge_definitions(*table);
   }
@@ -106,6 +119,11 @@ std::span<const FrameInfo> Report::frames(const Table& table) const {
 
 std::shared_ptr<const Frame> Report::read(const FrameInfo& info, ColumnSet wanted) const {
   if (info.merged) return info.merged;
+  if (info.packed) {
+    const FrameHead head = *decode_head(*info.packed);
+    const std::string_view body = std::string_view(*info.packed).substr(head.head_size());
+    return std::make_shared<const Frame>(decode_frame(*info.table, head, body, wanted));
+  }
   const RunFile& file = files_[info.file];
   const StoredFrame& stored = file.contents.frames[info.index_in_file];
   Frame frame;
@@ -130,19 +148,18 @@ std::vector<std::string> Report::paths() const {
   return result;
 }
 
-int64_t Report::complete_until(size_t file) const {
-  int64_t time = kNull;
-  for (const FrameInfo& info : frames(Clocks::kTable)) {
-    if (info.file == file) time = std::max(time, info.bounds[Clocks::kTable.find("complete_ns")].max);
-  }
-  return time;
-}
-
-std::vector<Warning> Report::warnings() const {
+std::vector<Warning> Report::file_warnings() const {
+  constexpr size_t kMostNamed = 16;
+  std::vector<int64_t> complete(files_.size(), kNull);
+  for (const FrameInfo& info : frames(Clocks::kTable))
+    complete[info.file] = std::max(complete[info.file], info.bounds[Clocks::complete_ns].max);
   std::vector<Warning> result;
+  size_t cut = 0;
   for (size_t file = 0; file < files_.size(); ++file) {
-    if (!files_[file].contents.finished) result.push_back(cut_short_warning(files_[file].path, complete_until(file)));
+    if (!files_[file].contents.finished && ++cut <= kMostNamed)
+      result.push_back(cut_short_warning(files_[file].path, files_[file].rank, complete[file]));
   }
+  if (cut > kMostNamed) result.back().message += fmt::format("; likewise {} more files", cut - kMostNamed);
   {
     const std::lock_guard lock(damage_mutex_);
     for (const auto& [file, places] : damage_) {
@@ -155,8 +172,15 @@ std::vector<Warning> Report::warnings() const {
     }
   }
   if (auto separate = separate_runs_warning(files_)) result.push_back(std::move(*separate));
-  std::vector<Warning> recorded = recording_warnings(rows<Processes>(), rows<Notes>());
-  result.insert(result.end(), recorded.begin(), recorded.end());
+  result.insert(result.end(), message_warnings_.begin(), message_warnings_.end());
+  return result;
+}
+
+std::vector<Warning> Report::warnings() const {
+  const std::vector<Processes::Row> processes = rows<Processes>();
+  std::vector<Warning> result = rank_warnings(rows<MpiRanks>(), processes);
+  std::ranges::move(file_warnings(), std::back_inserter(result));
+  std::ranges::move(recording_warnings(processes, rows<Notes>()), std::back_inserter(result));
   return result;
 }
 

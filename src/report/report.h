@@ -26,6 +26,7 @@ struct FrameInfo {
   size_t file = 0;
   size_t index_in_file = 0;
   std::shared_ptr<const Frame> merged;
+  std::shared_ptr<const std::string> packed;  // or encoded in memory, if it holds some of very many matched messages
   std::vector<uint32_t> left_out;  // stored rows that are in such a frame instead, in order; not counted in `rows`
 };
 
@@ -58,6 +59,8 @@ class Report {
 
   // Ask after reading: a large file's damage is found only then.
   std::vector<Warning> warnings() const;
+  // Those of them that come from reading these files, and not from their rows.
+  std::vector<Warning> file_warnings() const;
 
   // In the order that FrameInfo::file counts.
   std::span<const RunFile> files() const { return files_; }
@@ -65,11 +68,11 @@ class Report {
 
  private:
   void index_frames();
-  int64_t complete_until(size_t file) const;
   void merge_definitions(const Table& table);
 
   std::vector<RunFile> files_;
   std::map<uint16_t, std::vector<FrameInfo>> frames_;
+  std::vector<Warning> message_warnings_;
   mutable std::mutex damage_mutex_;
   mutable std::map<size_t, std::map<uint64_t, std::string>> damage_;  // by file, then offset
 };

@@ -6,6 +6,8 @@
 #include <tuple>
 
 #include "base/error.h"
+#include "report/job/clock_correction.h"
+#include "report/job_tables.h"
 
 namespace warpglass::report {
 namespace {
@@ -14,13 +16,13 @@ namespace fs = std::filesystem;
 
 constexpr int64_t kMaxNumber = int64_t{1} << 44;  // of processes and ids, so that their sums over files stay small
 
-std::vector<std::string> expand(std::span<const std::string> paths) {
+std::vector<std::string> expand(std::span<const std::string> paths, bool outermost = true) {
   std::vector<std::string> files;
-  for (const std::string& path : paths) {
+  for (std::string path : paths) {
     std::error_code error;
+    if (!fs::exists(path, error) && fs::exists(path + ".partial", error)) path += ".partial";
     if (!fs::is_directory(path, error)) {
-      const bool only_partial = !fs::exists(path, error) && fs::exists(path + ".partial", error);
-      files.push_back(only_partial ? path + ".partial" : path);
+      files.push_back(path);
       continue;
     }
     std::set<std::string> found;
@@ -30,7 +32,11 @@ std::vector<std::string> expand(std::span<const std::string> paths) {
     }
     if (error) throw Error("cannot read the folder {}: {}", path, error.message());
     if (found.empty()) throw Error("the folder {} holds no .wgr file", path);
-    files.insert(files.end(), found.begin(), found.end());
+    // The report of a job is a folder while it is written, and stays one if it is large.
+    for (const std::string& name : found) {
+      const bool of_job = outermost && fs::is_directory(name, error);
+      std::ranges::move(of_job ? expand({&name, 1}, false) : std::vector{name}, std::back_inserter(files));
+    }
   }
   return files;
 }
@@ -100,6 +106,15 @@ RunFile open_file(const std::string& path) {
     file.start_ns = row.start_ns;
     file.end_ns = row.end_ns;
   });
+  visit_rows<JobParts>(file, [&](const JobParts::Row& row) {
+    if (row.run != file.run) return;
+    file.job = row.job;
+    file.rank = row.rank;
+    file.host = row.host;
+    if (row.origin_ns < 0 || row.origin_ns > kMaxTime) return;
+    file.clock = row.clock;
+    file.clock_origin_ns = row.origin_ns;
+  });
   if (file.end_ns == kNull) file.end_ns = std::max(file.start_ns, largest(Type::kTime, file.contents, Of::kEvents));
   return file;
 }
@@ -114,13 +129,35 @@ void refuse_repeats(std::span<const RunFile> files) {
   }
 }
 
-// By their hosts' wall clocks.
+void put_in_order(std::vector<RunFile>& files) {
+  std::map<int64_t, int64_t> job_starts;
+  for (const RunFile& file : files) {
+    int64_t& start = job_starts.try_emplace(file.job, file.origin_unix_ns).first->second;
+    start = std::min(start, file.origin_unix_ns);
+  }
+  std::ranges::sort(files, {}, [&](const RunFile& file) {
+    const bool in_job = file.job != kNull;
+    return std::tuple_cat(std::tuple(in_job ? job_starts[file.job] : file.origin_unix_ns, file.job, in_job ? file.rank : kNull),
+                          std::tie(file.origin_unix_ns, file.run, file.end_ns, file.start_ns, file.recording));
+  });
+}
+
+// By their hosts' wall clocks; but the parts of a job on one host share a better one.
 void place_in_time(std::span<RunFile> files) {
-  int64_t earliest = kNull;
+  std::map<std::pair<int64_t, int64_t>, const RunFile*> first_on_clock;
+  int64_t earliest = std::numeric_limits<int64_t>::max();
   for (RunFile& file : files) {
     if (file.origin_unix_ns == kNull) continue;
-    if (earliest == kNull) earliest = file.origin_unix_ns;
-    file.time_offset = std::min(file.origin_unix_ns - earliest, kMaxTime);
+    file.time_offset = std::min(file.origin_unix_ns, 2 * kMaxTime);
+    if (file.clock != kNull) {
+      const RunFile& first = *first_on_clock.try_emplace({file.job, file.clock}, &file).first->second;
+      file.time_offset = first.time_offset + (file.clock_origin_ns - first.clock_origin_ns);
+    }
+    earliest = std::min(earliest, file.time_offset);
+  }
+  for (RunFile& file : files) {
+    if (file.origin_unix_ns != kNull)
+      file.time_offset = std::clamp<int64_t>(wrapping_subtract(file.time_offset, earliest), 0, kMaxTime);
   }
 }
 
@@ -156,7 +193,7 @@ int64_t RunFile::to_run(Type type, int64_t value) const {
   if (value == kNull) return value;
   switch (type) {
     case Type::kTime:
-      return value + time_offset;
+      return correction ? (*correction)(value + time_offset) : value + time_offset;
     case Type::kProcess:
       return value + process_offset;
     case Type::kId:
@@ -175,9 +212,7 @@ std::vector<RunFile> open_run_files(std::span<const std::string> paths) {
   for (const std::string& path : expand(paths)) files.push_back(open_file(path));
   if (files.size() < 2) return files;
   refuse_repeats(files);
-  std::ranges::sort(files, {}, [](const RunFile& file) {
-    return std::tie(file.origin_unix_ns, file.run, file.end_ns, file.start_ns, file.recording);
-  });
+  put_in_order(files);
   place_in_time(files);
   renumber(files, Type::kProcess, &RunFile::process_offset);
   renumber(files, Type::kId, &RunFile::id_offset);
@@ -191,8 +226,10 @@ std::optional<Warning> separate_runs_warning(std::span<const RunFile> files) {
   const auto end_of = [](const RunFile& file) { return file.to_run(Type::kTime, file.end_ns); };
   for (const RunFile& file : files) {
     if (file.origin_unix_ns == kNull || file.end_ns == kNull) continue;
-    if (last != nullptr && last->run != file.run && file.time_offset > end_of(*last)) {
-      return separate_runs_warning(last->path, file.path, file.time_offset - end_of(*last));
+    const int64_t start = file.to_run(Type::kTime, 0);
+    if (last != nullptr && last->run != file.run && (file.job == kNull || file.job != last->job) &&
+        start > end_of(*last)) {
+      return separate_runs_warning(last->path, file.path, start - end_of(*last));
     }
     if (last == nullptr || end_of(file) > end_of(*last)) last = &file;
   }

@@ -6,6 +6,7 @@
 #include "report/counter_tables.h"
 #include "report/cpu_tables.h"
 #include "report/import_tables.h"
+#include "report/job_tables.h"
 #include "report/rank_tables.h"
 #include "report/region_tables.h"
 #include "report/source_tables.h"
@@ -22,6 +23,7 @@ std::span<const Table* const> all_tables() {
       &Overhead::kTable, &Windows::kTable, &Clocks::kTable, &Recordings::kTable, &Tags::kTable, &Processes::kTable,
       &Threads::kTable, &ResourceNames::kTable, &Devices::kTable, &Notes::kTable, &Messages::kTable,
       &Communicators::kTable,
+      &MpiRanks::kTable, &Sends::kTable, &Receives::kTable, &JobParts::kTable, &ClockCorrections::kTable,
 
       &Measurements::kTable, &LaunchMetrics::kTable, &KernelMetrics::kTable, &RequestedMetrics::kTable,
       &GpuMetrics::kTable,

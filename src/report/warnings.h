@@ -18,8 +18,8 @@ struct Warning {
 // What went wrong while recording, once for each condition however many processes met it.
 std::vector<Warning> recording_warnings(std::span<const Processes::Row> processes, std::span<const Notes::Row> notes);
 
-// For a file without an end. `complete_ns` is kNull if it vouches for no time.
-Warning cut_short_warning(const std::string& path, int64_t complete_ns);
+// For a file without an end. `rank` may be kNull, and so is `complete_ns` if it vouches for no time.
+Warning cut_short_warning(const std::string& path, int64_t rank, int64_t complete_ns);
 
 // For a file whose run began `gap_ns` after that of an earlier one had ended.
 Warning separate_runs_warning(const std::string& earlier, const std::string& later, int64_t gap_ns);

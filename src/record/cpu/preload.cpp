@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "record/launch/injection.h"
 #include "spool/cpu_events.h"
+#include "spool/job_variables.h"
 
 namespace warpglass::record {
 namespace {
@@ -26,6 +27,10 @@ std::string preloadable(const char* name) {
   return path;
 }
 
+bool is_preloadable(const char* name) try { return !preloadable(name).empty(); } catch (const Error&) {
+  return false;
+}
+
 }  // namespace
 
 void add_preload_variables(const Options& options, std::map<std::string, std::string>& variables) {
@@ -36,6 +41,9 @@ void add_preload_variables(const Options& options, std::map<std::string, std::st
     variables[spool::kCpuPeriodVariable] = std::to_string(options.cpu.period_ns);
     variables[spool::kWaitThresholdVariable] = std::to_string(options.cpu.wait_threshold_ns);
   }
+  // The second is no reason to refuse.
+  if (options.sources.mpi || (!options.job.rank_orders.empty() && is_preloadable(spool::kMpiFile)))
+    preload(preloadable(spool::kMpiFile));
   if (options.sources.torch) preload(preloadable(spool::kCollectorFile));
   if (options.sources.functions) {
     preload(preloadable(spool::kFunctionsFile));
@@ -64,6 +72,12 @@ std::vector<Note> explain_unused_preload(const Options& options, const Sightings
     notes.push_back({"no_functions",
                      "--trace functions recorded nothing: build the program with -finstrument-functions and without "
                      "-static, and check any --function or --exclude-function",
+                     false});
+  }
+  if (options.sources.mpi && !seen.paradigms[static_cast<size_t>(spool::Paradigm::kMpi)]) {
+    notes.push_back({"no_mpi",
+                     "--trace mpi recorded nothing: no process was seen to call MPI_Init. MPI must be a shared library, "
+                     "and ranks on other hosts must see Warpglass and the report's folder",
                      false});
   }
   return notes;

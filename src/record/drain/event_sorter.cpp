@@ -138,7 +138,15 @@ void EventSorter::on(const spool::Push& push, const SpoolEvent& event) {
   ranges_.push(event.thread, key, raw.domain, push.depth, event.time, describe);
 }
 
-void EventSorter::on(const spool::Detail& /*detail*/, const SpoolEvent& /*event*/) {}
+void EventSorter::on(const spool::Detail& detail, const SpoolEvent& event) {
+  if (detail.paradigm != spool::Paradigm::kMpi) return;
+  const bool had_rank = mpi_.rank().rank != report::kNull;
+  mpi_.add(detail.type, event);
+  if (had_rank || mpi_.rank().rank == report::kNull || !facts_.started) return;
+  facts_.started->rank = static_cast<int32_t>(mpi_.rank().rank);
+  facts_.started->world_size = static_cast<int32_t>(mpi_.rank().world_size);
+  ++facts_.version;
+}
 
 bool EventSorter::has_room_for_name(size_t& count) {
   if (++count == kMaxNamesDefined + 1) {
@@ -260,6 +268,7 @@ void EventSorter::close(int64_t time) {
   work_.write_new();
   work_.give_up_waiting(kNever);
   memory_.close(time);
+  mpi_.close();
   for (Recording* recording : context_.router.open_reports()) finish(*recording, time);
   close_own_window(time + 1);
 }

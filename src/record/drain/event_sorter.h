@@ -13,6 +13,7 @@
 #include "record/drain/region_sites.h"
 #include "record/drain/spool_reader.h"
 #include "record/drain/sync_log.h"
+#include "record/mpi/mpi_log.h"
 #include "record/source/source_log.h"
 
 namespace warpglass::record {
@@ -79,6 +80,7 @@ class EventSorter {
   RegionSites sites_{context_};
   RangeTracker ranges_{context_};
   CpuLog cpu_{context_, ranges_};
+  MpiLog mpi_{context_, ranges_};
   CallLog calls_{context_};
   SyncLog syncs_{context_};
   MeasurementLog measurements_{context_};

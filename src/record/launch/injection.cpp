@@ -7,9 +7,11 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "record/cpu/preload.h"
+#include "record/output/output_name.h"
 #include "spool/clock.h"
 #include "spool/cpu_events.h"
 #include "spool/handshake.h"
+#include "spool/job_variables.h"
 
 namespace warpglass::record {
 namespace {
@@ -39,6 +41,20 @@ uint32_t flags_of(const Options& options) {
   return flags;
 }
 
+// Hydra and Slurm pass on the whole environment, and Open MPI only what it is told to. It refuses the public list of
+// such variables beside the user's -x.
+void send_to_other_hosts(const std::string& orders, std::map<std::string, std::string>& variables) {
+  constexpr const char* kPassedOn = "OMPI_MCA_mca_base_env_list_internal";
+  std::error_code ignored;
+  variables[spool::kHomeHostVariable] = host_name();
+  variables[spool::kRecorderVariable] = std::filesystem::read_symlink("/proc/self/exe", ignored);
+  variables[spool::kRankOrdersVariable] = orders;
+  const char* theirs = std::getenv(kPassedOn);
+  std::string names = theirs == nullptr ? "" : theirs;
+  for (const auto& [name, value] : variables) names += (names.empty() ? "" : ";") + name;
+  variables[kPassedOn] = names;
+}
+
 }  // namespace
 
 std::string collector_path() {
@@ -66,6 +82,7 @@ std::map<std::string, std::string> injection_variables(const Options& options, c
   if (options.sources.cuda) inject("CUDA_INJECTION64_PATH");
   if (options.sources.nvtx) inject("NVTX_INJECTION64_PATH");
   add_preload_variables(options, variables);
+  if (!options.job.rank_orders.empty()) send_to_other_hosts(options.job.rank_orders, variables);
   return variables;
 }
 

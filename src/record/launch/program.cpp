@@ -10,7 +10,7 @@
 namespace warpglass::record {
 namespace {
 
-[[noreturn]] void run_when_released(int link, const std::vector<std::string>& command,
+[[noreturn]] void run_when_released(int link, const std::string& file, const std::vector<std::string>& command,
                                     const std::map<std::string, std::string>& variables) {
   char go = 0;
   if (read(link, &go, 1) != 1) _exit(0);
@@ -19,7 +19,7 @@ namespace {
   words.reserve(command.size() + 1);
   for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
   words.push_back(nullptr);
-  execvp(words[0], words.data());
+  execvp(file.empty() ? words[0] : file.c_str(), words.data());
   const int error = errno;
   send(link, &error, sizeof error, MSG_NOSIGNAL);
   _exit(0);
@@ -27,13 +27,13 @@ namespace {
 
 }  // namespace
 
-Program::Program(const std::vector<std::string>& command, const std::map<std::string, std::string>& variables) {
+Program::Program(const std::string& file, const std::vector<std::string>& command, const std::map<std::string, std::string>& variables) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0 || (pid_ = fork()) < 0) {
     throw Error("cannot start a process: {}", errno_text(errno));
   }
   close(ends[pid_ == 0 ? 0 : 1]);
-  if (pid_ == 0) run_when_released(ends[1], command, variables);
+  if (pid_ == 0) run_when_released(ends[1], file, command, variables);
   link_ = Descriptor(ends[0]);
   signal(SIGCHLD, SIG_DFL);  // if it was ignored, the exit status would be thrown away
 }

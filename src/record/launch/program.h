@@ -14,8 +14,9 @@ namespace warpglass::record {
 // The profiled program. It is forked at once, so that its pid is known, but runs only when released.
 class Program {
  public:
-  // It gets `variables` added to our environment, and our descriptors and signal state as they are now.
-  Program(const std::vector<std::string>& command, const std::map<std::string, std::string>& variables);
+  // It gets `variables` added to our environment, and our descriptors and signal state as they are now. If
+  // `file` is empty, the command's first word names it.
+  Program(const std::string& file, const std::vector<std::string>& command, const std::map<std::string, std::string>& variables);
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
   // One that was never released exits without running.

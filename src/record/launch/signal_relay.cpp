@@ -21,8 +21,6 @@ sigset_t set_of(std::initializer_list<int> numbers) {
   return set;
 }
 
-sigset_t caught_signals() { return set_of({SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGCHLD}); }
-
 [[noreturn]] void be_witness(int link) {
   // Under another name, so that `pkill warpglass` is seen as meant for `record` alone.
   constexpr std::string_view kName = "wg-witness";
@@ -42,7 +40,18 @@ sigset_t caught_signals() { return set_of({SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIG
 
 }  // namespace
 
-SignalRelay::SignalRelay(int32_t program) : program_(program) {
+sigset_t caught_signals() { return set_of({SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGCHLD}); }
+
+int die_of(int number) {
+  prctl(PR_SET_DUMPABLE, 0);  // the program has left any core dump
+  signal(number, SIG_DFL);
+  const sigset_t only = set_of({number});
+  sigprocmask(SIG_UNBLOCK, &only, nullptr);
+  raise(number);
+  return 128 + number;
+}
+
+SignalRelay::SignalRelay(int32_t program, int32_t front) : program_(program), front_(front), group_(getpgrp()) {
   const sigset_t caught = caught_signals();
   sigprocmask(SIG_BLOCK, &caught, &before_);
   signals_ = Descriptor(signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK));
@@ -55,6 +64,7 @@ SignalRelay::SignalRelay(int32_t program) : program_(program) {
   witness_ = fork();
   close(ends[witness_ == 0 ? 0 : 1]);
   if (witness_ == 0) be_witness(ends[1]);
+  if (front_ != 0) setsid();
   witness_link_ = Descriptor(ends[0]);
   const timeval patience{0, 500'000};
   setsockopt(witness_link_.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
@@ -67,7 +77,7 @@ SignalRelay::~SignalRelay() {
   }
   for (signalfd_siginfo unused{}; read(signals_.get(), &unused, sizeof unused) > 0;) {
   }
-  sigprocmask(SIG_SETMASK, &before_, nullptr);
+  if (front_ == 0) sigprocmask(SIG_SETMASK, &before_, nullptr);
 }
 
 bool SignalRelay::witnessed(int number) const {
@@ -79,8 +89,8 @@ bool SignalRelay::witnessed(int number) const {
 void SignalRelay::relay() {
   for (signalfd_siginfo signal{}; read(signals_.get(), &signal, sizeof signal) > 0;) {
     const auto number = static_cast<int>(signal.ssi_signo);
-    if (number == SIGCHLD) continue;
-    const bool reached_program = witnessed(number) && getpgid(program_) == getpgrp();
+    if (number == SIGCHLD || (front_ != 0 && static_cast<int32_t>(signal.ssi_pid) != front_)) continue;
+    const bool reached_program = witnessed(number) && getpgid(program_) == group_;
     // What the program sends to its parent is not meant for itself.
     if (!reached_program && static_cast<int32_t>(signal.ssi_pid) != program_) kill(program_, number);
   }

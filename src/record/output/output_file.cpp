@@ -24,17 +24,24 @@ namespace fs = std::filesystem;
 constexpr size_t kMaxWaitingBytes = size_t{64} << 20;
 constexpr int64_t kStallPatienceNs = 10 * kSecond;
 
-// A `record` holds a lock on its partial file. Where locks do not work, only -f removes one.
+}  // namespace
+
 bool is_being_written(const std::string& path) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   return file && flock(file.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
-[[noreturn]] void refuse(const std::string& path, int error) {
+void refuse_unwritable(const std::string& path, int error) {
   throw Error("cannot write {}: {}; choose another place with -o", path, errno_text(error));
 }
 
-}  // namespace
+void refuse_taken_name(const std::string& path, bool force) {
+  if (fs::exists(fs::symlink_status(path)) && !force)
+    throw Error("{} exists; replace it with -f, or choose another name with -o", path);
+  throw Error(
+      "{}.partial exists: another recording is writing it{}; choose another name with -o, for example with %p in it",
+      path, force ? "" : ", or was killed and -f will replace it");
+}
 
 struct OutputFile::Shared {
   std::string path;
@@ -125,20 +132,20 @@ std::optional<OutputFile> OutputFile::create(const std::string& path, bool repla
   if (fs::is_other(existing)) {
     // Without O_NONBLOCK a pipe with no reader would hang here.
     shared->file = Descriptor(open(path.c_str(), O_WRONLY | O_CLOEXEC | O_NONBLOCK));
-    if (!shared->file) refuse(path, errno);
+    if (!shared->file) refuse_unwritable(path, errno);
     fcntl(shared->file.get(), F_SETFL, 0);
     return OutputFile(shared);
   }
   if (fs::exists(fs::symlink_status(path, error)) && !replace) return std::nullopt;
-  if (fs::is_directory(existing)) refuse(path, EISDIR);
-  if (fs::exists(existing) && access(path.c_str(), W_OK) != 0) refuse(path, errno);
+  if (fs::is_directory(existing)) refuse_unwritable(path, EISDIR);
+  if (fs::exists(existing) && access(path.c_str(), W_OK) != 0) refuse_unwritable(path, errno);
   if (fs::exists(existing) && fs::is_symlink(path, error)) shared->target = fs::canonical(path);
 
   shared->partial = shared->target + ".partial";
   if (replace && !is_being_written(shared->partial)) unlink(shared->partial.c_str());
   shared->file = Descriptor(open(shared->partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (!shared->file && errno == EEXIST) return std::nullopt;
-  if (!shared->file) refuse(path, errno);
+  if (!shared->file) refuse_unwritable(path, errno);
   flock(shared->file.get(), LOCK_EX | LOCK_NB);
   OutputFile output(shared);
   // Another `record` may have finished under this name since we looked.

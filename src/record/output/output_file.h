@@ -8,6 +8,13 @@
 
 namespace warpglass::record {
 
+// A `record` holds a lock on its partial file. Where locks do not work, only -f removes one.
+bool is_being_written(const std::string& path);
+
+// Both throw Error.
+[[noreturn]] void refuse_unwritable(const std::string& path, int error);
+[[noreturn]] void refuse_taken_name(const std::string& path, bool force);
+
 // A report on its way to disk. A thread of its own does the writing, so a stalled disk holds up nobody. The file is
 // PATH.partial until it is finished: that name claims PATH, and keeps an older report there intact meanwhile.
 class OutputFile {

@@ -29,13 +29,7 @@ OutputFile Router::create_file() {
   for (;;) {
     const std::string path = name_.path(++last_number_);
     if (auto file = OutputFile::create(path, options_.force && !name_.numbered())) return *file;
-    if (name_.numbered() || last_number_ > 1) continue;
-    if (std::filesystem::exists(std::filesystem::symlink_status(path)) && !options_.force) {
-      throw Error("{} exists; replace it with -f, or choose another name with -o", path);
-    }
-    throw Error(
-        "{}.partial exists: another recording is writing it{}; choose another name with -o, for example with %p in it",
-        path, options_.force ? "" : ", or was killed and -f will replace it");
+    if (!name_.numbered() && last_number_ == 1) refuse_taken_name(path, options_.force);
   }
 }
 

@@ -42,3 +42,13 @@ if(WARPGLASS_HAVE_NVTX_PAYLOADS)
   add_executable(payloads payloads.c)
   add_dependencies(cli_programs payloads)
 endif()
+
+add_library(other_clock MODULE other_clock.c)
+add_custom_target(mpi_programs)
+add_dependencies(mpi_programs other_clock)
+foreach(mpi IN LISTS WARPGLASS_MPIS)
+  add_executable(ranks_${mpi} ranks.c)
+  target_link_libraries(ranks_${mpi} PRIVATE deps::mpi_${mpi})
+  target_compile_options(ranks_${mpi} PRIVATE -Wno-stringop-overflow)  # at MPICH's MPI_STATUSES_IGNORE
+  add_dependencies(mpi_programs ranks_${mpi})
+endforeach()

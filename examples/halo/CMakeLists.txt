@@ -1,0 +1,33 @@
+# build/examples/halo is for plain `mpirun`, and build/examples/NAME/halo for each MPI by name.
+add_custom_target(halo_examples)
+set(CMAKE_CXX_STANDARD 17)
+
+add_library(halo_on_cpu OBJECT strip_cpu.cpp)
+target_link_libraries(halo_on_cpu PUBLIC $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
+target_compile_options(halo_on_cpu PRIVATE -g -Wno-unknown-pragmas)
+if(WARPGLASS_HAVE_NVCC)
+  add_library(halo_on_gpu OBJECT strip_gpu.cu)
+endif()
+
+function(add_halo suffix folder)
+  add_library(halo_main${suffix} OBJECT halo.cpp)
+  target_link_libraries(halo_main${suffix} PUBLIC deps::mpi${suffix} deps::nvtx_headers
+                                                  $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
+  target_compile_options(halo_main${suffix} PRIVATE -g -Wno-unknown-pragmas)
+  foreach(name_and_strip "halo;halo_on_cpu" "halo_cuda;halo_on_gpu")
+    list(POP_FRONT name_and_strip name strip)
+    if(TARGET ${strip})
+      add_executable(${name}${suffix})
+      target_link_libraries(${name}${suffix} PRIVATE halo_main${suffix} ${strip})
+      set_target_properties(${name}${suffix} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${folder})
+      add_dependencies(halo_examples ${name}${suffix})
+    endif()
+  endforeach()
+endfunction()
+
+if(TARGET deps::mpi)
+  add_halo("" ${PROJECT_BINARY_DIR}/examples)
+endif()
+foreach(mpi IN LISTS WARPGLASS_MPIS)
+  add_halo(_${mpi} ${PROJECT_BINARY_DIR}/examples/${mpi})
+endforeach()
