@@ -22,6 +22,7 @@ from bench import (
     source_rows,
     stack_rows,
     stats_rows,
+    timeline_rows,
     training_rows,
     workload_rows,
 )
@@ -47,6 +48,7 @@ ROWS = [
     advise_rows.ROW,
     rank_rows.ROW,
     *import_rows.ROWS,
+    timeline_rows.ROW,
 ]
 SELECTIONS = {row.name: [row] for row in ROWS} | {
     "check": check_rows.ROWS,

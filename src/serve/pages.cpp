@@ -5,6 +5,7 @@ namespace warpglass::serve {
 // Each is defined in the file of its name in routes/.
 Page overview_page();
 Page check_page();
+Page timeline_page();
 Page kernel_page();
 Page source_page();
 Page flame_page();
@@ -16,6 +17,7 @@ const std::vector<Page>& pages() {
   static const std::vector<Page> all = {
       overview_page(),
       check_page(),
+      timeline_page(),
       kernel_page(),
       source_page(),
       flame_page(),

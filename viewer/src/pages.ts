@@ -7,11 +7,13 @@ import { overviewPage } from './overview';
 import type { Page } from './shell/page';
 import { sourcePage } from './source';
 import { sqlPage } from './sql';
+import { timelinePage } from './timeline';
 
 // prettier-ignore
 export const pages: Page[] = [
   overviewPage,
   checkPage,
+  timelinePage,
   kernelPage,
   sourcePage,
   flamePage,
