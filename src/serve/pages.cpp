@@ -9,6 +9,7 @@ Page timeline_page();
 Page kernel_page();
 Page source_page();
 Page flame_page();
+Page ranks_page();
 Page compare_page();
 Page sql_page();
 
@@ -21,6 +22,7 @@ const std::vector<Page>& pages() {
       kernel_page(),
       source_page(),
       flame_page(),
+      ranks_page(),
       compare_page(),
       sql_page(),
   };

@@ -4,6 +4,7 @@ import { comparePage } from './compare';
 import { flamePage } from './flame';
 import { kernelPage } from './kernel';
 import { overviewPage } from './overview';
+import { ranksPage } from './ranks';
 import type { Page } from './shell/page';
 import { sourcePage } from './source';
 import { sqlPage } from './sql';
@@ -17,6 +18,7 @@ export const pages: Page[] = [
   kernelPage,
   sourcePage,
   flamePage,
+  ranksPage,
   comparePage,
   sqlPage,
 ];
