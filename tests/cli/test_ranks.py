@@ -8,6 +8,7 @@ from collections import Counter
 import pytest
 
 from support.exports import export
+from support.mpi import OPEN_MPI
 from support.paths import built
 from support.samples import SAMPLES, truths
 
@@ -120,3 +121,22 @@ def test_otf2_keeps_every_figure(warpglass, source):
     printed = Counter(re.findall(r"(?m)^MPI_\w+", result.stdout))
     assert printed["MPI_SEND"] == printed["MPI_RECV"] == before.value("SELECT count(*) FROM messages")
     assert printed["MPI_COLLECTIVE_END"] == before.value("SELECT count(*) FROM collectives")
+
+
+def test_a_planted_slow_rank_is_named_in_a_real_job(warpglass):
+    program = [OPEN_MPI.example(), "--size", 64, "--steps", 10, "--slow-rank", 2, "--slow-ms", 30]
+    recording = OPEN_MPI.record(warpglass, 4, *program, options=["--trace", "mpi,nvtx"])
+    assert re.search(r"Rank most to blame +2\n", recording.stderr)
+    assert re.search(r"1\. A straggling rank(.*\n){2}.*rank 2 only", recording.stderr)
+    (found,) = recording.report.stats("efficiency")["efficiency"]
+    assert (found["busiest_rank"], found["messages"], found["message_bytes"]) == (2, 80, 80 * 8 * 64)
+
+    back = warpglass.report(export(warpglass, recording.report.path, "otf2", "out.otf2"))
+    of_rank = "(SELECT rank FROM processes p WHERE p.process = t.process) AS rank"
+    for query in (
+        "SELECT * FROM messages",
+        "SELECT * FROM communicators",
+        f"SELECT {of_rank}, start_ns, end_ns, operation, thread, input_bytes, root, sequence FROM collectives t",
+        "SELECT rank, max_rss_bytes, user_ns, system_ns FROM processes WHERE rank IS NOT NULL",
+    ):
+        assert Counter(back.rows(query)) == Counter(recording.report.rows(query)), query

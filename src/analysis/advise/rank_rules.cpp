@@ -31,7 +31,9 @@ class RankAdviser {
                                    typical().waited_ns - slowest().waited_ns);
     const double lag_saving_ns = std::min(lag_ns, waiting.for_slowest_ns);
     if (lag_saving_ns > 0 && lag_saving_ns >= least_ns) found.push_back(straggler(lag_saving_ns, lag_ns));
-    if (waiting.all_ns > std::max(least_ns, kLeastTurnsShare * steady_ns)) found.push_back(turns(waiting.all_ns));
+    if (const double ns = std::min(waiting.all_ns, slowest().waited_ns);
+        ns > std::max(least_ns, kLeastTurnsShare * steady_ns))
+      found.push_back(turns(ns));
     if (const double ns = least_transfer_ns(); ns > std::max(least_ns, kLeastTransferShare * steady_ns))
       found.push_back(transfers(ns));
     return found;

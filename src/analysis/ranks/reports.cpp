@@ -296,7 +296,8 @@ void fill_messages(const Filter& /*filter*/, RankStudy& study, Rows& rows) {
     rows.bytes("bytes", "Bytes", traffic.by_size[size].bytes);
     rows.add("share", Unit::kShare, "Share", ratio_cell(traffic.by_size[size].bytes, traffic.all.bytes));
   });
-  if (traffic.unmatched == 0) return;
+  if (traffic.unmatched == 0 || std::ranges::count(study.scope.report.warnings(), "messages_unmatched", &Warning::code))
+    return;
   rows.caveat("messages_unmatched",
               fmt::format("Of {} messages only one end was recorded. They count here, but waits for them do not.",
                           format_count(traffic.unmatched)));

@@ -321,6 +321,7 @@ class Totals {
         sum.exclusive += own.exclusive;
       }
     }
+    // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): each target is changed once
     for (const auto& [target, sum] : sums) {
       target->count += sum.count;
       target->inclusive.add(sum.inclusive, member);
