@@ -44,4 +44,7 @@ dev_demo() {
   fi
   heading "Recorded earlier on an NVIDIA H100, not on this machine: examples/reports/h100-train.wgr"
   "$BUILD/bin/warpglass" stats "$ROOT/examples/reports/h100-train.wgr"
+  if found VIEWER && found HTTPLIB; then
+    say "see it in a browser with: build/bin/warpglass view examples/reports/h100-train.wgr"
+  fi
 }

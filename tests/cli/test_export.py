@@ -11,8 +11,9 @@ import pytest
 from standin.replay import needs_standin
 from support.exports import GOLDEN, ODD_NAME_IN_UTF8, TRAINING, cut_short, export, record_everything, write_awkward_run
 from support.paths import WARPGLASS
+from support.viewer import needs_viewer
 
-FORMATS = ["wgr", "perfetto", "chrome", "sqlite", "parquet", "otf2"]
+FORMATS = ["wgr", pytest.param("html", marks=needs_viewer), "perfetto", "chrome", "sqlite", "parquet", "otf2"]
 IMPORTED_AGAIN = [
     ("wgr", "out.wgr", []),
     ("chrome", "out.json", []),

@@ -21,7 +21,7 @@ export const prefixed = (value: number, unit: string): string =>
   );
 export const flops = (perSecond: number): string => prefixed(perSecond, 'FLOP/s');
 export const count = (value: number): string => grouped.format(value);
-export const share = (part: number): string => `${(part * 100).toFixed(1)}%`;
+export const share = (part: number): string => (part > 0 && part < 0.0005 ? '<0.1%' : `${(part * 100).toFixed(1)}%`);
 export const counted = (value: number, one: string, many = `${one}s`): string =>
   `${count(value)} ${value === 1 ? one : many}`;
 
@@ -59,17 +59,4 @@ export function cell(value: Cell | undefined, unit: Unit): string {
   return typeof value === 'string' ? value : (byUnit[unit] ?? String)(value);
 }
 
-/** A C++ name without its return type, parameters and template arguments. Other text stays as it is. */
-export function shortName(name: string): string {
-  if (!/^[\w(].*[>)]( const)?$/s.test(name)) return name;
-  let depth = 0;
-  let kept = '';
-  for (const letter of name.replaceAll('(anonymous namespace)::', '')) {
-    if (letter === '<' || letter === '(') depth++;
-    else if (letter === '>' || letter === ')') depth--;
-    else if (depth === 0) kept += letter;
-    if (depth < 0) return name;
-  }
-  const match = /^(?:void |std::enable_if::type )?([\w:{}#~]+)(?: const)?$/.exec(kept);
-  return depth === 0 && match ? match[1] : name;
-}
+export { shortName } from './names';

@@ -7,13 +7,14 @@
 #include "analysis/cpu/stack_totals.h"
 #include "analysis/group_key.h"
 #include "analysis/grouping.h"
-#include "analysis/stats/stats.h"
 #include "base/error.h"
+#include "report/code_owner.h"
 
 namespace warpglass::analysis {
 namespace {
 
 using report::Kernels;
+using Of = StackTotals::Of;
 
 constexpr size_t kMostBoxes = 100'000;
 constexpr size_t kKeyBytes = size_t{48} << 20;
@@ -26,19 +27,21 @@ class Tree {
     return add_to(0);
   }
 
-  size_t enter(size_t parent, std::string_view name) {
-    auto known = names_.find(name);
-    if (known == names_.end()) known = names_.emplace(name, names_.size()).first;
-    const auto [child, is_new] = children_.try_emplace({parent, known->second}, boxes_.size());
+  size_t name(std::string_view kind, std::string_view text) {
+    return names_.try_emplace(FlameGraph::Name(kind, text), names_.size()).first->second;
+  }
+
+  size_t enter(size_t parent, size_t named) {
+    const auto [child, is_new] = children_.try_emplace({parent, named}, boxes_.size());
     boxes_[parent].self_ns -= adding_.total_ns;
-    if (is_new) boxes_.push_back({known->second, boxes_[parent].depth + 1});
+    if (is_new) boxes_.push_back({named, boxes_[parent].depth + 1});
     return add_to(child->second);
   }
 
-  size_t enter_all(size_t box, std::string_view path, char separator) {
+  size_t enter_ranges(size_t box, std::string_view path) {
     for (size_t begin = 0, end = 0; begin < path.size(); begin = end + 1) {
-      end = std::min(path.find(separator, begin), path.size());
-      box = enter(box, path.substr(begin, end - begin));
+      end = std::min(path.find('/', begin), path.size());
+      box = enter(box, name("range", path.substr(begin, end - begin)));
     }
     return box;
   }
@@ -47,7 +50,7 @@ class Tree {
     const double too_narrow = widest_left_out();
     if (too_narrow >= 0) graph.notes.push_back(fmt::format("Only the widest {} boxes are drawn.", kMostBoxes));
     graph.names.resize(names_.size());
-    for (const auto& [name, index] : names_) graph.names[index] = name;
+    for (const auto& [both, index] : names_) graph.names[index] = both;
     for (std::vector<size_t> waiting = {0}; !waiting.empty();) {
       const size_t parent = waiting.back();
       waiting.pop_back();
@@ -79,30 +82,49 @@ class Tree {
     return widths[kMostBoxes];
   }
 
-  std::map<std::string, size_t, std::less<>> names_ = {{"all", 0}};
+  std::map<FlameGraph::Name, size_t> names_ = {{{"native", "all"}, 0}};
   std::vector<FlameGraph::Box> boxes_{1};
   std::map<std::pair<size_t, size_t>, size_t> children_;  // by parent and name
   FlameGraph::Box adding_;
 };
 
-// Takes the rows of a report of folded stacks.
-class FoldedStacks : public TableSink {
- public:
-  FoldedStacks(Tree& tree, FlameGraph& graph) : tree_(tree), graph_(graph) {}
-
-  void begin(const TableHead& /*head*/) override {}
-  void row(std::span<const Cell> cells) override {
-    const auto* whole = std::get_if<int64_t>(&cells[1]);
-    const double ns = whole != nullptr ? static_cast<double>(*whole) : std::get<double>(cells[1]);
-    tree_.enter_all(tree_.begin(ns, std::get<int64_t>(cells[3])), std::get<std::string_view>(cells[0]), ';');
-    graph_.estimated |= cells[2] == Cell(int64_t{1});
+// Those of a framework's functions run to thousands of characters.
+std::string without_parameters(std::string name) {
+  if (!name.ends_with(')') && !name.ends_with(") const")) return name;
+  int depth = 0;
+  for (size_t at = name.rfind(')'); at > 0; --at) {
+    depth += name[at] == ')' ? 1 : name[at] == '(' ? -1 : 0;
+    if (depth == 0) return name.substr(0, at);
   }
-  void end(std::span<const std::string> notes) override { graph_.notes.assign(notes.begin(), notes.end()); }
+  return name;
+}
 
- private:
-  Tree& tree_;
-  FlameGraph& graph_;
-};
+bool is_own(const CodeFrame& frame) {
+  const bool has_place = !frame.file.empty() || !frame.binary.empty();
+  return (frame.kind == "python" || frame.kind == "native") && has_place && !report::is_library_path(frame.file) &&
+         !report::is_library_path(frame.binary);
+}
+
+void add_stacks(const report::Report& report, Of of, FlameFrames wanted, Tree& tree) {
+  StackTotals totals(of);
+  scan(report, {}, std::array<Accumulator*, 1>{&totals});
+  const StackTree stacks(report);
+  std::map<const CodeFrame*, std::optional<size_t>> names;  // nothing for a frame that is left out
+  for (const auto& [key, sum] : totals.sums()) {
+    size_t box = tree.begin(static_cast<double>(sum.ns), sum.count);
+    const std::vector<const CodeFrame*> frames = stacks.frames(key.first);
+    for (const CodeFrame* frame : frames) {
+      const auto [name, is_new] = names.try_emplace(frame);
+      const bool own = is_new && is_own(*frame);
+      const bool kept = own || wanted == FlameFrames::kAll || frame->kind == "os" ||
+                        (wanted == FlameFrames::kNoNativeLibraries && frame->kind != "native");
+      if (is_new && kept) name->second = tree.name(own ? "own" : frame->kind, flame_label(*frame));
+      if (name->second) box = tree.enter(box, *name->second);
+    }
+    if (box == 0) box = tree.enter(box, tree.name("native", frames.empty() ? "(no stack)" : "(libraries)"));
+    if (of == Of::kGpuWork) tree.enter(box, tree.name("gpu", key.second));
+  }
+}
 
 void add_kernels_by_range(const report::Report& report, Tree& tree) {
   MedianBudget no_medians(size_t{1} << 20);
@@ -114,16 +136,16 @@ void add_kernels_by_range(const report::Report& report, Tree& tree) {
       return std::holds_alternative<std::string_view>(cell) ? std::get<std::string_view>(cell) : "";
     };
     const size_t whole = tree.begin(static_cast<double>(row.moments.total), row.moments.count);
-    tree.enter(tree.enter_all(whole, text(key[0]), '/'), text(key[1]));
+    tree.enter(tree.enter_ranges(whole, text(key[0])), tree.name("gpu", text(key[1])));
   }
   if (const auto folded = grouping.folded())
-    tree.enter(tree.begin(static_cast<double>(folded->total), folded->count), "(too many others to name)");
+    tree.enter(tree.begin(static_cast<double>(folded->total), folded->count),
+               tree.name("gpu", "(too many others to name)"));
 }
 
 }  // namespace
 
 std::vector<std::string> flame_kinds(const report::Report& report) {
-  using Of = StackTotals::Of;
   std::vector<std::string> kinds;
   if (StackTotals::recorded(report, Of::kGpuWork)) kinds.emplace_back("gpu_stacks");
   if (StackTotals::recorded(report, Of::kCpuSamples)) kinds.emplace_back("cpu_stacks");
@@ -132,15 +154,22 @@ std::vector<std::string> flame_kinds(const report::Report& report) {
   return kinds;
 }
 
-FlameGraph flame_graph(const report::Report& report, const std::string& kind) {
+// An address would give each instruction of a nameless function a box of its own.
+std::string flame_label(const CodeFrame& frame) {
+  if (frame.kind == "python" && frame.line != report::kNull)
+    return fmt::format("{} ({}:{})", frame.function, file_name(frame.file), frame.line);
+  if (frame.function.empty() && !frame.binary.empty()) return fmt::format("[{}]", file_name(frame.binary));
+  return without_parameters(function_label(frame));
+}
+
+FlameGraph flame_graph(const report::Report& report, const std::string& kind, FlameFrames frames) {
   if (std::ranges::count(flame_kinds(report), kind) == 0) throw Error("the report has no flame graph of '{}'", kind);
-  FlameGraph graph;
+  FlameGraph graph{.estimated = kind == "cpu_stacks"};
   Tree tree;
-  FoldedStacks stacks(tree, graph);
-  if (kind == "gpu_ranges")
-    add_kernels_by_range(report, tree);
-  else
-    write_stats(report, {.reports = {kind}}, stacks);
+  if (kind == "gpu_ranges") add_kernels_by_range(report, tree);
+  if (kind == "gpu_stacks") add_stacks(report, Of::kGpuWork, frames, tree);
+  if (kind == "cpu_stacks") add_stacks(report, Of::kCpuSamples, frames, tree);
+  if (kind == "wait_stacks") add_stacks(report, Of::kWaits, frames, tree);
   tree.lay_out(graph);
   return graph;
 }

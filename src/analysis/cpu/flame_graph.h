@@ -6,13 +6,13 @@
 #include <string_view>
 #include <vector>
 
-namespace warpglass::report {
-class Report;
-}
+#include "analysis/cpu/stack_tree.h"
 
 namespace warpglass::analysis {
 
 struct FlameGraph {
+  // `kind` is "own" for the user's code, a frame's kind for that of libraries, "gpu" or "range".
+  using Name = std::pair<std::string, std::string>;  // its kind, and its text
   struct Box {
     size_t name = 0;  // in `names`
     int depth = 0;
@@ -22,7 +22,7 @@ struct FlameGraph {
     int64_t count = 0;  // of samples, calls or GPU operations
   };
 
-  std::vector<std::string> names;
+  std::vector<Name> names;
   // The first is the whole. Each is followed by those inside it, the widest first.
   std::vector<Box> boxes;
   bool estimated = false;
@@ -32,7 +32,12 @@ struct FlameGraph {
 // Those of "gpu_stacks", "cpu_stacks", "wait_stacks" and "gpu_ranges" that the report has data for.
 std::vector<std::string> flame_kinds(const report::Report& report);
 
+// Which frames get a box. The time of the others goes to their callers.
+enum class FlameFrames : uint8_t { kAll, kNoNativeLibraries, kOwn };
+
 // Throws Error for a kind that it has none for.
-FlameGraph flame_graph(const report::Report& report, const std::string& kind);
+FlameGraph flame_graph(const report::Report& report, const std::string& kind, FlameFrames frames);
+
+std::string flame_label(const CodeFrame& frame);
 
 }  // namespace warpglass::analysis

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "analysis/cpu/flame_graph.h"
 #include "analysis/cpu/reports.h"
 #include "analysis/cpu/stack_totals.h"
 #include "analysis/cpu/stack_tree.h"
@@ -68,30 +69,11 @@ class FoldedSection : public StackSection {
     stack += label;
   }
 
-  // An address would give each instruction of a nameless function a box of its own.
-  static std::string label_of(const CodeFrame& frame) {
-    if (frame.kind == "python" && frame.line != kNull)
-      return fmt::format("{} ({}:{})", frame.function, file_name(frame.file), frame.line);
-    if (frame.function.empty() && !frame.binary.empty()) return fmt::format("[{}]", file_name(frame.binary));
-    return without_parameters(function_label(frame));
-  }
-
-  // Those of a framework's functions run to thousands of characters.
-  static std::string without_parameters(std::string name) {
-    if (!name.ends_with(')') && !name.ends_with(") const")) return name;
-    int depth = 0;
-    for (size_t at = name.rfind(')'); at > 0; --at) {
-      depth += name[at] == ')' ? 1 : name[at] == '(' ? -1 : 0;
-      if (depth == 0) return name.substr(0, at);
-    }
-    return name;
-  }
-
   void fill(ResultTable& table, const StackTree& tree, const Sums& sums) const override {
     std::map<std::string, StackTotals::Sum> stacks;
     for (const auto& [key, sum] : sums) {
       std::string stack;
-      for (const CodeFrame* frame : tree.frames(key.first)) append(stack, label_of(*frame));
+      for (const CodeFrame* frame : tree.frames(key.first)) append(stack, flame_label(*frame));
       if (stack.empty()) stack = "(no stack)";
       if (of_ == Of::kGpuWork) append(stack, key.second);
       stacks[stack].add(sum);

@@ -54,7 +54,9 @@ std::optional<int> Listener::bind(const std::string& address, int port) {
     port = server_->bind_to_any_port(address);
   else if (!server_->bind_to_port(address, port))
     port = -1;
-  return port > 0 ? std::optional(port) : std::nullopt;
+  if (port > 0) return port;
+  server_->stop();  // or it would refuse every later port too
+  return std::nullopt;
 }
 
 void Listener::run() { server_->listen_after_bind(); }

@@ -1,6 +1,7 @@
 // The open reports, and the Overview page.
 #include "analysis/advise/advise.h"
 #include "analysis/stats/stats.h"
+#include "base/error.h"
 #include "base/version.h"
 #include "report/import_tables.h"
 #include "serve/json.h"
@@ -13,11 +14,19 @@ constexpr size_t kRows = 100;
 // So that findings take seconds, however long the run. The advice says when it is of the beginning only.
 constexpr size_t kMostEventsAdvisedOn = 5'000'000;
 
+// The cores are then free for the page that the user went on to.
+analysis::Progress stop_when_cancelled(const Request& request) {
+  return [&request](uint64_t /*done*/, uint64_t /*total*/) {
+    if (request.cancelled()) throw Error("the page was left");
+  };
+}
+
 std::string session(const Request& request) {
   Json json;
   json.begin_object().field("version", version()).key("reports").begin_array();
   for (const auto& open : request.reports) {
-    json.begin_object().field("name", open->name()).key("rows").begin_object();
+    json.begin_object().field("name", open->name()).key("warnings").warnings(open->report().warnings());
+    json.key("rows").begin_object();
     for (const report::Table* table : report::all_tables()) {
       size_t rows = 0;
       for (const report::FrameInfo& frame : open->report().frames(*table)) rows += frame.rows;
@@ -36,7 +45,8 @@ std::string overview(const Request& request) {
                                          "api_calls", "devices", "processes", "run", "tags"},
                              .top = kRows,
                              .skip_empty = true,
-                             .add_optional = true},
+                             .add_optional = true,
+                             .progress = stop_when_cancelled(request)},
                             collector);
   Json json;
   json.begin_object().key("tables").tables(collector.tables()).key("warnings").warnings(outcome.warnings);
@@ -47,7 +57,8 @@ std::string overview(const Request& request) {
 }
 
 std::string advice(const Request& request) {
-  const auto found = analysis::advise::advise(request.report(), {.most_events = kMostEventsAdvisedOn});
+  const auto found = analysis::advise::advise(
+      request.report(), {.most_events = kMostEventsAdvisedOn, .progress = stop_when_cancelled(request)});
   Json json;
   json.begin_object()
       .key("findings")

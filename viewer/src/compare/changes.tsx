@@ -57,8 +57,8 @@ export function Changes({ changes, bars }: { changes: Change[]; bars?: boolean }
           {difference === null ? '–' : difference === 0 ? '=' : format.signed(difference, (size) => amount(size, unit))}
         </td>
         <td class={`number ${toneOf(verdict)}`}>{difference !== 0 && relative(change)}</td>
-        {bars && (
-          <td>
+        <td>
+          {bars && (
             <span
               class="swing"
               {...tip(`The bar is the change; the band behind it is the noise, ${noiseText(change)}.`)}
@@ -69,8 +69,8 @@ export function Changes({ changes, bars }: { changes: Change[]; bars?: boolean }
                 style={{ [(difference ?? 0) < 0 ? 'right' : 'left']: '50%', width: half(difference ?? 0) }}
               />
             </span>
-          </td>
-        )}
+          )}
+        </td>
         <td class="number muted">{noiseText(change)}</td>
         <td>{verdict !== 'same' && <span class={`badge ${toneOf(verdict)}`}>{verdict}</span>}</td>
       </tr>
@@ -86,7 +86,7 @@ export function Changes({ changes, bars }: { changes: Change[]; bars?: boolean }
               {['Baseline', 'New', 'Change', ''].map((heading) => (
                 <th class="number">{heading}</th>
               ))}
-              {bars && <th class="swings" />}
+              <th class="swings" />
               <th class="number">Noise</th>
               <th />
             </tr>

@@ -76,8 +76,10 @@ function Differences({ diff }: { diff: Diff }) {
       label: change.title,
       value: (
         <span class={toneOf(row.verdict)}>
-          {change.difference ? relative(change) : '='}{' '}
-          <span class={`badge ${toneOf(row.verdict)}`}>{row.verdict === 'same' ? 'within noise' : row.verdict}</span>
+          {change.difference ? relative(change) : 'No change'}{' '}
+          {!!change.difference && (
+            <span class={`badge ${toneOf(row.verdict)}`}>{row.verdict === 'same' ? 'within noise' : row.verdict}</span>
+          )}
         </span>
       ),
       detail: `${from} → ${to}`,
@@ -134,10 +136,13 @@ function Differences({ diff }: { diff: Diff }) {
       )}
       <div class="notes">
         {quiet.length > 0 && <p>Nothing changed beyond its noise in: {quiet.map(({ title }) => title).join(', ')}.</p>}
-        <p>
-          ~± marks noise that is assumed, not measured. Four runs a side measure all of it: give the viewer two folders
-          of runs.
-        </p>
+        {Object.keys(diff.tables).some((table) => rows(table).some((row) => row.noise_assumed)) && (
+          <p>
+            {' '}
+            ~± marks noise that is assumed, not measured. Four runs a side measure all of it: give the viewer two
+            folders of runs.
+          </p>
+        )}
       </div>
     </>
   );
@@ -147,7 +152,7 @@ function Comparison() {
   const diff = useAnswer<Diff>('diff', { report: 0, ...useSides() });
   const { all = '' } = useAddress().parameters;
   return (
-    <div class="page">
+    <div class="page comparison">
       <div class="toolbar sides">
         <SideChoice />
         <span class="spacer" />

@@ -8,7 +8,7 @@ interface Side {
   title: string;
 }
 
-/** Each folder of several reports, unless it holds them all; then each report. */
+/** Each folder of several reports; then each report. */
 function choices(): Side[] {
   const folders = new Map<string, number[]>();
   session.reports.forEach(({ name }, i) => {

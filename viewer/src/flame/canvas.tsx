@@ -1,8 +1,9 @@
+import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import * as format from '../format';
 import { useTheme } from '../shell/theme';
 import { hideTip, showTip, useSize } from '../widgets';
-import { type Box, draw, place, ROW_HEIGHT } from './graph';
+import { type Box, draw, LEGEND, place, ROW_HEIGHT } from './graph';
 
 interface Props {
   whole: Box;
@@ -13,6 +14,8 @@ interface Props {
   time: (ns: number) => string;
   /** What a box counts: "sample" and "samples". */
   counts: [string, string];
+  /** Goes below the graph. */
+  children: ComponentChildren;
 }
 
 function neighbour(box: Box, key: string): Box | undefined {
@@ -23,7 +26,7 @@ function neighbour(box: Box, key: string): Box | undefined {
   ];
 }
 
-export function FlameCanvas({ whole, zoom, onZoom, matches, time, counts }: Props) {
+export function FlameCanvas({ whole, zoom, onZoom, matches, time, counts, children }: Props) {
   const { ref, width, height } = useSize();
   const canvas = useRef<HTMLCanvasElement>(null);
   const [top, setTop] = useState(0);
@@ -45,7 +48,7 @@ export function FlameCanvas({ whole, zoom, onZoom, matches, time, counts }: Prop
         box.depth === Math.floor((offsetY + top) / ROW_HEIGHT) && offsetX >= x && offsetX < x + width,
     )?.box;
   const figures = (box: Box) =>
-    `${time(box.total)}, ${format.share(box.total / (whole.total || 1))} of all · ${time(box.self)} in itself · ${format.counted(box.count, ...counts)}`;
+    `${time(box.total)}, ${format.share(box.total / (whole.total || 1))} of all · ${box.self > 0 && box.self < box.total ? `${time(box.self)} in itself · ` : ''}${format.counted(box.count, ...counts)}`;
   const moved = (event: PointerEvent) => {
     const box = boxAt(event);
     setFocus(box);
@@ -79,13 +82,14 @@ export function FlameCanvas({ whole, zoom, onZoom, matches, time, counts }: Prop
       <div
         ref={ref}
         class="flame"
+        style={{ height: `${fullHeight}px` }}
         tabIndex={0}
         role="application"
         aria-label="Flame graph"
         onKeyDown={pressed}
         onScroll={(event) => setTop(event.currentTarget.scrollTop)}
       >
-        <div style={{ height: `${Math.max(fullHeight, height)}px` }}>
+        <div style={{ height: `${fullHeight}px` }}>
           <canvas
             ref={canvas}
             style={{ width: `${width}px`, height: `${height}px`, cursor: focus && 'pointer' }}
@@ -95,9 +99,21 @@ export function FlameCanvas({ whole, zoom, onZoom, matches, time, counts }: Prop
           />
         </div>
       </div>
-      <footer aria-live="polite">
-        <b class="cut">{told.label}</b>
+      {children}
+      <footer>
+        <b class="cut" aria-live="polite">
+          {told.label}
+        </b>
         <span class="muted number">{figures(told)}</span>
+        <span class="spacer" />
+        {Object.entries(LEGEND).map(
+          ([kind, look]) =>
+            placed.some(({ box }) => box.depth > 0 && box.kind === kind) && (
+              <span class="muted number">
+                <i class="swatch" style={{ background: `var(--${look![1]})` }} /> {look![0]}
+              </span>
+            ),
+        )}
       </footer>
     </>
   );

@@ -5,12 +5,13 @@ import { SERIES, seriesOf, token } from '../shell/theme';
 export interface FlameAnswer {
   estimated: boolean;
   notes: string[];
-  names: string[];
+  names: [kind: string, text: string][];
   boxes: [name: number, depth: number, left: number, total: number, self: number, count: number][];
 }
 
 export interface Box {
   index: number;
+  kind: string;
   name: string;
   label: string;
   depth: number;
@@ -22,17 +23,29 @@ export interface Box {
   children: Box[];
 }
 
+/** A title and a token for each kind of box.  */
+export const LEGEND: Record<string, [title: string, fill: string] | undefined> = {
+  own: ['Your code', 'fill-2'],
+  python: ['Python libraries', 'fill-0'],
+  native: ['Native libraries', 'fill-neutral'],
+  operator: ['Backward pass', 'fill-3'],
+  os: ['Blocking calls', 'fill-5'],
+  range: ['Ranges', 'fill-0'],
+  gpu: ['GPU work', 'fill-1'],
+};
+
 export const ROW_HEIGHT = 22;
 const NARROWEST = 0.3;
 
 export function boxesOf({ names, boxes }: FlameAnswer): Box[] {
-  const labels = names.map(format.shortName);
+  const labels = names.map(([, text]) => format.shortName(text));
   const open: Box[] = [];
   return boxes.map(([name, depth, left, total, self, count], index) => {
     const parent = open[depth - 1];
     open[depth] = {
       index,
-      name: names[name],
+      kind: names[name][0],
+      name: names[name][1],
       label: labels[name],
       depth,
       left,
@@ -98,19 +111,22 @@ export function draw(
   placed: Placed[],
   { zoom, focus, matches, top, height }: Look,
 ): void {
-  const fills = Array.from({ length: SERIES }, (_, i) => token(`fill-${i}`));
-  const [neutral, text, muted] = ['fill-neutral', 'text', 'muted'].map(token);
+  const fills: Record<string, string> = {};
+  const fillOf = ({ kind }: Box) => (fills[kind] ??= token(LEGEND[kind]?.[1] ?? 'fill-neutral'));
+  const [text, muted] = ['text', 'muted'].map(token);
   context.font = `12px ${token('font')}`;
   context.textBaseline = 'middle';
   for (const { box, x, width } of placed) {
     const y = box.depth * ROW_HEIGHT - top;
     if (y < -ROW_HEIGHT || y > height) continue;
-    const quiet = matches ? !matches(box) : box.depth === 0 || box.depth < zoom.depth;
+    const quiet = matches ? !matches(box) : box.depth < zoom.depth;
     context.beginPath();
     context.roundRect(x, y, width > 2 ? width - 1 : width, ROW_HEIGHT - 1, width > 8 ? 3 : 0);
-    // The lines of one function share its colour.
-    context.fillStyle = quiet ? neutral : fills[seriesOf(box.name.replace(/:\d+\)$/, ''))];
+    context.fillStyle = fillOf(box);
+    // A shade of its own lets the eye follow one function.
+    context.globalAlpha = quiet ? 0.25 : 1 - (0.3 * seriesOf(box.label)) / SERIES;
     context.fill();
+    context.globalAlpha = 1;
     if (box === focus) {
       context.beginPath();
       context.roundRect(x + 0.75, y + 0.75, Math.max(0.5, width - 2.5), ROW_HEIGHT - 2.5, 2.5);
@@ -118,7 +134,7 @@ export function draw(
       context.lineWidth = 1.5;
       context.stroke();
     }
-    if (width < 30) continue;
+    if (width < 36) continue;
     context.fillStyle = quiet ? muted : text;
     context.fillText(fitted(context, box.label, width - 11), x + 5, y + ROW_HEIGHT / 2, width - 9);
   }

@@ -5,6 +5,7 @@ import { changed, go, useAddress } from '../shell/address';
 import { useKeys } from '../shell/keys';
 import type { Page } from '../shell/page';
 import { Empty, Loaded, Notes, Segmented } from '../widgets';
+import { Branches } from './branches';
 import { FlameCanvas } from './canvas';
 import { type Box, boxesOf, type FlameAnswer, timeIn } from './graph';
 import './flame.css';
@@ -23,15 +24,23 @@ const KINDS: Record<string, Kind> = {
   wait_stacks: { title: 'Blocking calls', option: '--cpu', counts: ['call', 'calls'] },
 };
 
+const FRAMES: [string, string][] = [
+  ['all', 'All frames'],
+  ['no_native', 'No native libraries'],
+  ['own', 'Your code'],
+];
+
 const zoomTo = (box?: Box) => go(changed({ zoom: box?.index || undefined }));
 
-function useGraph(kind: string | undefined) {
-  const answer = useAnswer<FlameAnswer>(kind ? 'flame' : null, { of: kind });
+function useGraph(kind: string | undefined, frames: string) {
+  const answer = useAnswer<FlameAnswer>(kind ? 'flame' : null, { of: kind, frames });
   const { zoom, search } = useAddress().parameters;
   const boxes = useMemo(() => answer.value && boxesOf(answer.value), [answer.value]);
   const matches = useMemo(() => {
     if (!search || !answer.value) return undefined;
-    const found = new Set(answer.value.names.filter((name) => name.toLowerCase().includes(search.toLowerCase())));
+    const found = new Set(
+      answer.value.names.map(([, text]) => text).filter((name) => name.toLowerCase().includes(search.toLowerCase())),
+    );
     return (box: Box) => box.depth > 0 && found.has(box.name);
   }, [search, answer.value]);
   const time = (ns: number) => (answer.value?.estimated ? '~' : '') + format.duration(ns);
@@ -39,9 +48,12 @@ function useGraph(kind: string | undefined) {
 }
 
 function Graphs({ recorded }: { recorded: string[] }) {
-  const { of, search = '' } = useAddress().parameters;
+  const { of, frames: wanted, search = '' } = useAddress().parameters;
   const kind = Object.keys(KINDS).find((one) => one === of) ?? recorded[0] ?? 'gpu_stacks';
-  const { answer, whole, zoom, matches, time } = useGraph(recorded.includes(kind) ? kind : undefined);
+  const hasFrames = kind !== 'gpu_ranges' && recorded.includes(kind);
+  // Between a program and its kernels, native libraries only pass the launch on.
+  const frames = !hasFrames ? 'all' : (wanted ?? (kind === 'gpu_stacks' ? 'no_native' : 'all'));
+  const { answer, whole, zoom, matches, time } = useGraph(recorded.includes(kind) ? kind : undefined, frames);
   const matched = whole && matches && timeIn(whole, matches);
   useKeys({ Escape: zoomTo, '/': () => document.querySelector<HTMLElement>('.flame-page input')!.focus() });
   return (
@@ -53,6 +65,14 @@ function Graphs({ recorded }: { recorded: string[] }) {
           value={kind}
           onChange={(one) => go(changed({ of: one, zoom: undefined }))}
         />
+        {hasFrames && (
+          <Segmented
+            label="Frames"
+            options={FRAMES}
+            value={frames}
+            onChange={(one) => go(changed({ frames: one, zoom: undefined }))}
+          />
+        )}
         {zoom !== whole && (
           <button class="button" onClick={() => zoomTo()}>
             Zoom out
@@ -78,14 +98,16 @@ function Graphs({ recorded }: { recorded: string[] }) {
             <>
               <Notes notes={notes} />
               <FlameCanvas
-                key={kind}
+                key={kind + frames}
                 whole={whole!}
                 zoom={zoom!}
                 onZoom={zoomTo}
                 matches={matches}
                 time={time}
                 counts={KINDS[kind].counts}
-              />
+              >
+                <Branches whole={whole!} zoom={zoom!} time={time} />
+              </FlameCanvas>
             </>
           )}
         </Loaded>

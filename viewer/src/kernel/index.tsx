@@ -1,9 +1,10 @@
+import { useRef } from 'preact/hooks';
 import { useAnswer } from '../data/answer';
 import { session } from '../data/session';
 import * as format from '../format';
 import { link, useAddress, useReport } from '../shell/address';
 import type { Page } from '../shell/page';
-import { Empty, Loaded, Notice, Tiles, tip, Warnings } from '../widgets';
+import { Empty, Loaded, Notice, Prose, Tiles, tip, Warnings } from '../widgets';
 import type { Tile } from '../widgets/blocks';
 import type { Durations, Kernel, Kernels, LaunchClass, Section } from './answers';
 import { type Baseline, BaselineChoice, useBaseline } from './baseline';
@@ -62,28 +63,36 @@ function conditionsOf({ gpu, measured, passes, caches }: Kernel): string[] {
   return [gpu, how].filter(Boolean);
 }
 
-function Details({ one, index }: { one: LaunchClass; index: number }) {
+/** The kernel before stays until the next one's figures are there, so that the page keeps its place. */
+function useShownKernel(wanted: number) {
+  const kernel = useAnswer<Kernel>('kernel', { index: wanted });
+  const shown = useRef({ index: wanted, kernel });
+  if (kernel.value || kernel.error !== undefined) shown.current = { index: wanted, kernel };
+  return shown.current;
+}
+
+function Details({ classes, wanted }: { classes: LaunchClass[]; wanted: number }) {
+  const { index, kernel } = useShownKernel(wanted);
+  const one = classes[index];
   const sections = useAnswer<Section[]>('sections', { report: 0 });
-  const kernel = useAnswer<Kernel>('kernel', { index });
+
   const durations = useAnswer<Durations | null>('kernel_durations', { index });
   const baseline = useBaseline(index);
   const hasSource = session.reports[useReport()].rows.gpu_functions !== undefined;
   const name = format.shortName(one.name);
   const facts = [shapeOf(one), ...(kernel.value ? conditionsOf(kernel.value) : [])].filter(Boolean);
   return (
-    <div class="page" aria-busy={baseline.waiting}>
+    <div class="page" aria-busy={baseline.waiting || index !== wanted}>
       <header class="kernel-head">
-        <div>
-          <h1 class="cut" tabIndex={0} {...tip(one.name)}>
-            {name}
-          </h1>
-          <p class="muted">
-            {facts.join(' · ')}
-            {one.total_ns !== null && <a href={link('timeline', { search: one.name })}>Timeline</a>}
-            {hasSource && <a href={link('source', { name: one.name })}>Source</a>}
-          </p>
-        </div>
+        <h1 class="cut" tabIndex={0} {...tip(one.name)}>
+          {name}
+        </h1>
         <BaselineChoice baseline={baseline} index={index} />
+        <p class="muted">
+          {facts.join(' · ')}
+          {one.total_ns !== null && <a href={link('timeline', { search: one.name })}>Timeline</a>}
+          {hasSource && <a href={link('source', { name: one.name })}>Source</a>}
+        </p>
       </header>
       {baseline.trouble && <Notice text={baseline.trouble} />}
       <Loaded answer={sections.value ? kernel : { error: sections.error }}>
@@ -95,6 +104,11 @@ function Details({ one, index }: { one: LaunchClass; index: number }) {
                 <p class="verdict">
                   <strong>{own.verdict}</strong>{' '}
                   <span>{own.explanation.replace(/^./, (letter) => letter.toUpperCase())}</span>
+                </p>
+              )}
+              {own.measured === 0 && (
+                <p class="muted">
+                  <Prose text="It has no hardware counters. For what limits it, its roofline and its memory traffic: `warpglass record --counters=full -- PROGRAM`" />
                 </p>
               )}
               <Tiles tiles={tilesOf(one, readings, baseline)} />
@@ -148,7 +162,7 @@ function KernelPage() {
               {index < 0 ? (
                 <Empty title="No such kernel">This report has no kernel of that name. Choose one from the list.</Empty>
               ) : (
-                <Details one={classes[index]} index={index} />
+                <Details classes={classes} wanted={index} />
               )}
             </div>
           </div>

@@ -24,7 +24,7 @@ export function KernelList({ classes, chosen }: { classes: LaunchClass[]; chosen
   const { filter = '', sort = '' } = useAddress().parameters;
   const reversed = sort.startsWith('-');
   const order = (Object.keys(ORDERS).find((key) => sort.endsWith(key)) ?? 'total_ns') as Order;
-  const names = useMemo(() => classes.map(({ name }) => format.shortName(name).replace(/^(\w+::)+/, '')), [classes]);
+  const names = useMemo(() => classes.map(({ name }) => format.shortName(name)), [classes]);
   const shown = useMemo(() => {
     const key = (i: number) => (order === 'name' ? names[i] : classes[i][order]);
     return [...classes.keys()]

@@ -6,7 +6,7 @@ interface Box {
   at: [x: number, y: number, width: number, height: number];
   /** Figures, and what to call each. */
   shows?: [id: string, label: string][];
-  /** The figure that fills it from below. */
+  /** The figure that its gauge shows. */
   busy?: string;
 }
 
@@ -35,8 +35,8 @@ const BOXES: Box[] = [
     title: 'Shared memory',
     at: [300, 249, 130, 94],
     shows: [
-      ['shared_load_conflict_ways', 'ways, loads'],
-      ['shared_store_conflict_ways', 'ways, stores'],
+      ['shared_load_conflict_ways', '× load passes'],
+      ['shared_store_conflict_ways', '× store passes'],
     ],
   },
   {
@@ -111,7 +111,10 @@ function Arrow({ readings, link, most }: Of & { link: Link; most: number }) {
       <path d={`M${start} ${y - half}H${end}v${2 * half}H${start}z`} />
       <path d={head(tip, way) + (both ? head(tail, -way) : '')} />
       <text x={middle} y={y - half - 6}>
-        <tspan class="quiet">{label} </tspan>
+        <tspan class="quiet">
+          {label}
+          {label && readings.own(id).value === undefined && ':'}{' '}
+        </tspan>
         {readings.text(id)}
         {change && <tspan class="change"> {change}</tspan>}
       </text>
@@ -127,21 +130,16 @@ function Arrow({ readings, link, most }: Of & { link: Link; most: number }) {
 function Level({ readings, box }: Of & { box: Box }) {
   const [x, y, width, height] = box.at;
   const shown = (box.shows ?? []).filter(([id]) => readings.own(id).value !== undefined);
-  const busy = box.busy && readings.own(box.busy).value;
+  const busy = box.busy ? readings.own(box.busy).value : undefined;
   const top = y + height / 2 + 4 - 9.5 * shown.length;
   return (
     <g class="level">
       <rect x={x} y={y} width={width} height={height} rx={8} />
-      {!!busy && (
-        <rect
-          class="busy"
-          x={x}
-          y={y}
-          width={width}
-          height={height}
-          rx={8}
-          style={{ clipPath: `inset(${100 * (1 - Math.min(1, busy))}% 0 0)` }}
-        />
+      {busy !== undefined && (
+        <g transform={`translate(${x + 16} ${top + 18 * shown.length + 14})`}>
+          <rect class="gauge" width={width - 32} height={6} rx={3} />
+          <rect class="busy" width={(width - 32) * Math.min(1, busy)} height={6} rx={3} />
+        </g>
       )}
       <text class="title" x={x + width / 2} y={top}>
         {box.title}

@@ -35,19 +35,18 @@ export function Roofline({ readings, section }: Of & { section: Section }) {
   const before = pointsOf(types, readings.before);
   const bandwidth = readings.own('dram_peak').value;
   if (points.length === 0 || !bandwidth) {
+    const counted = bandwidth && types.some((type) => readings.own(`${type}_rate`).value !== undefined);
     return (
       <p class="muted">
-        {bandwidth
-          ? 'It did no floating-point or tensor operations, or moved nothing through DRAM.'
-          : "The GPU's peak bandwidth is not known."}
+        {counted
+          ? 'No floating-point or tensor operations were counted, or no DRAM traffic.'
+          : "The report lacks the counts of operations, or the GPU's peak bandwidth."}
       </p>
     );
   }
   const all = [...points, ...before];
-  const intensities = [
-    ...all.map((point) => point.intensity),
-    ...points.map(({ peak, rate }) => (peak ?? rate) / bandwidth),
-  ];
+  const ridges = points.map(({ peak, rate }) => (peak ?? rate) / bandwidth);
+  const intensities = [...all.map((point) => point.intensity), ...ridges, ...ridges.map((ridge) => ridge / 5)];
   const from = decadeBelow(Math.min(...intensities) / 2);
   const to = decadeAbove(Math.max(...intensities) * 4);
   const lowest = decadeBelow(Math.min(from * bandwidth, ...all.map(({ rate }) => rate / 1.5)));
@@ -80,7 +79,7 @@ export function Roofline({ readings, section }: Of & { section: Section }) {
     <>
       <Plot
         label="Roofline"
-        height={270}
+        height={300}
         left={44}
         x={{
           from,
@@ -132,6 +131,11 @@ export function Roofline({ readings, section }: Of & { section: Section }) {
                 )}
               />
             ))}
+            {before.map((point) => (
+              <text x={x(point.intensity) + 9} y={y(point.rate) + 4}>
+                {nameOf(point)}
+              </text>
+            ))}
             {points.map((point) => (
               <circle
                 cx={x(point.intensity)}
@@ -154,6 +158,7 @@ export function Roofline({ readings, section }: Of & { section: Section }) {
             </span>
           </span>
         ))}
+        {before.length > 0 && <span class="muted">○ Baseline</span>}
       </p>
     </>
   );

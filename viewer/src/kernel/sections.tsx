@@ -104,7 +104,7 @@ function Metrics({ readings }: Of) {
 function Missing({ readings }: Of) {
   const missing = readings.sections.filter(({ name, option }) => !readings.has(name) && option !== '--counters');
   const options = [...new Set(missing.map(({ option }) => option))];
-  if (options.length === 0) return null;
+  if (options.length === 0 || readings.kernel.measured === 0) return null;
   return (
     <Card title="Not recorded">
       {options.map((option) => (

@@ -1,5 +1,5 @@
 // The summary tables of `stats`, one at a time.
-import { type Cell, type Table, type Tables } from '../data/table';
+import type { Cell, Table, Tables } from '../data/table';
 import { changed, go, link, useAddress } from '../shell/address';
 import { Card, DataTable, Segmented } from '../widgets';
 
@@ -44,6 +44,7 @@ function abridge(table: Table): Table {
 
 export function Events({ tables }: { tables: Tables }) {
   const names = Object.keys(tables).filter((name) => !SHOWN_ELSEWHERE.includes(name));
+  names.sort((a, b) => Number(a === 'processes') - Number(b === 'processes'));
   const wanted = useAddress().parameters.table;
   const name = names.find((one) => one === wanted) ?? names[0];
   if (!name) return null;

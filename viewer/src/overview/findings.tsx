@@ -104,7 +104,8 @@ export function Findings({ advice }: { advice: Advice }) {
       ))}
       {rowsOf<{ what: string; command: string | null }>(advice.missing).map(({ what, command }) => (
         <p class="notes">
-          <Prose text={command ? `${what} \`${command}\`` : what} />
+          <Prose text={what} />
+          {command && <code class="command">{command}</code>}
         </p>
       ))}
     </>

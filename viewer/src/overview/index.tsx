@@ -1,7 +1,8 @@
 import { useAnswer } from '../data/answer';
+import { rowsIn, session } from '../data/session';
 import { rowsOf } from '../data/table';
 import * as format from '../format';
-import { link } from '../shell/address';
+import { link, useReport } from '../shell/address';
 import type { Page } from '../shell/page';
 import { Card, DataTable, Loaded, Tiles, Warnings } from '../widgets';
 import type { Tile } from '../widgets/blocks';
@@ -12,14 +13,18 @@ import { Findings } from './findings';
 import { WallTime } from './wall-time';
 import './overview.css';
 
+/** Some profilers' files have only durations, which are then laid end to end. */
+const hasWallTime = ({ warnings }: Summary) => !warnings.some(({ code }) => code === 'no_start_times');
+
 function tilesOf(summary: Summary, advice: Advice | undefined): Tile[] {
   const [run] = rowsOf<Record<string, number | null>>(summary.tables.overview);
-  const [steady] = rowsOf<Steady>(advice?.overview);
+  const timed = hasWallTime(summary) ? run : undefined;
+  const [steady] = rowsOf<Steady>(timed && advice?.overview);
   const tiles: Tile[] = [];
   const add = (value: number | null | undefined, text: (value: number) => string, tile: Omit<Tile, 'value'>) => {
     if (value) tiles.push({ ...tile, value: text(value) });
   };
-  add(run?.wall_ns, format.duration, {
+  add(timed?.wall_ns, format.duration, {
     label: 'Wall time',
     detail:
       run?.recorded_ns !== run?.wall_ns
@@ -28,7 +33,7 @@ function tilesOf(summary: Summary, advice: Advice | undefined): Tile[] {
     about: 'From the start of the run to its end.',
     href: link('timeline'),
   });
-  add(run?.gpu_busy_ns && run.gpu_busy_share, format.share, {
+  add(timed?.gpu_busy_ns && run.gpu_busy_share, format.share, {
     label: 'GPU busy',
     detail: format.cell(run?.gpu_busy_ns, 'duration'),
     about: 'The share of the recorded time in which a GPU ran a kernel, a copy or a memset.',
@@ -105,10 +110,11 @@ function CriticalPath({ advice }: { advice: Advice }) {
 }
 
 function Overview() {
+  const report = session.reports[useReport()];
   const summary = useAnswer<Summary>('overview');
   const advice = useAnswer<Advice>('advice');
   return (
-    <Loaded answer={summary}>
+    <Loaded answer={summary} doing={`Summing up ${format.counted(rowsIn(report), 'event')}`}>
       {(run) => {
         const tiles = tilesOf(run, advice.value);
         return (
@@ -122,14 +128,20 @@ function Overview() {
                   title="What to fix first"
                   about="Each saving is an estimate, from replaying the run's dependencies with that one change."
                 >
-                  <Loaded answer={advice}>{(found) => <Findings advice={found} />}</Loaded>
+                  <Loaded answer={advice} doing="Trying each fix">
+                    {(found) => <Findings advice={found} />}
+                  </Loaded>
                 </Card>
                 <Events tables={run.tables} />
               </div>
               <div>
-                {advice.value && <WallTime advice={advice.value} />}
-                {advice.value && <CriticalPath advice={advice.value} />}
-                {advice.value && <Outliers advice={advice.value} />}
+                {advice.value && hasWallTime(run) && (
+                  <>
+                    <WallTime advice={advice.value} />
+                    <CriticalPath advice={advice.value} />
+                    <Outliers advice={advice.value} />
+                  </>
+                )}
                 <Facts summary={run} />
               </div>
             </div>
@@ -140,4 +152,10 @@ function Overview() {
   );
 }
 
-export const overviewPage: Page = { id: 'overview', title: 'Overview', View: Overview };
+export const overviewPage: Page = {
+  id: 'overview',
+  title: 'Overview',
+  View: Overview,
+  // A checked run was not timed.
+  offered: ({ rows }) => !rows.checks || rows.kernels !== undefined,
+};

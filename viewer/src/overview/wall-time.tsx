@@ -17,7 +17,7 @@ const LOOKS: Record<string, [colour: string, meaning: string] | undefined> = {
   before: ['line-strong', 'Up to the first steady step, or the first GPU work.'],
   kernels: ['kernel', 'At least one kernel ran.'],
   copies: ['copy', 'Data moved while no kernel ran.'],
-  communication: ['series-6', 'Only communication ran.'],
+  communication: ['series-5', 'Only communication ran.'],
   launch_latency: ['series-3', 'Work had been launched, and had not yet begun.'],
   host_work: ['series-2', 'The GPU had nothing to do, because the host had not launched it yet.'],
   profiler: ['neutral', 'The GPU waited for Warpglass.'],
@@ -83,14 +83,16 @@ export function WallTime({ advice }: { advice: Advice }) {
         <div class="parts">{inside.map((part) => piece(part, part.steady_share))}</div>
       </figure>
       <div class="part-list">
-        {[...inside, before, after].map((part) => (
-          <a href={hrefOf(part)} class={part.steady_share === null ? 'muted' : ''} {...explained(part)}>
-            <i class="swatch" style={{ background: colourOf(part) }} />
-            <span class="cut">{part.label}</span>
-            <span class="number">{format.duration(part.time_ns)}</span>
-            <span class="number muted">{part.steady_share !== null && format.share(part.steady_share)}</span>
-          </a>
-        ))}
+        {[...inside, before, after]
+          .filter((part) => part.time_ns > 0)
+          .map((part) => (
+            <a href={hrefOf(part)} class={part.steady_share === null ? 'muted' : ''} {...explained(part)}>
+              <i class="swatch" style={{ background: colourOf(part) }} />
+              <span class="cut">{part.label}</span>
+              <span class="number">{format.duration(part.time_ns)}</span>
+              <span class="number muted">{part.steady_share !== null && format.share(part.steady_share)}</span>
+            </a>
+          ))}
       </div>
       <Notes notes={advice.overview.notes} />
     </Card>

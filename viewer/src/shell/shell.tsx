@@ -1,6 +1,6 @@
 // What is around every page: the tabs, the choice of report, the theme and the list of keys.
 import { useEffect, useErrorBoundary, useRef } from 'preact/hooks';
-import { session } from '../data/session';
+import { type ReportFacts, session } from '../data/session';
 import { Empty, hideTip, Notice, tip } from '../widgets';
 import { go, link, useAddress, useReport } from './address';
 import { useKeys } from './keys';
@@ -42,6 +42,17 @@ function ReportChoice({ page }: { page: string }) {
         <option value={i}>{name}</option>
       ))}
     </select>
+  );
+}
+
+/** On every page, as all of them are then short of something. */
+function MissingData({ report }: { report: ReportFacts }) {
+  const missing = report.warnings.filter(({ incomplete }) => incomplete);
+  if (missing.length === 0) return null;
+  return (
+    <a class="badge missing" href={link('overview')} {...tip(missing.map(({ message }) => <p>{message}</p>))}>
+      Data is missing
+    </a>
   );
 }
 
@@ -96,6 +107,7 @@ export function Shell({ pages }: { pages: Page[] }) {
           ))}
         </nav>
         <span class="spacer" />
+        {report && <MissingData report={report} />}
         <ReportChoice page={address.page} />
         <ThemeButton />
         <button class="icon" aria-label="Keys" onClick={() => help.current!.showModal()} {...tip('Keys')}>

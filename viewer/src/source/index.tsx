@@ -17,6 +17,8 @@ import './source.css';
 
 const LANGUAGES: Language[] = ['source', 'ptx', 'sass'];
 
+const DEBUG_BUILD = 'It was compiled with `-G`, which turns optimisation off, so its timings mislead. Use `-lineinfo`.';
+
 interface ListingsProps {
   code: Code;
   chosen: GpuFunction;
@@ -35,6 +37,11 @@ function Listings({ code, chosen, warnings, children }: ListingsProps) {
   const goToRank = (wanted: number) => hot[wanted] && select(hot[wanted].language, hot[wanted].row);
   useKeys({ h: () => goToRank(0), n: () => goToRank(rank + 1), p: () => goToRank(rank - 1) });
 
+  const debug = chosen.build === 'debug' ? [{ code: 'debug', message: DEBUG_BUILD, incomplete: false }] : [];
+  const concerns = (warning: Warning) =>
+    ({ no_lineinfo: chosen.build === 'plain', no_code: chosen.build === null, no_sass: code.no_sass !== '' })[
+      warning.code
+    ] ?? true;
   const there = LANGUAGES.filter((language) => rowsIn(code, language).length > 0);
   const hidden = parameters.hide?.split(',') ?? [];
   const wanted = there.filter((language) => !hidden.includes(language));
@@ -62,7 +69,7 @@ function Listings({ code, chosen, warnings, children }: ListingsProps) {
           ))}
         </div>
       </div>
-      <Warnings warnings={[...warnings, ...code.warnings]} />
+      <Warnings warnings={[...warnings.filter(concerns), ...debug, ...code.warnings]} />
       <div class="panes">
         {shown.map((language) => (
           <Pane

@@ -10,6 +10,7 @@ import { type Coloured, HeatBar, ranked } from './stalls';
 
 export const TITLES: Record<Language, string> = { source: 'Source', ptx: 'PTX', sass: 'SASS' };
 const ROW_HEIGHT = 21;
+const GAP = '⋯';
 const MOST_MARKS = 60;
 const LONGEST_LINE = 400;
 
@@ -23,7 +24,7 @@ function linesOf(language: Language, rows: Row[]): (number | string)[] {
     if (language === 'sass') return row.label ? [`${row.label}:`, i] : [i];
     if (language === 'ptx' || !above) return [i];
     if (row.file !== above.file) return [fileName(row), i];
-    return row.line === above.line! + 1 ? [i] : ['⋯', i];
+    return row.line === above.line! + 1 ? [i] : [GAP, i];
   });
 }
 
@@ -51,7 +52,9 @@ export function Pane({ code, language, reasons, selection, select }: Props) {
       longest: rows.reduce((most, row) => Math.max(most, row[language]?.length ?? 0), 0),
       wasteful: (row: Row) =>
         waste.find((one) =>
-          language === 'source' ? one.line === row.line && one.file === row.file : one.pc === row.pc,
+          language === 'source'
+            ? one.line === row.line && one.file === row.file
+            : one.line === null && one.pc === row.pc,
         ),
     };
   }, [code, language]);
@@ -75,7 +78,7 @@ export function Pane({ code, language, reasons, selection, select }: Props) {
     const index = lines[at];
     if (typeof index === 'string')
       return (
-        <div key={at} class="heading">
+        <div key={at} class={language === 'source' && index !== GAP ? 'heading file' : 'heading'}>
           {index}
         </div>
       );

@@ -4,7 +4,7 @@ export const EXAMPLES: { title: string; table: string; sql: string }[] = [
     title: 'Heaviest kernels',
     table: 'kernels',
     sql: `SELECT name, count(*) AS launches, sum(end_ns - start_ns) AS total_ns,
-       percentile(end_ns - start_ns, 99) AS p99_ns
+       round(percentile(end_ns - start_ns, 99)) AS p99_ns
 FROM kernels
 GROUP BY name
 ORDER BY total_ns DESC`,

@@ -31,7 +31,13 @@ export function Card({ title, about, aside, children }: CardProps) {
 
 /** A sentence of an analysis, with `this` as code. */
 export function Prose({ text }: { text: string }) {
-  return <>{text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? <code class="inline">{part}</code> : part))}</>;
+  return (
+    <>
+      {text
+        .split(/`([^`]+)`/)
+        .map((part, i) => (i % 2 ? <code class="inline">{part}</code> : part.replace(/(?<=\d) us\b/g, '\u00a0µs')))}
+    </>
+  );
 }
 
 export function Notes({ notes }: { notes: string[] | undefined }) {
@@ -66,10 +72,22 @@ export function Empty({ title, command, children }: { title: string; command?: s
   );
 }
 
+interface LoadedProps<T> {
+  answer: Answer<T>;
+  /** Said during a long wait. */
+  doing?: string;
+  children: (value: T) => ComponentChildren;
+}
+
 /** Draws an answer once it is there, and until then a sign of waiting, or its error. */
-export function Loaded<T>({ answer, children }: { answer: Answer<T>; children: (value: T) => ComponentChildren }) {
+export function Loaded<T>({ answer, doing, children }: LoadedProps<T>) {
   if (answer.error !== undefined) return <Notice role="alert" text={answer.error} />;
-  if (answer.value === undefined) return <div class="waiting" aria-busy="true" aria-label="Loading" />;
+  if (answer.value === undefined)
+    return (
+      <div class="waiting" aria-busy="true" aria-label="Loading">
+        {doing}
+      </div>
+    );
   return <>{children(answer.value)}</>;
 }
 

@@ -53,7 +53,7 @@ export function Plot({ label, height, x, y, left = 58, children }: Props) {
   const top = y.title ? 26 : 8;
   const toX = scaleOf(x, left, right);
   const toY = scaleOf(y, bottom, top);
-  const xTicks = x.ticks ?? ticksOf(x, Math.max(3, Math.floor((right - left) / 64)));
+  const xTicks = x.ticks ?? ticksOf(x, Math.max(3, Math.floor((right - left) / 56)));
   const yTicks = y.ticks ?? ticksOf(y, Math.max(3, Math.floor((bottom - top) / 26)));
   const step = (ticks: number[]) => ticks[1] - ticks[0] || 1;
   return (

@@ -17,7 +17,10 @@ export const program = join(process.env.WARPGLASS_BUILD_DIR ?? join(root, 'build
 /** A folder that goes when the tests end. */
 export const scratch = mkdtempSync(join(tmpdir(), 'warpglass-viewer-'));
 
+const VIEWPORT = { width: 1440, height: 900 };
+
 const servers = new Set();
+const spareTabs = [];
 let browser;
 let exports = 0;
 
@@ -30,6 +33,7 @@ process.on('exit', () => {
 export async function finish() {
   await (await browser)?.close();
   browser = undefined;
+  spareTabs.length = 0;
   for (const server of servers) server.kill();
 }
 
@@ -66,25 +70,43 @@ export async function settled(page) {
   await page.waitForFunction(() => document.querySelector('main') && !document.querySelector('[aria-busy=true]'));
 }
 
-/** A new tab, and the list that its errors go to. `options` are those of Playwright's newPage. */
-export async function openTab({ url }, hash = '', options = {}) {
+async function newPage(options) {
   browser ??= chromium.launch({ executablePath: findChromium(), args: ['--disable-gpu', '--disable-quic'] });
-  const page = await (await browser).newPage({ viewport: { width: 1440, height: 900 }, ...options });
+  const page = await (await browser).newPage({ viewport: VIEWPORT, ...options });
   page.setDefaultTimeout(20_000);
+  return page;
+}
+
+async function load(page, url, hash) {
   const errors = [];
   page.on('console', (message) => message.type() === 'error' && errors.push(message.text()));
   page.on('pageerror', (error) => errors.push(error.stack));
   page.on('request', (request) => request.url().startsWith(url) || errors.push(`fetched ${request.url()}`));
   await page.goto(url + hash);
   await settled(page);
-  return { page, errors };
+  return errors;
 }
 
-/** A tab that lasts for the test `t`. */
-export async function visit(t, site, hash, options) {
-  const { page, errors } = await openTab(site, hash, options);
+/** A new tab, and the list that its errors go to. `options` are those of Playwright's newPage. */
+export async function openTab({ url }, hash = '', options = {}) {
+  const page = await newPage(options);
+  return { page, errors: await load(page, url, hash) };
+}
+
+/** A tab that lasts for the test `t`. `media` is as for emulateMedia. Tabs are reused, as a new one is slow. */
+export async function visit(t, { url }, hash = '', media = {}) {
+  const page = spareTabs.pop() ?? (await newPage());
+  // A tab that already shows this site would not load it again.
+  if (page.url().startsWith(url)) await page.goto('about:blank');
+  await page.emulateMedia({ colorScheme: 'light', reducedMotion: 'reduce', ...media });
+  const errors = await load(page, url, hash);
   t.after(async () => {
-    await page.close();
+    await page.evaluate(() => localStorage.clear());
+    await page.setViewportSize(VIEWPORT);
+    await page.mouse.move(0, 0);
+    for (const key of ['Shift', 'Control', 'Alt']) await page.keyboard.up(key);
+    for (const event of ['console', 'pageerror', 'request']) page.removeAllListeners(event);
+    spareTabs.push(page);
     assert.deepEqual(errors, []);
   });
   return page;

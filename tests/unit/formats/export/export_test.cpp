@@ -34,7 +34,8 @@ TEST(Export, TakesExtremeValuesInEveryTable) {
       EXPECT_FALSE(std::filesystem::is_empty(output)) << output;
     };
     for (const std::string& format : formats::export_formats()) {
-      if (format != "otf2" || WARPGLASS_HAVE_OTF2) write(format, "");
+      // The viewer makes the HTML, and has tests of its own.
+      if (format != "html" && (format != "otf2" || WARPGLASS_HAVE_OTF2)) write(format, "");
     }
     write("sqlite", "nsys");
   }
