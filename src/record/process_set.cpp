@@ -24,6 +24,7 @@ ProcessSet::Iterator ProcessSet::close(Iterator process, const End& end, int64_t
   sightings_.tracing |= process->events().facts().traces_cuda();
   sightings_.gpu_work |= process->events().saw_gpu_work();
   sightings_.operators |= process->events().saw_operators();
+  sightings_.silent_openmp_runtime |= process->events().facts().silent_openmp_runtime;
   for (size_t i = 0; i < spool::kParadigms; ++i) sightings_.paradigms[i] |= process->events().facts().paradigms[i];
   return processes_.erase(process);
 }

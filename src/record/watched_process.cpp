@@ -31,7 +31,7 @@ bool WatchedProcess::read(int64_t cut, size_t limit) {
   if (!spool_) return true;
   const bool caught_up = spool_->read(cut, limit, [&](const SpoolEvent& event) {
     events_.handle(event);
-    read_until_ = event.time;
+    read_until_ = std::max(read_until_, event.time);
   });
   events_.end_batch();
   ProcessContext& context = events_.context();

@@ -45,6 +45,10 @@ def toy(warpglass: Warpglass, steps: str, options: Sequence[Argument], env: Envi
     return _record(warpglass, "toy", steps, options, env)
 
 
+def toy_nccl(warpglass: Warpglass, options: Sequence[Argument] = ()) -> Recording:
+    return _record(warpglass, "toy_nccl", "", options, None)
+
+
 def replay(
     warpglass: Warpglass, steps: str, options: Sequence[Argument] = (), env: Environment | None = None
 ) -> Recording:

@@ -52,6 +52,13 @@ inline int64_t leave(Thread& thread, Paradigm paradigm, int64_t bytes = kNoBytes
   return bytes < 0 ? thread.lane->emit_now(event) : thread.lane->emit_now(spool::LeaveWithBytes{bytes, event});
 }
 
+// For a region that is found to have ended earlier.
+inline void leave_at(Thread& thread, Paradigm paradigm, int64_t time) {
+  uint32_t& depth = thread.depths[static_cast<size_t>(paradigm)];
+  if (depth == 0 || --depth >= spool::kMaxRangeDepth) return;
+  thread.lane->emit(spool::Leave{static_cast<uint16_t>(depth), paradigm}, {}, std::max(time, thread.lane->latest_time()));
+}
+
 // An event of the paradigm's own, at the time of the thread's latest one: it reads no clock.
 template <class Event>
 void emit_beside(Thread& thread, const Event& event, std::string_view text = {}) {

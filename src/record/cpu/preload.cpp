@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/shared_library.h"
 #include "record/launch/injection.h"
 #include "spool/cpu_events.h"
 #include "spool/job_variables.h"
@@ -13,9 +14,9 @@ namespace warpglass::record {
 namespace {
 
 // What the user has set comes after ours.
-std::string in_front_of(const char* variable, const std::string& ours) {
+std::string in_front_of(const char* variable, const std::string& ours, char separator = ':') {
   const char* theirs = std::getenv(variable);
-  return theirs == nullptr || *theirs == '\0' ? ours : ours + ':' + theirs;
+  return theirs == nullptr || *theirs == '\0' ? ours : ours + separator + theirs;
 }
 
 std::string preloadable(const char* name) {
@@ -29,6 +30,15 @@ std::string preloadable(const char* name) {
 
 bool is_preloadable(const char* name) try { return !preloadable(name).empty(); } catch (const Error&) {
   return false;
+}
+
+std::string llvm_openmp_runtime() {
+  for (const char* name : {"libomp.so.5", "libomp.so", "libiomp5.so"}) {
+    if (SharedLibrary::open(name)) return name;
+  }
+  throw Error(
+      "--llvm-openmp: LLVM's OpenMP runtime was not found. Install it (libomp-dev on Debian, libomp on Fedora, "
+      "llvm-openmp on conda-forge), or put the folder of libomp.so in LD_LIBRARY_PATH");
 }
 
 }  // namespace
@@ -45,6 +55,14 @@ void add_preload_variables(const Options& options, std::map<std::string, std::st
   if (options.sources.mpi || (!options.job.rank_orders.empty() && is_preloadable(spool::kMpiFile)))
     preload(preloadable(spool::kMpiFile));
   if (options.sources.torch) preload(preloadable(spool::kCollectorFile));
+  if (options.sources.openmp) {
+    // The runtime would load it too. This way it can tell when the runtime is one that does not.
+    preload(preloadable(spool::kCollectorFile));
+    if (options.regions.llvm_openmp) preload(llvm_openmp_runtime());
+    variables["OMP_TOOL"] = "enabled";
+    variables["OMP_TOOL_LIBRARIES"] = in_front_of("OMP_TOOL_LIBRARIES", collector_path());
+  }
+  if (options.sources.openacc) variables["ACC_PROFLIB"] = in_front_of("ACC_PROFLIB", collector_path(), ';');
   if (options.sources.functions) {
     preload(preloadable(spool::kFunctionsFile));
     variables[spool::kFunctionsVariable] = options.regions.functions;
@@ -68,7 +86,17 @@ std::vector<Note> explain_unused_preload(const Options& options, const Sightings
     notes.push_back(
         {"no_operators", "--trace torch recorded nothing: no process was seen to run an operator of PyTorch", false});
   }
-  if (options.sources.functions && !seen.paradigms[static_cast<size_t>(spool::Paradigm::kFunction)]) {
+  const auto lacks = [&](spool::Paradigm paradigm) { return !seen.paradigms[static_cast<size_t>(paradigm)]; };
+  if (options.sources.openmp && lacks(spool::Paradigm::kOpenMp) && !seen.silent_openmp_runtime) {
+    notes.push_back({"no_openmp",
+                     "--trace openmp recorded nothing: the program ran no OpenMP construct, or its runtime reports "
+                     "none to tools. For GCC's, add --llvm-openmp; with NVIDIA's compilers, link with -mp=ompt",
+                     false});
+  }
+  if (options.sources.openacc && lacks(spool::Paradigm::kOpenAcc)) {
+    notes.push_back({"no_openacc", "--trace openacc recorded nothing: no OpenACC runtime reported a construct", false});
+  }
+  if (options.sources.functions && lacks(spool::Paradigm::kFunction)) {
     notes.push_back({"no_functions",
                      "--trace functions recorded nothing: build the program with -finstrument-functions and without "
                      "-static, and check any --function or --exclude-function",

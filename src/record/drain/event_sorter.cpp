@@ -88,6 +88,7 @@ void EventSorter::on(const Event& body, const SpoolEvent& event) {
   } else if constexpr (kIsOneOf<Event, Holding, Chosen, Measured, CountersMissing, NodeUnrolled, GpuMetrics>) {
     measurements_.add(body, event.text);
   } else if constexpr (kIsOneOf<Event, Trouble>) {
+    facts_.silent_openmp_runtime |= body.problem == Problem::kNoOpenMpTools;
     note_trouble(context_, body, event.text);
   } else {
     static_assert(kIsOneOf<Event, TextPart>, "only the spool's reader handles an event that is missing here");
@@ -131,6 +132,10 @@ void EventSorter::on(const spool::CudaStarted& started, const SpoolEvent& event)
 void EventSorter::on(const spool::Push& push, const SpoolEvent& event) {
   const spool::Annotation& raw = push.annotation;
   const auto describe = [&] { return names_.resolve(raw, event); };
+  if (names_.is_nccl(raw.domain)) {
+    ranges_.push(describe(), raw.domain, push.depth, event.time);
+    return work_.nccl().begun(ranges_.scope_of(event.thread));
+  }
   if (raw.payload_type != spool::PayloadType::kNone || raw.registered_string != 0)
     return ranges_.push(describe(), raw.domain, push.depth, event.time);
   const CallTree::Key key{uint64_t{raw.category} << 32 | raw.domain, raw.has_color ? uint64_t{raw.color} + 1 : 0,
@@ -254,13 +259,20 @@ void EventSorter::on(const spool::PageFault& fault, const SpoolEvent& /*event*/)
                                               context_.process, context_.device(fault.device)});
 }
 
+void EventSorter::end_batch() {
+  work_.write_new();
+  if (!facts_.traces_cuda()) work_.nccl().advance(kNever);
+}
+
 void EventSorter::settle(const Window& window) {
   work_.give_up_waiting(std::max(window.end, window.last_work_end));
+  work_.nccl().advance(window.end);
   memory_.advance(window.end);
 }
 
 void EventSorter::finish(Recording& recording, int64_t time) {
   work_.projector().write_all(&recording);
+  work_.nccl().write_all(&recording);
   ranges_.write_open_ranges(recording, time);
 }
 

@@ -25,6 +25,7 @@ struct ProcessFacts {
   std::optional<spool::CudaStarted> cuda;
   int64_t first_event = kNever;
   spool::Watermark watermark{0, false};
+  bool silent_openmp_runtime = false;
   std::array<bool, spool::kParadigms> paradigms{};  // of which it has regions
   int version = 0;                                  // rises when any of the first three changes
 
@@ -39,7 +40,7 @@ class EventSorter {
   EventSorter& operator=(const EventSorter&) = delete;
 
   void handle(const SpoolEvent& event);
-  void end_batch() { work_.write_new(); }
+  void end_batch();
 
   // Write all that is still held for a window that is over, or for a report that is being finished.
   void settle(const Window& window);

@@ -21,6 +21,7 @@ void GpuWorkLog::name_kernel(uint64_t id, std::string_view mangled) {
 }
 
 void GpuWorkLog::node_created(uint64_t node, Origin origin) {
+  nccl_.node_created(origin.scope);
   if (origin.scope || origin.stack != 0) {
     node_origins_[node] = std::move(origin);
   } else {
@@ -76,6 +77,7 @@ void GpuWorkLog::advance(int64_t complete, int64_t now) {
   // A kernel that never ends holds the watermark back for ever, while other work goes on.
   const auto horizon = [&](size_t held) { return (held > kMaxHeld ? now : complete) - kWaitForCallNs; };
   projector_.advance(horizon(projector_.size()));
+  nccl_.advance(horizon(nccl_.size()));
   for (const int64_t until = horizon(destroyed_nodes_.size());
        !destroyed_nodes_.empty() && destroyed_nodes_.front().first < until; destroyed_nodes_.pop_front()) {
     node_origins_.erase(destroyed_nodes_.front().second);
@@ -108,6 +110,7 @@ void GpuWorkLog::write_work(Row row, const spool::GpuWork& work, const Pending& 
   if constexpr (std::is_same_v<Row, report::Kernels::Row>) measurements_.count(row, pending.claim, *window->recording);
   if (work.graph != 0) measurements_.count_graph(work, *window->recording);
   window->recording->add(row);
+  nccl_.add(placed);
   is_node ? projector_.add_graph_node(placed) : projector_.add(placed);
 }
 

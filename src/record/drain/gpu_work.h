@@ -8,6 +8,7 @@
 
 #include "record/counters/measurement_log.h"
 #include "record/drain/call_log.h"
+#include "record/drain/nccl_log.h"
 #include "record/drain/projector.h"
 
 namespace warpglass::record {
@@ -19,7 +20,7 @@ class GpuWorkLog {
   using Record = std::variant<spool::Kernel, spool::Copy, spool::Memset, spool::WholeGraph>;
 
   GpuWorkLog(ProcessContext& context, CallLog& calls, MeasurementLog& measurements)
-      : context_(context), calls_(calls), measurements_(measurements), projector_(context) {}
+      : context_(context), calls_(calls), measurements_(measurements), projector_(context), nccl_(context) {}
 
   void name_kernel(uint64_t id, std::string_view mangled);
   void forget_kernel_names() { kernel_names_.clear(); }
@@ -43,6 +44,7 @@ class GpuWorkLog {
   void give_up_waiting(int64_t time, bool held_calls_too = true);
 
   Projector& projector() { return projector_; }
+  NcclLog& nccl() { return nccl_; }
   bool saw_work() const { return saw_work_; }
 
  private:
@@ -71,6 +73,7 @@ class GpuWorkLog {
   CallLog& calls_;
   MeasurementLog& measurements_;
   Projector projector_;
+  NcclLog nccl_;
   std::unordered_map<uint64_t, std::shared_ptr<const KernelName>> kernel_names_;
   std::unordered_map<uint64_t, Origin> node_origins_;
   std::deque<std::pair<int64_t, uint64_t>> destroyed_nodes_;  // with the time: their last records are still to come

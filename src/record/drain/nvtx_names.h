@@ -15,7 +15,11 @@ class NvtxNames {
  public:
   explicit NvtxNames(ProcessContext& context) : context_(context) {}
 
-  void name_domain(uint64_t id, std::string_view name) { domains_.emplace(id, name); }
+  void name_domain(uint64_t id, std::string_view name) {
+    domains_.emplace(id, name);
+    if (name == "NCCL") nccl_domain_ = id;
+  }
+  bool is_nccl(uint32_t domain) const { return domain == nccl_domain_; }
   void name_category(uint64_t id, std::string_view name) { categories_[id] = name; }
   void register_string(uint64_t id, std::string_view text);
   void set_structured_payload(int32_t thread, std::string_view json) { structured_payloads_[thread] = json; }
@@ -28,6 +32,7 @@ class NvtxNames {
 
   ProcessContext& context_;
   std::unordered_map<uint64_t, std::string> domains_;  // never changed: annotations point into it
+  std::optional<uint64_t> nccl_domain_;
   std::unordered_map<uint64_t, std::string> categories_;
   std::unordered_map<int32_t, std::string> structured_payloads_;
 

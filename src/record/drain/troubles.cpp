@@ -127,7 +127,8 @@ Note describe_trouble(Problem problem, std::string_view detail) {
     case Problem::kNoOpenMpTools:
       return {"openmp_runtime",
               "OpenMP was not recorded: the program uses GCC's runtime, which reports nothing to tools. "
-              "`--llvm-openmp` runs it on LLVM's instead, with no rebuild"};
+              "`--llvm-openmp` runs it on LLVM's instead, with no rebuild",
+              false};
   }
   return {"unknown", "the collector reported an unknown problem"};
 }
@@ -135,7 +136,7 @@ Note describe_trouble(Problem problem, std::string_view detail) {
 void note_trouble(ProcessContext& context, const spool::Trouble& trouble, std::string_view detail) {
   if (trouble.problem == Problem::kCountersBusy) return context.run.counters.note_busy();
   const Note note = describe_trouble(trouble.problem, detail);
-  if (note.code.starts_with("counters_")) {
+  if (note.code.starts_with("counters_") || trouble.problem == Problem::kNoOpenMpTools) {
     context.router.note(report::kNull, note);  // once, however many processes it stops
   } else if (trouble.count > 0 && note.incomplete) {
     context.router.count_loss(context.process, note, static_cast<int64_t>(trouble.count));

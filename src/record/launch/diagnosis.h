@@ -16,6 +16,7 @@ struct Sightings {
   bool tracing = false;
   bool gpu_work = false;
   bool operators = false;
+  bool silent_openmp_runtime = false;
   std::array<bool, spool::kParadigms> paradigms{};
   bool environment_cleared = false;
 };

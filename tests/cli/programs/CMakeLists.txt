@@ -38,6 +38,19 @@ add_dependencies(cli_programs annotations cpp_annotations habits puppet own_nvtx
 
 add_dependencies(cli_programs source_puppet)
 
+add_executable(instrumented instrumented.cpp)
+target_compile_options(instrumented PRIVATE -g -finstrument-functions -finstrument-functions-exclude-file-list=include/)
+add_executable(acc_runtime acc_runtime.c)
+add_dependencies(cli_programs instrumented acc_runtime)
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  foreach(standard openmp openacc)
+    add_executable(with_${standard} with_${standard}.c)
+    target_compile_options(with_${standard} PRIVATE -g -f${standard})
+    target_link_options(with_${standard} PRIVATE -f${standard})
+    add_dependencies(cli_programs with_${standard})
+  endforeach()
+endif()
+
 if(WARPGLASS_HAVE_NVTX_PAYLOADS)
   add_executable(payloads payloads.c)
   add_dependencies(cli_programs payloads)
