@@ -29,10 +29,8 @@ WatchedProcess::WatchedProcess(RunContext& run, int64_t number, int32_t pid, std
 
 bool WatchedProcess::read(int64_t cut, size_t limit) {
   if (!spool_) return true;
-  const bool caught_up = spool_->read(cut, limit, [&](const SpoolEvent& event) {
-    events_.handle(event);
-    read_until_ = std::max(read_until_, event.time);
-  });
+  const bool caught_up =
+      spool_->read(cut, limit, [&](EventRun& run) { read_until_ = std::max(read_until_, events_.handle(run)); });
   events_.end_batch();
   ProcessContext& context = events_.context();
   if (const int64_t corrupt = spool_->take_corrupt_chunks()) note_corruption(context, corrupt);
@@ -50,7 +48,10 @@ bool WatchedProcess::read(int64_t cut, size_t limit) {
 
 bool WatchedProcess::drain() {
   const int64_t cut = spool::now();
-  const bool caught_up = read(cut, kEventsPerTurn);
+  const bool caught_up = read(cut, turn_scale_ * kEventsPerTurn);
+  // Beginning a turn costs as much as thousands of the cheapest events.
+  const bool quick = !caught_up && spool::now() - cut < 5 * kMillisecond;
+  turn_scale_ = quick ? std::min<size_t>(2 * turn_scale_, 8) : 1;
   if (caught_up) read_until_ = cut;
   if (events_.facts().version != described_version_) describe();
   return caught_up;

@@ -53,6 +53,7 @@ class WatchedProcess {
   EventSorter events_;
   int described_version_ = 0;
   int64_t read_until_ = 0;
+  size_t turn_scale_ = 1;
   uint32_t order_ = spool::kNoOrder;
   uint64_t losses_counted_ = 0;
   std::optional<int64_t> start_ticks_;

@@ -2,16 +2,19 @@
 
 #include <algorithm>
 
+#include "report/format.h"
+
 namespace warpglass::report {
 
 Bounds bounds_of(std::span<const int64_t> values) {
-  Bounds bounds;
+  // NULL is the least of all values, and less one it wraps to the greatest.
+  int64_t below_min = INT64_MAX;
+  int64_t max = kNull;
   for (const int64_t value : values) {
-    if (value == kNull) continue;
-    bounds.min = bounds.min == kNull ? value : std::min(bounds.min, value);
-    bounds.max = std::max(bounds.max, value);
+    below_min = std::min(below_min, wrapping_subtract(value, 1));
+    max = std::max(max, value);
   }
-  return bounds;
+  return {wrapping_add(below_min, 1), max};
 }
 
 void Frame::copy_row(size_t index, void* row) const {

@@ -4,8 +4,7 @@
 #include <array>
 #include <cstring>
 #include <numeric>
-
-#include "report/format.h"
+#include <utility>
 
 namespace warpglass::report {
 
@@ -14,12 +13,10 @@ FrameBuilder::FrameBuilder(const Table& table) : table_(&table) {
     (column.storage == Storage::kShape ? shape_sources_ : row_sources_)
         .push_back({static_cast<uint32_t>(column.offset), is_text(column.type)});
   }
+  stride_ = 1 + row_sources_.size();
 }
 
-int64_t FrameBuilder::value_of(Source& source, const char* row) {
-  if (!source.text) return *reinterpret_cast<const int64_t*>(row + source.offset);
-  std::string_view text = *reinterpret_cast<const std::string_view*>(row + source.offset);
-  if (is_null(text)) return kNull;
+int64_t FrameBuilder::number_of(Source& source, std::string_view text) {
   text = text.substr(0, kMaxTextBytes);
   if (source.last_text >= strings_.size() || strings_.at(source.last_text) != text) {
     source.last_text = strings_.intern(text);
@@ -29,37 +26,54 @@ int64_t FrameBuilder::value_of(Source& source, const char* row) {
 
 void FrameBuilder::add(const void* row) {
   const auto* fields = static_cast<const char*>(row);
-  for (Source& source : row_sources_) row_values_.push_back(value_of(source, fields));
   std::array<int64_t, 8 * sizeof(ColumnSet)> shape;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled next
   for (size_t i = 0; i < shape_sources_.size(); ++i) shape[i] = value_of(shape_sources_[i], fields);
   const std::string_view key(reinterpret_cast<const char*>(shape.data()), shape_sources_.size() * sizeof(int64_t));
-  const bool repeats = !shapes_.empty() && shape_values_.at(shapes_.back()) == key;
-  shapes_.push_back(repeats ? shapes_.back() : shape_values_.intern(key));
+  const bool repeats = rows_ > 0 && shape_values_.at(latest_shape()) == key;
+  add_with_shape(row, repeats ? latest_shape() : shape_values_.intern(key));
 }
 
-void FrameBuilder::add_with_shape(const void* row, uint32_t shape) {
-  for (Source& source : row_sources_) row_values_.push_back(value_of(source, static_cast<const char*>(row)));
-  shapes_.push_back(shape);
+void FrameBuilder::reserve(size_t rows) {
+  capacity_ = rows_ < kMaxFrameRows / 2 ? std::min(rows, kMaxFrameRows / 2) : rows;
+  auto larger = std::make_unique_for_overwrite<int64_t[]>(capacity_ * stride_);
+  std::copy_n(values_.get(), rows_ * stride_, larger.get());
+  values_ = std::move(larger);
 }
 
-bool FrameBuilder::full() const { return rows() >= kMaxFrameRows / 2 || strings_.bytes().size() >= kMaxFrameBytes / 4; }
+FrameBuilder FrameBuilder::split_off() {
+  FrameBuilder filled = std::exchange(*this, FrameBuilder(*table_));
+  reserve(filled.capacity_);
+  return filled;
+}
+
+std::vector<uint32_t> FrameBuilder::order_by_start() const {
+  std::vector<uint32_t> order(rows_);
+  std::iota(order.begin(), order.end(), 0);
+  const size_t start = table_->find("start_ns");
+  if (start == Table::kNoColumn || table_->key_columns != 0) return order;
+  const auto source = std::ranges::find(row_sources_, table_->columns[start].offset, &Source::offset);
+  const int64_t* starts = values_.get() + 1 + (source - row_sources_.begin());
+  const auto earlier = [starts, stride = stride_](size_t a, size_t b) {
+    return starts[a * stride] < starts[b * stride];
+  };
+  // Most rows come nearly in order: a range just after those inside it. Insertion is quickest then.
+  size_t moves_left = 16 * rows_;
+  for (uint32_t row = 1; row < rows_ && moves_left > 0; ++row) {
+    size_t place = row;
+    for (; place > 0 && earlier(row, order[place - 1]); --place) order[place] = order[place - 1];
+    order[place] = row;
+    moves_left -= std::min(moves_left, row - place);
+  }
+  if (moves_left == 0) std::stable_sort(order.begin(), order.end(), earlier);
+  return order;
+}
 
 Frame FrameBuilder::take(int64_t& next_id) {
-  Frame frame{table_, rows(), shape_values_.size(), {}, {}, strings_.bytes(), strings_.ends()};
-  const size_t stride = row_sources_.size();
-  std::vector<uint32_t> order(rows());
-  std::iota(order.begin(), order.end(), 0);
-  if (const size_t start = table_->find("start_ns"); start != Table::kNoColumn && table_->key_columns == 0) {
-    const auto source = std::find_if(row_sources_.begin(), row_sources_.end(), [&](const Source& candidate) {
-      return candidate.offset == table_->columns[start].offset;
-    });
-    const int64_t* starts = row_values_.data() + (source - row_sources_.begin());
-    const auto earlier = [&](uint32_t a, uint32_t b) { return starts[a * stride] < starts[b * stride]; };
-    if (!std::is_sorted(order.begin(), order.end(), earlier)) std::stable_sort(order.begin(), order.end(), earlier);
-  }
-
-  frame.shapes.reserve(rows());
-  for (const uint32_t row : order) frame.shapes.push_back(shapes_[row]);
+  Frame frame{table_, rows_, shape_values_.size(), {}, {}, strings_.bytes(), strings_.ends()};
+  const std::vector<uint32_t> order = order_by_start();
+  const size_t stride = stride_;
+  frame.shapes.resize(rows_);
+  std::ranges::transform(order, frame.shapes.begin(), [&](size_t row) { return values_[row * stride]; });
   size_t row_column = 0;
   size_t shape_column = 0;
   for (const Column& column : table_->columns) {
@@ -72,16 +86,13 @@ Frame FrameBuilder::take(int64_t& next_id) {
       ++shape_column;
       continue;
     }
-    const bool serial = column.storage == Storage::kSerial;
-    for (size_t i = 0; i < values.size(); ++i) {
-      const int64_t given = row_values_[order[i] * stride + row_column];
-      values[i] = serial && given == kNull ? next_id++ : given;
-    }
-    ++row_column;
+    const int64_t* given = values_.get() + ++row_column;
+    std::ranges::transform(order, values.begin(), [=](size_t row) { return given[row * stride]; });
+    if (column.storage != Storage::kSerial) continue;
+    for (int64_t& value : values) value = value == kNull ? next_id++ : value;
   }
 
-  row_values_.clear();
-  shapes_.clear();
+  rows_ = 0;
   shape_values_.clear();
   strings_.clear();
   return frame;

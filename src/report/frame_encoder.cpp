@@ -12,11 +12,29 @@
 namespace warpglass::report {
 namespace {
 
-// A stand-in for compressed size that is cheap enough to compare predictors with.
-size_t total_bits(std::span<const int64_t> residuals) {
+// A stand-in for compressed size that is cheap enough to compare predictors with. A full frame is judged by a sample.
+template <class Residual>
+size_t total_bits(size_t rows, Residual residual) {
+  constexpr size_t kBlock = 256;
+  const size_t scale = rows >= kMaxFrameRows / 2 ? 8 : 1;
   size_t bits = 0;
-  for (const int64_t residual : residuals) bits += std::bit_width(zigzag(residual));
-  return bits;
+  for (size_t first = kBlock * (scale - 1); first < rows; first += kBlock * scale) {
+    for (size_t row = first, end = std::min(rows, first + kBlock); row < end; ++row) {
+      const uint64_t number = zigzag(residual(row));
+      bits += std::bit_width(number | 1) - static_cast<size_t>(number == 0);
+    }
+  }
+  return bits * scale;
+}
+size_t total_bits(std::span<const int64_t> residuals) {
+  return total_bits(residuals.size(), [=](size_t row) { return residuals[row]; });
+}
+
+template <class Residual>
+std::vector<int64_t> all_of(size_t rows, Residual residual) {
+  std::vector<int64_t> residuals(rows);
+  for (size_t row = 0; row < rows; ++row) residuals[row] = residual(row);
+  return residuals;
 }
 
 // The median of the first few residuals of each shape.
@@ -24,9 +42,12 @@ std::vector<int64_t> typical_by_shape(const Frame& frame, std::span<const int64_
   constexpr size_t kSample = 15;
   std::vector<int64_t> samples(frame.shape_count * kSample);
   std::vector<uint8_t> counts(frame.shape_count);
-  for (size_t row = 0; row < frame.rows; ++row) {
+  size_t wanted = samples.size();
+  for (size_t row = 0; row < frame.rows && wanted > 0; ++row) {
     const uint32_t shape = frame.shapes[row];
-    if (counts[shape] < kSample) samples[shape * kSample + counts[shape]++] = residuals[row];
+    if (counts[shape] == kSample) continue;
+    samples[shape * kSample + counts[shape]++] = residuals[row];
+    --wanted;
   }
   std::vector<int64_t> typical(frame.shape_count);
   for (size_t shape = 0; shape < frame.shape_count; ++shape) {
@@ -57,30 +78,42 @@ struct Refined {
   Refinement refinement = Refinement::kNone;
   std::string parameters;
   std::vector<int64_t> residuals;
-  size_t bits = 0;
 };
 
-Refined refine(const Frame& frame, size_t period, const std::vector<int64_t>& residuals, bool in_ticks) {
-  Refined best{Refinement::kNone, "", residuals, total_bits(residuals)};
-  const auto consider = [&](Refinement refinement, std::string parameters, auto guess) {
-    std::vector<int64_t> refined(residuals.size());
-    for (size_t row = 0; row < refined.size(); ++row)
-      refined[row] = wrapping_subtract(residuals[row], in_ticks ? nearest_tick(guess(row)) : guess(row));
-    const size_t bits = total_bits(refined) + 8 * parameters.size();
-    if (bits < best.bits) best = {refinement, std::move(parameters), std::move(refined), bits};
+Refined refine(const Frame& frame, size_t period, std::vector<int64_t> residuals, bool in_ticks) {
+  const auto less = [in_ticks, given = residuals.data()](auto guess) {
+    return [=](size_t row) { return wrapping_subtract(given[row], in_ticks ? nearest_tick(guess(row)) : guess(row)); };
   };
+  Refined best;
+  size_t fewest_bits = total_bits(residuals);
+  const auto consider = [&](Refinement refinement, std::string parameters, auto residual) {
+    const size_t bits = total_bits(frame.rows, residual) + 8 * parameters.size();
+    if (bits < fewest_bits) best = {refinement, std::move(parameters)};
+    fewest_bits = std::min(fewest_bits, bits);
+  };
+
   constexpr size_t kRowsPerShape = 4;
-  if (frame.rows >= kRowsPerShape * frame.shape_count) {
-    const std::vector<int64_t> typical = typical_by_shape(frame, residuals);
+  const bool shapes_repeat = frame.rows >= kRowsPerShape * frame.shape_count;
+  const std::vector<int64_t> typical = shapes_repeat ? typical_by_shape(frame, residuals) : std::vector<int64_t>();
+  const auto by_shape =
+      less([values = typical.data(), shapes = frame.shapes.data()](size_t row) { return values[shapes[row]]; });
+  if (shapes_repeat) {
     std::string packed;
     pack_integers(typical, packed);
-    consider(Refinement::kByShape, std::move(packed), [&](size_t row) { return typical[frame.shapes[row]]; });
+    consider(Refinement::kByShape, std::move(packed), by_shape);
   }
+  const auto periodic =
+      less([period, given = residuals.data()](size_t row) { return periodic_guess(given, row, period); });
   if (period > 1) {
     std::string packed;
     put_varint(packed, period);
-    consider(Refinement::kPeriodic, std::move(packed),
-             [&](size_t row) { return periodic_guess(residuals.data(), row, period); });
+    consider(Refinement::kPeriodic, std::move(packed), periodic);
+  }
+  if (best.refinement == Refinement::kNone) {
+    best.residuals = std::move(residuals);
+  } else {
+    best.residuals =
+        best.refinement == Refinement::kByShape ? all_of(frame.rows, by_shape) : all_of(frame.rows, periodic);
   }
   return best;
 }
@@ -92,28 +125,28 @@ struct Prediction {
 
 Prediction predict(const Frame& frame, size_t position, const Bounds& bounds) {
   const Table& table = *frame.table;
-  const std::vector<int64_t>& values = frame.values[position];
+  const size_t rows = frame.values[position].size();
   const size_t start = table.find("start_ns");
   const size_t end = table.find("end_ns");
-  const auto residuals_from = [&](auto predicted) {
-    std::vector<int64_t> residuals(values.size());
-    // NULL is stored as one less than the minimum.
-    const auto stored = [&](size_t i) { return values[i] == kNull ? bounds.min - 1 : values[i]; };
-    for (size_t i = 0; i < values.size(); ++i) residuals[i] = wrapping_subtract(stored(i), predicted(i, stored));
-    return residuals;
+  const int64_t least = bounds.min;
+  // NULL is stored as one less than the minimum.
+  const auto stored = [=, values = frame.values[position].data()](size_t i) { return std::max(values[i], least - 1); };
+  const auto less = [=](auto predicted) {
+    return [=](size_t i) { return wrapping_subtract(stored(i), predicted(i)); };
   };
   const bool spans = table.key_columns == 0 && end != Table::kNoColumn;
-  if (spans && position == end) {
-    return {Predictor::kStart, residuals_from([&](size_t i, auto&) { return frame.values[start][i]; })};
-  }
-  Prediction best{Predictor::kPrevious,
-                  residuals_from([&](size_t i, auto& stored) { return i == 0 ? bounds.min : stored(i - 1); })};
-  Prediction other =
-      spans && position == start
-          ? Prediction{Predictor::kPreviousEnd,
-                       residuals_from([&](size_t i, auto&) { return i == 0 ? bounds.min : frame.values[end][i - 1]; })}
-          : Prediction{Predictor::kMinimum, residuals_from([&](size_t, auto&) { return bounds.min; })};
-  return total_bits(other.residuals) <= total_bits(best.residuals) ? std::move(other) : std::move(best);
+  if (spans && position == end)
+    return {Predictor::kStart,
+            all_of(rows, less([starts = frame.values[start].data()](size_t i) { return starts[i]; }))};
+
+  const auto or_previous = [&](Predictor predictor, auto residual) -> Prediction {
+    const auto previous = less([=](size_t i) { return i == 0 ? least : stored(i - 1); });
+    if (total_bits(rows, residual) <= total_bits(rows, previous)) return {predictor, all_of(rows, residual)};
+    return {Predictor::kPrevious, all_of(rows, previous)};
+  };
+  if (!spans || position != start) return or_previous(Predictor::kMinimum, less([=](size_t) { return least; }));
+  return or_previous(Predictor::kPreviousEnd,
+                     less([=, ends = frame.values[end].data()](size_t i) { return i == 0 ? least : ends[i - 1]; }));
 }
 
 bool divide_if_whole(std::vector<int64_t>& values, int64_t divisor) {
@@ -124,8 +157,7 @@ bool divide_if_whole(std::vector<int64_t>& values, int64_t divisor) {
 
 std::string encode_column(const Frame& frame, size_t position, const Bounds& bounds, size_t period) {
   const std::vector<int64_t>& values = frame.values[position];
-  const bool has_null = std::find(values.begin(), values.end(), kNull) != values.end();
-  if (bounds.min == kNull || (bounds.min == bounds.max && !has_null)) return {};
+  if (bounds.min == kNull || (bounds.min == bounds.max && std::ranges::count(values, kNull) == 0)) return {};
 
   Prediction prediction = predict(frame, position, bounds);
   // Ids and counters are nearly constant by now, and zstd finds what pattern they have.
@@ -136,8 +168,8 @@ std::string encode_column(const Frame& frame, size_t position, const Bounds& bou
   const bool noisy = may_be_noise && column.type == Type::kTime;
   const bool in_microseconds = may_be_noise && divide_if_whole(prediction.residuals, kMicrosecond);
   const bool in_ticks = noisy && are_ticks(prediction.residuals);
-  const Refined refined = noisy ? refine(frame, period, prediction.residuals, in_ticks)
-                                : Refined{.residuals = std::move(prediction.residuals)};
+  Refined refined{.residuals = std::move(prediction.residuals)};
+  if (noisy) refined = refine(frame, period, std::move(refined.residuals), in_ticks);
   std::string block;
   put_varint(block, static_cast<uint64_t>(prediction.predictor));
   const Packing noise = in_ticks ? Packing::kNoiseInTicks : Packing::kNoise;

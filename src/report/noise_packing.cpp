@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <memory>
 #include <vector>
 
 #include "report/packing.h"
@@ -16,14 +17,13 @@ constexpr unsigned kSizeClasses = 84;
 constexpr unsigned kEscape = 255;  // the value follows whole: its length in nibbles less one, then those
 constexpr unsigned kOffsets = 3;   // from a tick: -1, 0 or 1
 
-constexpr unsigned extra_bits(unsigned size_class) { return size_class < 4 ? 0 : size_class / 2 - 1; }
+constexpr unsigned extra_bits(unsigned size_class) { return std::max(size_class / 2, 1U) - 1; }
 constexpr uint64_t smallest_in(unsigned size_class) {
-  return size_class < 4 ? size_class : uint64_t{2 + size_class % 2} << extra_bits(size_class);
+  return uint64_t{size_class - 2 * extra_bits(size_class)} << extra_bits(size_class);
 }
 constexpr unsigned size_class_of(uint64_t number) {
-  const auto length = static_cast<unsigned>(std::bit_width(number));
-  return number < 4 ? static_cast<unsigned>(number)
-                    : 2 * (length - 1) + static_cast<unsigned>(number >> (length - 2) & 1);
+  const auto extra = static_cast<unsigned>(std::bit_width(number | 2)) - 2;  // with no branch: the values are noise
+  return 2 * extra + static_cast<unsigned>(number >> extra);
 }
 
 uint64_t offset_from_tick(int64_t value) { return wrapping_subtract(value, nearest_tick(value)) + 1; }
@@ -31,19 +31,26 @@ uint64_t offset_from_tick(int64_t value) { return wrapping_subtract(value, neare
 // Lowest bit first.
 class BitWriter {
  public:
+  // It does not check for room, and writes up to eight bytes past the last bit.
+  explicit BitWriter(char* out) : begin_(out), at_(out) {}
+
   // Up to 56 bits at a time.
   void put(uint64_t bits, unsigned count) {
     pending_ |= bits << pending_count_;
-    for (pending_count_ += count; pending_count_ >= 8; pending_count_ -= 8, pending_ >>= 8)
-      bytes_ += static_cast<char>(pending_);
+    std::memcpy(at_, &pending_, sizeof pending_);
+    pending_count_ += count;
+    at_ += pending_count_ / 8;
+    pending_ >>= pending_count_ & ~7U;
+    pending_count_ %= 8;
   }
-  std::string finish() && {
+  std::string_view finish() {
     put(0, 7);
-    return std::move(bytes_);
+    return {begin_, at_};
   }
 
  private:
-  std::string bytes_;
+  char* begin_;
+  char* at_;
   uint64_t pending_ = 0;
   unsigned pending_count_ = 0;
 };
@@ -88,31 +95,34 @@ constexpr std::array<Meaning, 256> meanings_of_tokens(bool in_ticks) {
 }  // namespace
 
 bool are_ticks(std::span<const int64_t> values) {
-  const auto misses =
-      std::count_if(values.begin(), values.end(), [](int64_t value) { return offset_from_tick(value) >= kOffsets; });
-  return 6 * static_cast<size_t>(misses) < values.size();
+  size_t misses = 0;
+  for (size_t i = 0; i < values.size() && 6 * misses < values.size(); ++i)
+    misses += static_cast<size_t>(offset_from_tick(values[i]) >= kOffsets);
+  return 6 * misses < values.size();
 }
 
 void pack_noise(std::span<const int64_t> values, bool in_ticks, std::string& out) {
-  std::string tokens;
-  tokens.reserve(values.size());
-  BitWriter bits;
+  constexpr size_t kMostBytes = 9;  // for one value
+  std::string tokens(values.size(), '\0');
+  char* token = tokens.data();
+  const auto room = std::make_unique_for_overwrite<char[]>(kMostBytes * (values.size() + 1));
+  BitWriter bits(room.get());
   for (const int64_t value : values) {
     const uint64_t number = zigzag(in_ticks ? nearest_tick(value) >> kTickBits : value);
     const uint64_t offset = in_ticks ? offset_from_tick(value) : 0;
     const unsigned size_class = size_class_of(number);
     if (size_class < kSizeClasses && offset < kOffsets) {
-      tokens += static_cast<char>(in_ticks ? size_class * uint64_t{kOffsets} + offset : size_class);
+      *token++ = static_cast<char>(in_ticks ? size_class * uint64_t{kOffsets} + offset : size_class);
       bits.put(number - smallest_in(size_class), extra_bits(size_class));
     } else {
-      tokens += static_cast<char>(kEscape);
+      *token++ = static_cast<char>(kEscape);
       const auto nibbles = static_cast<unsigned>(std::bit_width(zigzag(value) | 1) + 3) / 4;
       bits.put(nibbles - 1, 4);
       for (unsigned i = 0; i < nibbles; ++i) bits.put(zigzag(value) >> (4 * i) & 15, 4);
     }
   }
   pack_bytes(tokens, out);
-  const std::string rest = std::move(bits).finish();
+  const std::string_view rest = bits.finish();
   put_varint(out, rest.size());
   out += rest;
 }

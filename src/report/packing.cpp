@@ -59,7 +59,7 @@ void pack_integers(std::span<const int64_t> values, std::string& out) {
   put_varint(out, planes);
   std::string plane(values.size(), '\0');
   for (size_t p = 0; p < planes; ++p) {
-    for (size_t i = 0; i < values.size(); ++i) plane[i] = static_cast<char>(zigzag(values[i]) >> (8 * p));
+    std::ranges::transform(values, plane.begin(), [p](int64_t value) { return zigzag(value) >> (8 * p); });
     pack_bytes(plane, out);
   }
 }

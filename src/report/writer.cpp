@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 
@@ -11,20 +12,15 @@
 namespace warpglass::report {
 
 void Writer::add(const Table& table, const Key& key, const void* row) {
-  FrameBuilder& builder = builders_.try_emplace(key, table).first->second;
+  FrameBuilder& builder = builder_of(table, key);
   builder.add(row);
   if (builder.full()) hand_over(builder);
 }
 
-void Writer::add(const Table& table, int64_t process, const void* row, Hint& hint) {
-  if (hint.generation == generation_) [[likely]] {
-    hint.builder->add_with_shape(row, hint.shape);
-  } else {
-    FrameBuilder& builder = builders_.try_emplace({table.id, process, false}, table).first->second;
-    builder.add(row);
-    hint = {generation_, &builder, builder.latest_shape()};
-  }
-  if (hint.builder->full()) hand_over(*hint.builder);
+FrameBuilder& Writer::builder_of(const Table& table, const Key& key) {
+  auto& recent = recent_[table.id % recent_.size()];
+  if (recent.second == nullptr || recent.first != key) recent = {key, &builders_.try_emplace(key, table).first->second};
+  return *recent.second;
 }
 
 uint64_t Writer::next_generation() {
@@ -34,7 +30,8 @@ uint64_t Writer::next_generation() {
 
 void Writer::hand_over(FrameBuilder& builder) {
   generation_ = next_generation();
-  sink_(builder.take(*next_id_));
+  const bool takes_ids = std::ranges::count(builder.table().columns, Storage::kSerial, &Column::storage) > 0;
+  full_sink_&& builder.full() && !takes_ids ? full_sink_(builder.split_off()) : sink_(builder.take(*next_id_));
 }
 
 void Writer::flush() {
@@ -42,6 +39,7 @@ void Writer::flush() {
     if (builder.rows() > 0) hand_over(builder);
   }
   builders_.clear();
+  recent_ = {};
 }
 
 FileWriter::FileWriter(std::string path)

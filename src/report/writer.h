@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -42,7 +43,15 @@ class Writer {
   template <class Row>
   void add(const Row& row, Hint& hint) {
     if (row.end_ns - row.start_ns > kLongEventNs) return add(row);
-    add(Row::Owner::kTable, row.process, &row, hint);
+    if (hint.generation == generation_) [[likely]] {
+      hint.builder->add_with_shape(&row, hint.shape);
+    } else {
+      FrameBuilder& builder = builder_of(Row::Owner::kTable, {Row::Owner::kTable.id, row.process, false});
+      builder.add(&row);
+      hint = {generation_, &builder, builder.latest_shape()};
+    }
+    if (hint.builder->full()) [[unlikely]]
+      hand_over(*hint.builder);
   }
 
   // `row` points to the definition table's Row.
@@ -50,6 +59,10 @@ class Writer {
 
   // A number for a row that others must refer to before it is written.
   int64_t take_id() { return (*next_id_)++; }
+
+  // Full frames then go here instead, still unsorted, so that another thread can make them.
+  using FullSink = std::function<void(FrameBuilder)>;
+  void send_full_frames_to(FullSink sink) { full_sink_ = std::move(sink); }
 
   // Hands over every unfinished frame.
   void flush();
@@ -59,13 +72,15 @@ class Writer {
   static constexpr int64_t kLongEventNs = 2'000'000'000;
 
   void add(const Table& table, const Key& key, const void* row);
-  void add(const Table& table, int64_t process, const void* row, Hint& hint);
+  FrameBuilder& builder_of(const Table& table, const Key& key);
   void hand_over(FrameBuilder& builder);
   static uint64_t next_generation();
 
   uint64_t generation_ = next_generation();  // unique among writers; a new one makes all hints stale
   FrameSink sink_;
+  FullSink full_sink_;
   std::map<Key, FrameBuilder> builders_;
+  std::array<std::pair<Key, FrameBuilder*>, 8> recent_{};  // by table
   std::shared_ptr<int64_t> next_id_;
 };
 

@@ -98,7 +98,12 @@ def test_recursion_past_the_limit_is_counted(warpglass):
 
 def test_functions_of_threads_and_forked_children(warpglass):
     report = functions(warpglass, "children").report
-    assert paths(report, "process = 0") == {"main": 1, "in_thread": 1, "in_thread/branch": 1, "in_thread/branch/leaf": 3}
+    assert paths(report, "process = 0") == {
+        "main": 1,
+        "in_thread": 1,
+        "in_thread/branch": 1,
+        "in_thread/branch/leaf": 3,
+    }
     assert paths(report, "process = 1") == {"branch": 1, "branch/leaf": 5}
 
 

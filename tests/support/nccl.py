@@ -19,9 +19,13 @@ def assert_collectives_of_two_ranks(report: Report) -> None:
             *([("broadcast", 0, BYTES, 1, 4)] if rank == 0 else []),
             ("recv", 0, BYTES, None, None),
         ]
-    replayed = "select operation, input_bytes, count(*) from collectives where range_path like 'replayed%' group by 1, 2"
+    replayed = (
+        "select operation, input_bytes, count(*) from collectives where range_path like 'replayed%' group by 1, 2"
+    )
     assert report.rows(replayed) == [("allreduce", BYTES, 6)]
-    assert report.rows("select library, group_size, count(*) from collectives group by communicator") == [("nccl", 2, 20)]
+    assert report.rows("select library, group_size, count(*) from collectives group by communicator") == [
+        ("nccl", 2, 20)
+    ]
     joined = """
         select count(*) from collectives c join kernels k using (process, correlation, device, stream, start_ns, end_ns)
         where k.name like 'nccl%'"""

@@ -43,7 +43,14 @@ enum class Wait : int {
   kTeamsBarrier = 10,
 };
 
-enum class Work : int { kSections = 2, kSingleExecutor = 3, kSingleOther = 4, kWorkshare = 5, kTaskloop = 7, kScope = 8 };
+enum class Work : int {
+  kSections = 2,
+  kSingleExecutor = 3,
+  kSingleOther = 4,
+  kWorkshare = 5,
+  kTaskloop = 7,
+  kScope = 8
+};
 
 enum class TaskStatus : int { kComplete = 1, kYield = 2, kCancel = 3, kDetach = 4, kSwitch = 7 };
 

@@ -56,7 +56,8 @@ class OpenConstructs {
       std::string name = "omp " + std::string(category);
       std::ranges::replace(name, '_', ' ');
       const char* call = code == nullptr ? nullptr : static_cast<const char*>(code) - 1;
-      sites_[key] = site = define_site({.paradigm = Paradigm::kOpenMp, .name = name, .category = category, .code = call});
+      sites_[key] = site =
+          define_site({.paradigm = Paradigm::kOpenMp, .name = name, .category = category, .code = call});
     });
     return site;
   }
@@ -144,8 +145,8 @@ void on_implicit_task(Endpoint endpoint, Data* parallel, Data* /*task*/, unsigne
   if (open == nullptr) return;
   if (endpoint == Endpoint::kEnd) return open->end(Construct::kParallel);
   auto* team = parallel == nullptr ? nullptr : static_cast<Team*>(parallel->pointer);
-  open->begin(Construct::kParallel, open->site_of(Construct::kParallel, team == nullptr ? nullptr : team->code), nullptr,
-              team);
+  open->begin(Construct::kParallel, open->site_of(Construct::kParallel, team == nullptr ? nullptr : team->code),
+              nullptr, team);
 }
 
 Construct construct_of(ompt::Wait kind) {

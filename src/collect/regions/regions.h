@@ -56,7 +56,8 @@ inline int64_t leave(Thread& thread, Paradigm paradigm, int64_t bytes = kNoBytes
 inline void leave_at(Thread& thread, Paradigm paradigm, int64_t time) {
   uint32_t& depth = thread.depths[static_cast<size_t>(paradigm)];
   if (depth == 0 || --depth >= spool::kMaxRangeDepth) return;
-  thread.lane->emit(spool::Leave{static_cast<uint16_t>(depth), paradigm}, {}, std::max(time, thread.lane->latest_time()));
+  thread.lane->emit(spool::Leave{static_cast<uint16_t>(depth), paradigm}, {},
+                    std::max(time, thread.lane->latest_time()));
 }
 
 // An event of the paradigm's own, at the time of the thread's latest one: it reads no clock.

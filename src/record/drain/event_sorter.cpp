@@ -40,7 +40,7 @@ void EventSorter::on(const Event& body, const SpoolEvent& event) {
     syncs_.add(body);
   } else if constexpr (kIsOneOf<Event, PlainPush>) {
     ranges_.push(event.thread, {.text = event.text}, 0, body.depth, event.time,
-                 [&] { return names_.resolve({}, event); });
+                 [&] { return names_.resolve({}, SpoolEvent(event)); });
   } else if constexpr (kIsOneOf<Event, Enter>) {
     const uint32_t stack = RegionSites::stack_of(body.paradigm);
     ranges_.push(event.thread, {stack, body.site}, stack, body.depth, event.time, [&] {
@@ -103,13 +103,35 @@ void EventSorter::decode(const SpoolEvent& event) {
   note_corruption(context_, 1);
 }
 
-void EventSorter::handle(const SpoolEvent& event) {
+[[gnu::noinline]] void EventSorter::handle(const SpoolEvent& event) {
   static constexpr auto kDecoders = []<class... Events>(const std::variant<Events...>*) {
     return std::array{&EventSorter::decode<Events>...};
   }(static_cast<const spool::AnyEvent*>(nullptr));
   if (event.type >= kDecoders.size() || event.time > report::kMaxTime) return note_corruption(context_, 1);
   facts_.first_event = std::min(facts_.first_event, event.time);
   (this->*kDecoders[event.type])(event);
+}
+
+// Ranges can come every few nanoseconds, so all that they usually need is compiled into this loop.
+[[gnu::flatten]] int64_t EventSorter::handle(EventRun& given) {
+  using namespace spool;  // NOLINT(google-build-using-namespace)
+  EventRun run = given;
+  int64_t time = 0;
+  for (SpoolEvent event{}; run.next(event); time = event.time) {
+    const bool usual = event.time >= facts_.first_event && event.time <= report::kMaxTime;
+    switch (usual ? event.type : kTypeOf<TextPart>) {
+        // clang-format off
+      case kTypeOf<Enter>: decode<Enter>(event); break;
+      case kTypeOf<Leave>: decode<Leave>(event); break;
+      case kTypeOf<PlainPush>: decode<PlainPush>(event); break;
+      case kTypeOf<Push>: decode<Push>(event); break;
+      case kTypeOf<Pop>: decode<Pop>(event); break;
+      default: handle(SpoolEvent(event));
+        // clang-format on
+    }
+  }
+  given = run;
+  return time;
 }
 
 void EventSorter::on(const spool::Started& started, const SpoolEvent& event) {

@@ -39,7 +39,8 @@ class EventSorter {
   EventSorter(const EventSorter&) = delete;
   EventSorter& operator=(const EventSorter&) = delete;
 
-  void handle(const SpoolEvent& event);
+  // Returns the time of the last.
+  int64_t handle(EventRun& run);
   void end_batch();
 
   // Write all that is still held for a window that is over, or for a report that is being finished.
@@ -56,6 +57,7 @@ class EventSorter {
   bool saw_operators() const { return cpu_.saw_operators(); }
 
  private:
+  void handle(const SpoolEvent& event);
   void on(const spool::Started& started, const SpoolEvent& event);
   void on(const spool::CudaStarted& started, const SpoolEvent& event);
   void on(const spool::Name& name, const SpoolEvent& event);

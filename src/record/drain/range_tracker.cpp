@@ -9,10 +9,6 @@ constexpr size_t kMaxStarted = 250'000;
 // Ending a started range rebuilds the scope above it, so a thread that has started very many gets no more of them.
 constexpr size_t kMaxScopeForStarted = 64;
 
-int64_t pushed_id(const ScopeRef& scope) {
-  return scope && scope->innermost_pushed() != nullptr ? scope->innermost_pushed()->id : report::kNull;
-}
-
 }  // namespace
 
 // Only if it is new.
@@ -106,24 +102,6 @@ void RangeTracker::push(Annotation&& annotation, uint32_t domain, uint32_t depth
   range->stack_domain = domain;
   range->stack_depth = depth;
   thread.scope = std::make_shared<const Scope>(range, thread.scope);
-}
-
-void RangeTracker::pop(int32_t thread, uint32_t domain, uint32_t depth, int64_t time, std::string_view json,
-                       int64_t bytes) {
-  Thread& popping = thread_of(thread);
-  std::vector<Light>& light = popping.light;
-  if (light.empty() || light.back().domain != domain || light.back().depth != depth || !json.empty()) [[unlikely]]
-    return close_stack(settle(popping), domain, depth, time, json, bytes);
-  CallTree::Node& node = *light.back().node;
-  report::Ranges::Row& row = node.row;
-  row.id = light.back().id;
-  row.start_ns = light.back().start;
-  row.end_ns = std::max(time, row.start_ns);
-  light.pop_back();
-  row.parent = light.empty() ? pushed_id(popping.scope) : light.back().id;
-  if (std::exchange(row.bytes, bytes) != bytes) node.hint = {};
-  context_.router.for_each_report(context_.process, row.start_ns, row.end_ns,
-                                  [&](Recording& recording) { recording.add(row, node.hint); });
 }
 
 RangeTracker::Innermost RangeTracker::innermost(int32_t thread) {

@@ -21,17 +21,33 @@ class RangeTracker {
     Thread& thread = thread_of(id);
     const bool follows_on =
         !thread.light.empty() && thread.light.back().domain == domain && thread.light.back().depth < depth;
-    if ((!follows_on && is_open(thread, domain, depth)) || tree_.full()) [[unlikely]]
+    if ((!follows_on && (thread.scope || !thread.light.empty()) && is_open(thread, domain, depth)) || tree_.full())
+        [[unlikely]]
       make_way(thread, domain, depth, time);
     if (thread.root == nullptr) [[unlikely]]
       thread.root = &tree_.root(id, thread.scope);
     CallTree::Node& node = tree_.child(thread.light.empty() ? *thread.root : *thread.light.back().node, key, describe);
-    thread.light.push_back({&node, ++context_.run.last_range_id, time, domain, depth});
+    thread.light.emplace_back() = {&node, ++context_.run.last_range_id, time, domain, depth};
   }
   // For when a key has changed its meaning.
   void forget_keys();
   void pop(int32_t thread, uint32_t domain, uint32_t depth, int64_t time, std::string_view json = {},
-           int64_t bytes = report::kNull);
+           int64_t bytes = report::kNull) {
+    Thread& popping = thread_of(thread);
+    std::vector<Light>& light = popping.light;
+    if (light.empty() || light.back().domain != domain || light.back().depth != depth || !json.empty()) [[unlikely]]
+      return close_stack(settle(popping), domain, depth, time, json, bytes);
+    CallTree::Node& node = *light.back().node;
+    report::Ranges::Row& row = node.row;
+    row.id = light.back().id;
+    row.start_ns = light.back().start;
+    row.end_ns = std::max(time, row.start_ns);
+    light.pop_back();
+    row.parent = light.empty() ? pushed_id(popping.scope) : light.back().id;
+    if (std::exchange(row.bytes, bytes) != bytes) node.hint = {};
+    context_.router.for_each_report(context_.process, row.start_ns, row.end_ns,
+                                    [&](Recording& recording) { recording.add(row, node.hint); });
+  }
   void start(Annotation&& annotation, uint64_t id, int64_t time);
   void end(int32_t thread, uint64_t id, int64_t time, std::string_view json = {});
   void mark(const Annotation& annotation, int64_t time);

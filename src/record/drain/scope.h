@@ -122,6 +122,9 @@ class Scope {
   mutable Path path_;
 };
 
+inline int64_t pushed_id(const ScopeRef& scope) {
+  return scope && scope->innermost_pushed() != nullptr ? scope->innermost_pushed()->id : report::kNull;
+}
 // The id of the latest pushed range, or else of the latest started one, or kNull.
 int64_t innermost_id(const ScopeRef& scope);
 inline std::string_view path_of(const ScopeRef& scope) { return scope ? view_of(scope->path()) : std::string_view(); }

@@ -61,7 +61,7 @@ void SpoolReader::find_pieces() {
             [](const Piece& a, const Piece& b) { return std::tie(a.lane, a.sequence) < std::tie(b.lane, b.sequence); });
 }
 
-[[gnu::always_inline]] inline bool SpoolReader::peek(Cursor& cursor) {
+bool SpoolReader::peek(Cursor& cursor) {
   for (; cursor.piece < cursor.end_piece; ++cursor.piece) {
     const Piece& piece = pieces_[cursor.piece];
     uint32_t& offset = read_bytes_[piece.chunk];
@@ -79,34 +79,46 @@ void SpoolReader::find_pieces() {
   return false;
 }
 
-[[gnu::always_inline]] inline void SpoolReader::consume(const Cursor& cursor,
-                                                        const std::function<void(const SpoolEvent&)>& handle) {
+size_t SpoolReader::consume_long_text(const Cursor& cursor, const Handler& handle) {
   const Piece& piece = pieces_[cursor.piece];
-  const EventHeader& header = cursor.header;
+  EventHeader header = cursor.header;
   const char* body = &spool_->data[piece.chunk][read_bytes_[piece.chunk]] + sizeof header;
   read_bytes_[piece.chunk] += size_of(header);
-  SpoolEvent event{header.type,
-                   header.time,
-                   spool_->chunks[piece.chunk].thread,
-                   {body, header.body_size},
-                   {body + spool::padded(header.body_size), header.text_size}};
+  const std::string_view own_text(body + spool::padded(header.body_size), header.text_size);
 
+  auto& [time, text] = long_texts_[piece.lane];
   if (header.type == spool::kTypeOf<spool::TextPart>) {
-    auto& [time, text] = long_texts_[piece.lane];
-    if (!event.body.starts_with('\0') || text.size() >= spool::kMaxText) text.clear();
-    time = event.time;
-    text += event.text;
-    return;
+    if (header.body_size == 0 || *body != 0 || text.size() >= spool::kMaxText) text.clear();
+    time = header.time;
+    text += own_text;
+    return 1;
   }
-  // A backlog's delay can come between the parts, and carries a later time.
-  const auto front = long_texts_.empty() ? long_texts_.end() : long_texts_.find(piece.lane);
-  if (front == long_texts_.end() || front->second.first != event.time) return handle(event);
-  event.text = front->second.second += event.text;
-  handle(event);
-  long_texts_.erase(front);
+  header.text_size = (text += own_text).size();
+  std::string whole(reinterpret_cast<const char*>(&header), sizeof header);
+  whole.append(body, own_text.data()).append(text).resize(size_of(header));
+  long_texts_.erase(piece.lane);
+  EventRun run(whole, spool_->chunks[piece.chunk].thread, header.time, 1);
+  handle(run);
+  return 1;
 }
 
-bool SpoolReader::read(int64_t cut, size_t limit, const std::function<void(const SpoolEvent&)>& handle) {
+size_t SpoolReader::consume(const Cursor& cursor, int64_t latest, size_t limit, const Handler& handle) {
+  const Piece& piece = pieces_[cursor.piece];
+  if (cursor.header.type == spool::kTypeOf<spool::TextPart>) return consume_long_text(cursor, handle);
+  // A backlog's delay can come between the parts, and carries a later time.
+  if (const auto front = long_texts_.find(piece.lane); front != long_texts_.end()) {
+    if (front->second.first == cursor.header.time) return consume_long_text(cursor, handle);
+    limit = 1;
+  }
+  uint32_t& offset = read_bytes_[piece.chunk];
+  const char* data = spool_->data[piece.chunk].data();
+  EventRun run({data + offset, data + piece.published}, spool_->chunks[piece.chunk].thread, latest, limit);
+  handle(run);
+  offset = run.at_ - data;
+  return std::max<size_t>(limit - run.left_, 1);  // none only if the program is writing over it
+}
+
+bool SpoolReader::read(int64_t cut, size_t limit, const Handler& handle) {
   find_pieces();
   std::vector<Cursor> heap;
   for (size_t first = 0, next = 0; first < pieces_.size(); first = next) {
@@ -122,8 +134,8 @@ bool SpoolReader::read(int64_t cut, size_t limit, const std::function<void(const
     const int64_t latest = heap.size() == 1 ? cut - 1 : std::min(cut - 1, heap.front().header.time);
     bool more = true;
     for (; more && cursor.header.time <= latest; more = peek(cursor)) {
-      if (limit-- == 0) return false;
-      consume(cursor, handle);
+      if (limit == 0) return false;
+      limit -= consume(cursor, latest, limit, handle);
     }
     if (more) {
       std::push_heap(heap.begin(), heap.end(), later);

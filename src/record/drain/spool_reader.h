@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstring>
 #include <functional>
 #include <memory>
 #include <string>
@@ -22,6 +23,37 @@ struct SpoolEvent {
   std::string_view text;
 };
 
+// Events that follow each other in a lane, with none from another lane due between them.
+class EventRun {
+ public:
+  // False at its end.
+  bool next(SpoolEvent& event) {
+    spool::EventHeader header;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled next
+    if (left_ == 0 || static_cast<size_t>(end_ - at_) < sizeof header) return false;
+    std::memcpy(&header, at_, sizeof header);
+    const char* body = at_ + sizeof header;
+    const char* text = body + spool::padded(header.body_size);
+    if (end_ - text < static_cast<ptrdiff_t>(spool::padded(header.text_size)) || header.time < 0 ||
+        header.time > latest_ || header.type == spool::kTypeOf<spool::TextPart>)
+      return false;
+    event = {header.type, header.time, thread_, {body, header.body_size}, {text, header.text_size}};
+    at_ = text + spool::padded(header.text_size);
+    --left_;
+    return true;
+  }
+
+ private:
+  friend class SpoolReader;
+  EventRun(std::string_view bytes, int32_t thread, int64_t latest, size_t most)
+      : at_(bytes.data()), end_(at_ + bytes.size()), latest_(latest), left_(most), thread_(thread) {}
+
+  const char* at_;
+  const char* end_;
+  int64_t latest_;
+  size_t left_;
+  int32_t thread_;
+};
+
 // Reads a process's spool. The process can write anything there, so nothing in it is trusted.
 class SpoolReader {
  public:
@@ -36,7 +68,9 @@ class SpoolReader {
 
   // Passes on up to `limit` events written before `cut`, merged by time. If `cut` is a time already past, an event
   // never comes before one that it depends on, whichever thread wrote that. Returns whether none is left.
-  bool read(int64_t cut, size_t limit, const std::function<void(const SpoolEvent&)>& handle);
+  // `handle` must go through the whole run.
+  using Handler = std::function<void(EventRun&)>;
+  bool read(int64_t cut, size_t limit, const Handler& handle);
 
   // Chunks that were skipped for making no sense, since the last call.
   int64_t take_corrupt_chunks() { return std::exchange(corrupt_chunks_, 0); }
@@ -60,7 +94,9 @@ class SpoolReader {
   static std::unique_ptr<SpoolReader> adopt(void* memory);
   void find_pieces();
   bool peek(Cursor& cursor);
-  void consume(const Cursor& cursor, const std::function<void(const SpoolEvent&)>& handle);
+  // Each returns how many events it has taken.
+  size_t consume(const Cursor& cursor, int64_t latest, size_t limit, const Handler& handle);
+  size_t consume_long_text(const Cursor& cursor, const Handler& handle);
 
   spool::Spool* spool_;
   std::vector<uint32_t> read_bytes_ = std::vector<uint32_t>(spool::kChunkCount);

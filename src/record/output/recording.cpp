@@ -39,6 +39,7 @@ Recording::Recording(OutputFile file, Definitions definitions, const report::Rec
       definitions_(std::move(definitions)),
       facts_(facts),
       writer_([this](report::Frame frame) { store(std::move(frame)); }, std::move(next_kernel_id)) {
+  writer_.send_full_frames_to([this](report::FrameBuilder rows) { store(std::move(rows)); });
   facts_.recording = id_;
   definitions_.set(facts_);
   file_.append(report::file_header(), true);
@@ -46,18 +47,27 @@ Recording::Recording(OutputFile file, Definitions definitions, const report::Rec
   flush();
 }
 
-// Encoding a full frame takes longer than gathering it, so other threads do that, if any can be started.
-void Recording::store(report::Frame frame) {
-  constexpr size_t kMostEncodings = 4;
-  const auto rows = static_cast<int64_t>(frame.rows);
-  const bool essential = frame.table->key_columns > 0;
-  const bool full = frame.rows >= report::kMaxFrameRows / 2;
-  const auto encode = [taken = std::make_shared<report::Frame>(std::move(frame))] {
-    return report::encode_frame(*taken);
-  };
+// Making a full frame takes longer than gathering its rows, so other threads do that, if any can be started.
+template <class Encode>
+void Recording::queue(const report::Table& table, size_t rows, Encode encode) {
+  constexpr size_t kMostEncodings = 6;
+  const bool full = rows >= report::kMaxFrameRows / 2;
   const std::launch policy = full ? std::launch::async | std::launch::deferred : std::launch::deferred;
-  encodings_.push_back({std::async(policy, encode), rows, essential});
+  encodings_.push_back({std::async(policy, encode), static_cast<int64_t>(rows), table.key_columns > 0});
   append_encoded(kMostEncodings);
+}
+
+void Recording::store(report::Frame frame) {
+  const auto held = std::make_shared<report::Frame>(std::move(frame));
+  queue(*held->table, held->rows, [held] { return report::encode_frame(*held); });
+}
+
+void Recording::store(report::FrameBuilder rows) {
+  const auto held = std::make_shared<report::FrameBuilder>(std::move(rows));
+  queue(held->table(), held->rows(), [held] {
+    int64_t unused_id = 0;
+    return report::encode_frame(held->take(unused_id));
+  });
 }
 
 void Recording::append_encoded(size_t left_waiting) {

@@ -54,6 +54,9 @@ class Recording {
   };
 
   void store(report::Frame frame);
+  void store(report::FrameBuilder rows);
+  template <class Encode>
+  void queue(const report::Table& table, size_t rows, Encode encode);
   void append_encoded(size_t left_waiting);
   void flush();
 

@@ -10,7 +10,7 @@ int main(void) {
 #pragma acc parallel loop present(values)  // compute
     for (int i = 0; i < kCount; ++i) values[i] += i;
   }
-#pragma acc update self(values)  // update
-#pragma acc exit data delete (values)  // exit
+#pragma acc update self(values)       // update
+#pragma acc exit data delete(values)  // exit
   printf("%.0f\n", values[kCount - 1]);
 }

@@ -88,9 +88,11 @@ class SpoolReaderTest : public ::testing::TestWithParam<int> {
   }
 
   bool read(int64_t cut, size_t limit) {
-    return reader_->read(cut, limit, [&](const SpoolEvent& event) {
-      EXPECT_LT(event.time, cut);
-      seen_.push_back({event.time, event.thread, std::string(event.text)});
+    return reader_->read(cut, limit, [&](EventRun& run) {
+      for (SpoolEvent event{}; run.next(event);) {
+        EXPECT_LT(event.time, cut);
+        seen_.push_back({event.time, event.thread, std::string(event.text)});
+      }
     });
   }
 
@@ -138,10 +140,12 @@ TEST_P(SpoolReaderTest, StaysInsideTheSpoolWhateverIsWrittenThere) {
   for (int round = 0; round < 20; ++round) {
     scribble(&shared(), sizeof(spool::Chunk) * (kChunksUsed + 1), 300);
     scribble(shared().data.data(), spool::kChunkBytes * kChunksUsed, 5000);
-    reader_->read(kEndOfTime, 200, [&](const SpoolEvent& event) {
-      ASSERT_LE(event.body.size(), spool::kChunkBytes);
-      ASSERT_LE(event.text.size(), spool::kMaxText + 2 * spool::kChunkBytes);
-      seen_.push_back({event.time, event.thread, std::string(event.body) + std::string(event.text)});
+    reader_->read(kEndOfTime, 200, [&](EventRun& run) {
+      for (SpoolEvent event{}; run.next(event);) {
+        ASSERT_LE(event.body.size(), spool::kChunkBytes);
+        ASSERT_LE(event.text.size(), spool::kMaxText + 2 * spool::kChunkBytes);
+        seen_.push_back({event.time, event.thread, std::string(event.body) + std::string(event.text)});
+      }
     });
   }
   EXPECT_TRUE(read(kEndOfTime, spool::kChunkCount * spool::kChunkBytes));
