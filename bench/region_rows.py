@@ -9,11 +9,14 @@ from bench.intervals import Round, difference, median
 from bench.row import BUILD, WARPGLASS, BenchError, Command, Row, query_number, run, shuffled
 
 PROGRAM = BUILD / "bench" / "region_cost"
+MPI_PROGRAM = BUILD / "bench" / "mpi_cost"
 # Some twenty times what the spool holds, so that the program goes no faster than `record` can follow.
 REGIONS = 12_000_000
+MPI_CALLS = 6_000_000
 UNEVEN_REGIONS = 400_000
 NANOSECONDS = "{:.1f} ns"
 OPTIONS = {"nvtx": ["--trace", "nvtx"], "functions": ["--trace", "functions", "--mute-below", "0"]}
+_COUNT = "select count(*) from ranges where name not in ('MPI_Init', 'MPI_Finalize', 'MPI_Wtime')"
 
 
 def _time(command: Command, folder: Path) -> float:
@@ -23,7 +26,7 @@ def _time(command: Command, folder: Path) -> float:
 def _recorded(program: Command, options: Command, ranges: int, folder: Path) -> float:
     """Fails unless the report has every range."""
     time = _time([WARPGLASS, "record", "-q", "-f", "-o", "run", *options, "--", *program], folder)
-    if (found := query_number(folder / "run.wgr", "select count(*) from ranges")) != ranges:
+    if (found := query_number(folder / "run.wgr", _COUNT)) != ranges:
         raise BenchError(f"{' '.join(map(str, program))} has {found:.0f} ranges of {ranges}")
     return time
 
@@ -62,6 +65,20 @@ def _cost_figures(rounds: Sequence[Round]) -> list[Figure]:
     ]
 
 
+def _mpi_round(folder: Path) -> Round:
+    program: Command = [MPI_PROGRAM, MPI_CALLS]
+    variants = {
+        "mpi": lambda: _recorded(program, ["--trace", "mpi"], MPI_CALLS, folder) - _time(program, folder),
+        "reads": lambda: _two_reads(folder),
+    }
+    return {name: [variants[name]()] for name in shuffled(variants)}
+
+
+def _mpi_figures(rounds: Sequence[Round]) -> list[Figure]:
+    label = "an MPI call: added time beyond two reads of the cycle counter"
+    return [Figure(label, difference(rounds, "mpi", "reads"), NANOSECONDS, at_most=60)]
+
+
 def _size_round(folder: Path) -> Round:
     _recorded([PROGRAM, "functions", UNEVEN_REGIONS, "uneven"], OPTIONS["functions"], UNEVEN_REGIONS, folder)
     run([WARPGLASS, "export", "run.wgr", "--to", "otf2", "-o", "exported"], folder)
@@ -82,5 +99,6 @@ def _size_figures(rounds: Sequence[Round]) -> list[Figure]:
 
 ROWS = [
     Row("regions", _cost_round, _cost_figures, seconds=60, most_rounds=15, needs_gpu=False),
+    Row("regions-mpi", _mpi_round, _mpi_figures, seconds=30, most_rounds=15, needs_gpu=False, needs_built=MPI_PROGRAM),
     Row("regions-size", _size_round, _size_figures, seconds=5, most_rounds=3, needs_gpu=False),
 ]

@@ -38,6 +38,7 @@ class Row:
     most_rounds: int = 1000
     needs_gpu: bool = True
     needs_package: str | None = None
+    needs_built: Path | None = None  # a program that is left out of some builds
 
 
 def progress(message: str) -> None:

@@ -30,6 +30,8 @@ def why_skipped(row: Row) -> str | None:
         return "needs an NVIDIA GPU"
     if row.needs_package and importlib.util.find_spec(row.needs_package) is None:
         return f"needs the Python package {row.needs_package}"
+    if row.needs_built and not row.needs_built.exists():
+        return f"needs {row.needs_built.name}, which this build lacks"
     return None
 
 

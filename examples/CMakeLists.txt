@@ -1,3 +1,11 @@
 add_executable(nvtx_pipeline nvtx_pipeline.cpp)
 target_link_libraries(nvtx_pipeline PRIVATE deps::nvtx_headers Threads::Threads)
 set_target_properties(nvtx_pipeline PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+
+if(TARGET deps::mpi AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  add_executable(acc_jacobi acc_jacobi.c)
+  target_compile_options(acc_jacobi PRIVATE -g -fopenacc -fno-sanitize=all)
+  target_link_options(acc_jacobi PRIVATE -fopenacc -fno-sanitize=all)
+  target_link_libraries(acc_jacobi PRIVATE deps::mpi m)
+  set_target_properties(acc_jacobi PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+endif()

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/heap.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "record/control/session_folder.h"
@@ -225,6 +226,7 @@ class Session {
 
 Outcome record(const Options& options, const ShowProgress& show_progress) {
   fill_closed_standard_streams();
+  keep_freed_memory(4 << 20, 16 << 20);
   const std::string socket = new_session_socket(options.session_name);
   spool::clock_origin = spool::clock_ns(CLOCK_MONOTONIC);
   const int64_t origin_unix_ns = spool::clock_ns(CLOCK_REALTIME);

@@ -55,6 +55,8 @@ def test_every_ignored_flag_is_named_and_changes_nothing(warpglass, tool):
         ("nsys profile -t=nvtx,cuda -ftrue -o r_%n_%%n.nsys-rep", "-o r_%i_%%n -f --trace=cuda,nvtx"),
         ("nsys profile --force-overwrite -y 2 -d 0.5 --cuda-graph-trace graph -o r",
          "-o r -f --delay=2 --duration=0.5 --graphs=whole"),
+        ("nsys profile -o r -t mpi,openmp,openacc --mpi-impl mpich", "-o r --trace=cuda,mpi,openacc,openmp"),
+        ("nsys profile -o r -t nccl", "-o r --trace=cuda,nvtx"),
         ("nsys profile -o r -t cuda,osrt -s none", "-o r --trace=cuda --cpu --cpu-rate=1 --wait-threshold=1000ns"),
         ("nsys profile -o r -c cudaProfilerApi --capture-range-end repeat:3", "-o r --capture-api --max-windows=3"),
         ("nsys profile -o r -t cuda -c nvtx -p step@*", "-o r --trace=cuda,nvtx --capture-range=step --max-windows=1"),
@@ -120,7 +122,7 @@ def test_what_would_change_the_result_is_refused_before_the_program_starts(warpg
     [
         ("nvprof --kernels a", "--kernels a has no effect"),
         ("nvprof -f", "-f has no effect"),
-        ("nsys profile -t cuda,cublas,mpi", "--trace cublas,mpi is ignored"),
+        ("nsys profile -t cuda,cublas,ucx", "--trace cublas,ucx is ignored"),
         ("nsys profile --capture-range-end stop", "--capture-range-end stop has no effect"),
         ("ncu --set none -o a --csv", "--csv has no effect"),
         ("ncu --set none --clock-control base", "clocks are never changed"),

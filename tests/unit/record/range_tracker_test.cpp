@@ -59,7 +59,11 @@ class RangeTrackerTest : public ::testing::TestWithParam<int> {
         time, [&](const Truth& range) { return range.pushed && range.thread == thread && range.domain == domain; });
     const auto started = open_at(time, [](const Truth& range) { return !range.pushed; });
     const auto choice = random_() % 10;
-    if (choice < 3) {
+    if (random_() % 50 == 0) tracker_.forget_keys();
+    if (choice < 2) {
+      Annotation annotation = begin({thread, true, domain, time});
+      tracker_.push(thread, {truths_.size()}, domain, stack.size(), time, [&] { return annotation; });
+    } else if (choice < 3) {
       tracker_.push(begin({thread, true, domain, time}), domain, stack.size(), time);
     } else if (choice < 6 && !stack.empty()) {
       truths_[stack.back() - 1].end = time;
@@ -130,6 +134,7 @@ TEST_P(RangeTrackerTest, CallsBelongToTheirThreadsRangesAndBackwardOnesToTheCall
     act(time);
     const std::string callers = path_at(kCaller, time);
     const std::string own = path_at(kBackward, time);
+    ASSERT_EQ(tracker_.innermost(kCaller).path, callers);
     for (int call = 0; call < 2; ++call) ASSERT_EQ(path_of(tracker_.scope_of_call(kCaller)), callers);
     ASSERT_EQ(path_of(tracker_.scope_of_call(0)), path_at(0, time));
     const std::string joint = callers.empty() || own.empty() ? "" : "/";

@@ -41,7 +41,7 @@ constexpr auto kProfileFlags = std::to_array<Flag>({
     becomes("--pytorch", "LIST", "--trace=torch",
             "operators are in `warpglass stats -r operators`, not among NVTX ranges"),
     ignored("--python-functions-trace --dask", "VALUE", "mark functions with NVTX, or use --python-sampling"),
-    ignored("--mpi-impl", "NAME", "MPI calls are not traced"),
+    usual("--mpi-impl", "NAME"),
 
     read("--delay,-y", "SECONDS", "begin this long after the start"),
     read("--duration,-d", "SECONDS", "record for this long, and then end the program"),

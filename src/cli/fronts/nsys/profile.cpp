@@ -20,7 +20,7 @@ constexpr int64_t kMostRepeats = 10'000;
 
 bool is_untraced_source(const std::string& source) {
   const Words known = split(
-      "mpi openmp openacc oshmem ucx nccl nvshmem cublas cudnn cusolver cusparse cudla cufile gds python-gil syscall "
+      "oshmem ucx nvshmem cublas cudnn cusolver cusparse cudla cufile gds python-gil syscall "
       "opengl vulkan openxr dx11 dx12 wddm nvmedia nvvideo tegra-accelerators s3",
       ' ');
   return std::ranges::any_of(known,
@@ -37,12 +37,17 @@ bool choose_sources(CommandLine& line, Words& words) {
     const std::string source = lower_case(given);
     if (source == "cuda" || source == "cuda-hw" || source == "cuda-sw" || source == "nvtx") {
       sources.push_back(source.substr(0, 4));
+    } else if (source == "mpi" || source == "openmp" || source == "openacc") {
+      sources.push_back(source);
+      if (source == "openacc") sources.emplace_back("cuda");  // as with nsys
+    } else if (source == "nccl") {
+      sources.insert(sources.end(), {"cuda", "nvtx"});
     } else if (source == "osrt") {
       blocking_calls = true;
     } else if (is_untraced_source(source)) {
       untraced.push_back(source);
     } else if (source != "none") {
-      throw Error("--trace: '{}' is not a source; those that Warpglass traces are cuda, nvtx and osrt", given);
+      throw Error("--trace: '{}' is not a source; those that Warpglass traces are cuda, nvtx, osrt, mpi, openmp, openacc and nccl", given);
     }
   }
   if (!untraced.empty())

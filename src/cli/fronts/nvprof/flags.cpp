@@ -5,6 +5,7 @@
 namespace warpglass::fronts::nvprof {
 namespace {
 
+constexpr std::string_view kRegions = "it is not printed; keep a report with -o, and see `warpglass stats -r regions`";
 constexpr std::string_view kBuffers = "Warpglass sizes its own buffers";
 
 constexpr auto kFlags = std::to_array<Flag>({
@@ -68,12 +69,13 @@ constexpr auto kFlags = std::to_array<Flag>({
             "--cpu-profiling-percentage-threshold --cpu-profiling-scope --cpu-profiling-show-ccff "
             "--cpu-profiling-show-library --cpu-profiling-thread-mode --cpu-profiling-unwind-stack",
             "VALUE", "`warpglass stats -r cpu` prints the CPU's samples"),
-    ignored("--openacc-profiling --openmp-profiling", "on", "only the CUDA work behind the directives is traced"),
-    ignored("--openacc-summary-mode", "VALUE", "OpenACC is not traced"),
+    becomes("--openacc-profiling", "on", "--trace=cuda,nvtx,openacc", kRegions),
+    becomes("--openmp-profiling", "on", "--trace=cuda,nvtx,openmp", kRegions),
+    ignored("--openacc-summary-mode", "VALUE", "`warpglass stats -r regions` has both inclusive and exclusive times"),
     refused("--print-openacc-summary --print-openacc-trace --print-openacc-constructs --print-openmp-summary", "",
-            "OpenACC and OpenMP are not traced"),
+            "record with `--trace cuda,openacc,openmp`, and see `warpglass stats -r regions`"),
     usual("--annotate-mpi", "off"),
-    ignored("--annotate-mpi", "VALUE", "MPI calls are not traced"),
+    becomes("--annotate-mpi", "VALUE", "--trace=cuda,nvtx,mpi", kRegions),
     refused("--dependency-analysis --print-dependency-analysis-trace", "", "there is no such table"),
     refused("--print-nvlink-topology --print-pci-topology", "", "use `nvidia-smi topo -m`"),
     ignored("--process-name --context-name --stream-name", "NAME", "name them with NVTX, or use `record --tag`"),
