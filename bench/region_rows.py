@@ -46,7 +46,7 @@ def _cost_round(folder: Path) -> Round:
         program: Command = [PROGRAM, mode, REGIONS]
         return lambda: _recorded(program, OPTIONS[mode], REGIONS, folder) - _time(program, folder)
 
-    variants = {
+    variants: dict[str, Callable[[], float]] = {
         "nvtx": added("nvtx"),
         "functions": added("functions"),
         "otf2": lambda: _bare_otf2(folder) - _time([PROGRAM, "nothing", REGIONS], folder),
@@ -67,7 +67,7 @@ def _cost_figures(rounds: Sequence[Round]) -> list[Figure]:
 
 def _mpi_round(folder: Path) -> Round:
     program: Command = [MPI_PROGRAM, MPI_CALLS]
-    variants = {
+    variants: dict[str, Callable[[], float]] = {
         "mpi": lambda: _recorded(program, ["--trace", "mpi"], MPI_CALLS, folder) - _time(program, folder),
         "reads": lambda: _two_reads(folder),
     }

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from standin.replay import needs_standin, toy_nccl
+from support.mpi import MPICH, OPEN_MPI
 from support.paths import BUILD, ROOT, built
 
 PROGRAMS = ROOT / "tests" / "cli" / "programs"
@@ -161,7 +162,8 @@ def test_openmp_constructs(warpglass):
     for line in report.column("select distinct line from ranges where category = 'task'"):
         assert abs(line - line_of("with_openmp.c", "recursive")) <= 2, "GCC gives a call the line of a neighbour"
     pause = """
-        select (select min(start_ns) from ranges where line = last) - (select max(end_ns) from ranges where line = first)
+        select (select min(start_ns) from ranges where line = last)
+               - (select max(end_ns) from ranges where line = first)
         from (select min(line) as first, max(line) as last from ranges where category = 'parallel')"""
     assert report.value(pause) >= 200e6, "a worker's wait for the next region is not part of the last"
     assert report.value(NESTING_FAULTS) == report.value("select sum(unfinished) from ranges") == 0
@@ -178,6 +180,15 @@ def test_gccs_openacc_constructs_have_their_lines(warpglass):
         (category, line_of("with_openacc.c", category.removesuffix("_data")), count)
         for category, count in (("enter_data", 1), ("compute", 3), ("update", 1), ("exit_data", 1))
     ]
+
+
+@pytest.mark.skipif(not (BUILD / "examples/acc_jacobi").exists(), reason="needs a build with MPI and OpenACC")
+def test_the_example_has_mpi_and_openacc_together(warpglass):
+    usual = OPEN_MPI if b"libmpi.so" in built("examples/acc_jacobi").read_bytes() else MPICH
+    report = usual.record(warpglass, 2, built("examples/acc_jacobi"), 32, 5, options=["--trace", "mpi,openacc"]).report
+    counts = "select coalesce(category, name), count(*) from ranges where depth = 0 group by 1"
+    assert dict(report.rows(counts)).items() >= {"compute": 20, "update": 20, "MPI_Sendrecv": 20}.items()
+    assert report.rows("select count(*), sum(bytes) from messages") == [(10, 10 * 32 * 8)]
 
 
 def test_all_of_openaccs_events(warpglass):

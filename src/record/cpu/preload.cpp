@@ -103,10 +103,11 @@ std::vector<Note> explain_unused_preload(const Options& options, const Sightings
                      false});
   }
   if (options.sources.mpi && !seen.paradigms[static_cast<size_t>(spool::Paradigm::kMpi)]) {
-    notes.push_back({"no_mpi",
-                     "--trace mpi recorded nothing: no process was seen to call MPI_Init. MPI must be a shared library, "
-                     "and ranks on other hosts must see Warpglass and the report's folder",
-                     false});
+    notes.push_back(
+        {"no_mpi",
+         "--trace mpi recorded nothing: no process was seen to call MPI_Init. MPI must be a shared library, "
+         "and ranks on other hosts must see Warpglass and the report's folder",
+         false});
   }
   return notes;
 }

@@ -38,8 +38,8 @@ add_dependencies(cli_programs annotations cpp_annotations habits puppet own_nvtx
 
 add_dependencies(cli_programs source_puppet)
 
-add_executable(instrumented instrumented.cpp)
-target_compile_options(instrumented PRIVATE -g -finstrument-functions -finstrument-functions-exclude-file-list=include/)
+add_executable(instrumented instrumented.cpp uninstrumented.c)
+set_source_files_properties(instrumented.cpp PROPERTIES COMPILE_OPTIONS "-g;-finstrument-functions")
 add_executable(acc_runtime acc_runtime.c)
 add_dependencies(cli_programs instrumented acc_runtime)
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU")

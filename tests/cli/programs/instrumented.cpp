@@ -1,5 +1,4 @@
 // Built with -finstrument-functions. Its argument names what it does.
-#include <nvtx3/nvToolsExt.h>
 #include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -8,6 +7,12 @@
 #include <csetjmp>
 #include <cstdio>
 #include <cstring>
+
+extern "C" {
+void push_range(const char* name);
+void pop_range();
+void mark(const char* name);
+}
 
 namespace app {
 
@@ -21,9 +26,9 @@ void branch(int leaves) {
 }
 
 void annotated() {
-  nvtxRangePushA("range");
+  push_range("range");
   leaf();
-  nvtxRangePop();
+  pop_range();
 }
 
 int count_down(int depth) { return depth == 0 ? 0 : 1 + count_down(depth - 1); }
@@ -51,7 +56,7 @@ void* in_thread(void* /*unused*/) {
 }
 
 // Marks are timed by the real clock, and ranges by the cycle counter.
-void marked() { nvtxMarkA("inside"); }
+void marked() { mark("inside"); }
 
 }  // namespace app
 

@@ -47,7 +47,10 @@ bool choose_sources(CommandLine& line, Words& words) {
     } else if (is_untraced_source(source)) {
       untraced.push_back(source);
     } else if (source != "none") {
-      throw Error("--trace: '{}' is not a source; those that Warpglass traces are cuda, nvtx, osrt, mpi, openmp, openacc and nccl", given);
+      throw Error(
+          "--trace: '{}' is not a source; those that Warpglass traces are cuda, nvtx, osrt, mpi, openmp, openacc and "
+          "nccl",
+          given);
     }
   }
   if (!untraced.empty())
