@@ -11,12 +11,14 @@
 // Rows 0 and `rows + 1` of a band belong to its neighbours.
 static void exchange(double* plate, int rows, int size, int above, int below) {
   const size_t last = (size_t)rows * size;
-#pragma acc update self(plate[size : size], plate[last : size])
+#pragma acc update self(plate[size : size])
+#pragma acc update self(plate[last : size])
   MPI_Sendrecv(plate + size, size, MPI_DOUBLE, above, 0, plate + last + size, size, MPI_DOUBLE, below, 0,
                MPI_COMM_WORLD, MPI_STATUS_IGNORE);
   MPI_Sendrecv(plate + last, size, MPI_DOUBLE, below, 1, plate, size, MPI_DOUBLE, above, 1, MPI_COMM_WORLD,
                MPI_STATUS_IGNORE);
-#pragma acc update device(plate[0 : size], plate[last + size : size])
+#pragma acc update device(plate[0 : size])
+#pragma acc update device(plate[last + size : size])
 }
 
 // Returns the largest change.

@@ -187,7 +187,7 @@ def test_the_example_has_mpi_and_openacc_together(warpglass):
     usual = OPEN_MPI if b"libmpi.so" in built("examples/acc_jacobi").read_bytes() else MPICH
     report = usual.record(warpglass, 2, built("examples/acc_jacobi"), 32, 5, options=["--trace", "mpi,openacc"]).report
     counts = "select coalesce(category, name), count(*) from ranges where depth = 0 group by 1"
-    assert dict(report.rows(counts)).items() >= {"compute": 20, "update": 20, "MPI_Sendrecv": 20}.items()
+    assert dict(report.rows(counts)).items() >= {"compute": 20, "update": 40, "MPI_Sendrecv": 20}.items()
     assert report.rows("select count(*), sum(bytes) from messages") == [(10, 10 * 32 * 8)]
 
 
