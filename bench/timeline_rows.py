@@ -55,6 +55,7 @@ def _figures(rounds: Sequence[Round]) -> list[Figure]:
             ("drawn", "answered and drawn, 95th percentile", MILLISECONDS, None),
             ("server", "the server's memory", MEGABYTES, 1000),
             ("tab", "the tab's memory", MEGABYTES, 300),
+            ("tab_resident", "that with Chromium's shared code", MEGABYTES, None),
         ]:
             estimate = median(rounds, f"{name} {figure}")
             figures.append(

@@ -6,7 +6,11 @@ const MOVES = 120;
 const NARROWEST_NS = 10_000;
 const TICKS_IN_A_SECOND = 100;
 
-const peakMegabytes = (pid) => (/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1] * 1024) / 1e6;
+const megabytes = (pid, field) =>
+  (RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1] * 1024) / 1e6;
+
+/** Without the browser's own code, which all tabs share. */
+const peakOwnMegabytes = (pid) => megabytes(pid, 'VmHWM') - megabytes(pid, 'RssFile');
 
 function cpuSeconds(pid) {
   const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1).split(' ');
@@ -57,6 +61,7 @@ async function measure(report) {
   const { processInfo } = await (
     await page.context().browser().newBrowserCDPSession()
   ).send('SystemInfo.getProcessInfo');
+  const tabs = processInfo.filter(({ type }) => type === 'renderer').map(({ id }) => id);
   const figures = {
     events,
     first,
@@ -65,8 +70,9 @@ async function measure(report) {
     answered: percentile95(answered),
     answered_cpu: (1000 * (cpuSeconds(child.pid) - wholeCpu)) / MOVES,
     drawn: percentile95(drawn),
-    server: peakMegabytes(child.pid),
-    tab: Math.max(...processInfo.filter(({ type }) => type === 'renderer').map(({ id }) => peakMegabytes(id))),
+    server: megabytes(child.pid, 'VmHWM'),
+    tab: Math.max(...tabs.map(peakOwnMegabytes)),
+    tab_resident: Math.max(...tabs.map((pid) => megabytes(pid, 'VmHWM'))),
   };
   await page.close();
   child.kill();

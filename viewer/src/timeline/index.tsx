@@ -45,7 +45,7 @@ function Notices({ model }: { model: Model }) {
 function Timeline({ model }: { model: Model }) {
   const [, redraw] = useReducer((count: number) => count + 1, 0);
   const theme = useTheme();
-  const palette = useMemo(() => new Palette(), [theme]);
+  const palette = useMemo(() => new Palette(model.layout.has_messages), [theme]);
   const scroller = useSize();
   const root = useRef<HTMLDivElement>(null);
   const axis = useRef<HTMLCanvasElement>(null);

@@ -39,8 +39,8 @@ interface Kept extends Span {
   stale: boolean;
 }
 
-const MOST_MARKS = 250_000;
-const MOST_PICTURES = 40;
+const MOST_MARKS = 60_000;
+const MOST_PICTURES = 24;
 /** On each side, as a part of the view. */
 const MARGIN = 0.25;
 

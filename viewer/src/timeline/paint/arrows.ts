@@ -82,7 +82,9 @@ export function paintArrows(scene: Scene, hovered?: Message): void {
   const between = (from?: Point, to?: Point): [Point, Point][] =>
     from && to && Math.abs(from.y - to.y) >= ROW ? [[from, to]] : [];
   const { launches, messages } = model.arrows.value ?? {};
-  const launched = (launches ?? []).flatMap(([call, row, called, work, lane, began]) =>
+  // Arrows from calls that are far out of view would only hide the work.
+  const near = (launches ?? []).filter(([, , called]) => model.camera.x(called) > -scene.width / 4);
+  const launched = near.flatMap(([call, row, called, work, lane, began]) =>
     between(pointOf(model, call, row, called), pointOf(model, work, lane, began)),
   );
   paintLines(scene, launched, 'muted', alphaFor(launched.length, model.chosen ? 0.25 : 0.45), true);

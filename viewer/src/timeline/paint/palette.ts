@@ -47,6 +47,9 @@ export class Palette {
   private tokens = new Map<string, string>();
   private inks = new WeakMap<object, Ink>();
 
+  /** Beside MPI's calls, which are warm, the program's own ranges keep to cool colours. */
+  constructor(private besideMpi: boolean) {}
+
   color(name: string): string {
     if (!this.tokens.has(name)) this.tokens.set(name, cssToHex(token(name)));
     return this.tokens.get(name)!;
@@ -69,7 +72,11 @@ export class Palette {
       return { fill: css(blend([own, own, grey, surface, surface])), strong: blend([own, own, grey]) };
     }
     // A range projected onto a GPU does not say that it is an operator.
-    const own = /^(aten|autograd)::/.test(text) ? 'operator' : kind;
+    const own = /^(aten|autograd)::/.test(text)
+      ? 'operator'
+      : this.besideMpi && /^(nvtx|projected)$/.test(kind)
+        ? 'function'
+        : kind;
     const family = Object.hasOwn(FAMILIES, own) ? FAMILIES[own] : undefined;
     const number = seriesOf(text.replace(/[ #_]*\d+$/, ''));
     const series = [family?.[number % family.length] ?? number].flat();
