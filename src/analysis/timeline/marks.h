@@ -85,14 +85,14 @@ class Merger {
  public:
   explicit Merger(int shift) : shift_(shift), bin_ns_(static_cast<float>(int64_t{1} << shift)) {}
 
-  void add(const T& item) {
+  [[gnu::always_inline]] void add(const T& item) {
     Open& open = open_[item.is_long(bin_ns_) ? 1 : 0];
     const int64_t bin = item.start >> shift_;
     if (bin == open.bin) {
       items_[open.index].absorb(item);
     } else {
       open = {bin, items_.size()};
-      items_.push_back(item);
+      items_.push_back(T(item));  // a copy, so that `item` can stay in registers
     }
   }
 

@@ -197,15 +197,6 @@ std::span<const Table* const> shown_tables() {
   return kTables;
 }
 
-void Tally::add(const Tally& other) {
-  count += other.count;
-  total_ns += other.total_ns;
-  inside_ns += other.inside_ns;
-  shortest_ns = std::min(shortest_ns, other.shortest_ns);
-  longest_ns = std::max(longest_ns, other.longest_ns);
-  span = span.joined(other.span);
-}
-
 PlacedFrame::PlacedFrame(const Report& report, const FrameInfo& info)
     : frame_(report.read(info, columns_needed(*info.table))) {
   if (!frame_) return;
@@ -238,9 +229,8 @@ void PlacedFrame::place_events() {
   };
   std::vector<Room> rooms(lanes.size());
   const auto first_lane = [&](size_t row) { return of_shape_[frame_->shapes[row]].lane; };
-  const auto place = [&](size_t row) {
-    uint32_t lane = first_lane(row);
-    for (uint32_t tries = 0; rooms[lane].free_from > starts[row] && tries < kMostOverflow; ++tries) {
+  const auto find_room = [&](uint32_t lane, int64_t start) {
+    for (uint32_t tries = 0; rooms[lane].free_from > start && tries < kMostOverflow; ++tries) {
       if (rooms[lane].next == kNone) {
         Lane next = lanes[lane];
         ++(sinks ? next.depth : next.overflow);
@@ -249,6 +239,12 @@ void PlacedFrame::place_events() {
       }
       lane = rooms[lane].next;
     }
+    return lane;
+  };
+  const auto place = [&](size_t row) __attribute__((always_inline)) {
+    uint32_t lane = first_lane(row);
+    if (rooms[lane].free_from > starts[row]) [[unlikely]]
+      lane = find_room(lane, starts[row]);
     rooms[lane].free_from = ends[row];
     lane_of_row[row] = lane;
   };

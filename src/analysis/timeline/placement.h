@@ -62,7 +62,14 @@ struct Tally {
   int64_t longest_ns = 0;
   Span span{INT64_MAX, INT64_MIN};
 
-  void add(const Tally& other);
+  [[gnu::always_inline]] void add(const Tally& other) {
+    count += other.count;
+    total_ns += other.total_ns;
+    inside_ns += other.inside_ns;
+    shortest_ns = std::min(shortest_ns, other.shortest_ns);
+    longest_ns = std::max(longest_ns, other.longest_ns);
+    span = span.joined(other.span);
+  }
 };
 
 class PlacedFrame {
