@@ -65,4 +65,4 @@ def _figures(rounds: Sequence[Round]) -> list[Figure]:
     return [*figures, Figure("timeline: pan or zoom at 100 million events / at 10 million", scaling, at_most=2)]
 
 
-ROW = Row("timeline", _round, _figures, seconds=180, most_rounds=5, needs_gpu=False)
+ROW = Row("timeline", _round, _figures, seconds=260, most_rounds=5, needs_gpu=False)

@@ -11,7 +11,7 @@ const SAMPLES = process.env.WARPGLASS_SAMPLE_TRACES ?? join(root, '../shared/tra
 const STREAM = 'p0.g0.stream7';
 
 const train = await serve(TRAIN);
-const open = (t, site, query = '') => visit(t, site, `#/timeline?${query}`, { reducedMotion: 'reduce' });
+const open = (t, site, query = '') => visit(t, site, `#/timeline?${query}`);
 const query = (report, sql) => JSON.parse(warpglass('query', report, sql, '--format', 'json'));
 const grouped = (number) => number.toLocaleString('en-US');
 const seconds = (ns) => `${(ns / 1e9).toFixed(9)} s`;
