@@ -46,4 +46,4 @@ def _figures(rounds: Sequence[Round]) -> list[Figure]:
     ]
 
 
-ROW = Row("stats-ranks", _round, _figures, seconds=60, most_rounds=9, needs_gpu=False)
+ROW = Row("stats-ranks", _round, _figures, seconds=110, most_rounds=9, needs_gpu=False)
