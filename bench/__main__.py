@@ -18,6 +18,7 @@ from bench import (
     counter_rows,
     import_rows,
     query_rows,
+    rank_file_rows,
     rank_rows,
     region_rows,
     source_rows,
@@ -49,6 +50,7 @@ ROWS = [
     *stats_rows.ROWS,
     advise_rows.ROW,
     rank_rows.ROW,
+    rank_file_rows.ROW,
     *import_rows.ROWS,
     timeline_rows.ROW,
 ]

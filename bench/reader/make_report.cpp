@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "support/halo_run.h"
+#include "support/rank_files.h"
 #include "training_run.h"
 
 namespace warpglass::bench {
@@ -13,7 +14,8 @@ namespace {
 
 constexpr std::string_view kUsage =
     "usage: make_report [--launches N] [--processes N] [--distinct-ranges N] [--seed N] OUT\n"
-    "       make_report --ranks N --steps N OUT";
+    "       make_report --ranks N --steps N OUT\n"
+    "       make_report --rank-files N --steps N FOLDER";
 
 int64_t parse_number(std::string_view text) {
   int64_t number = -1;
@@ -24,6 +26,7 @@ int64_t parse_number(std::string_view text) {
 
 void run(std::span<char*> words) {
   RunSize size;
+  int64_t files = 0;
   // Rank 1 is the slow one.
   testing::HaloRun halo{0, 1, [](int64_t rank, int64_t step) {
                           return (rank == 1 ? 300'000 : 200'000) +
@@ -31,11 +34,17 @@ void run(std::span<char*> words) {
                         }};
   const std::map<std::string_view, int64_t*> options = {
       {"--launches", &size.launches}, {"--processes", &size.processes}, {"--distinct-ranges", &size.distinct_ranges},
-      {"--seed", &size.seed},         {"--ranks", &halo.ranks},         {"--steps", &halo.steps}};
+      {"--seed", &size.seed},         {"--ranks", &halo.ranks},         {"--steps", &halo.steps},
+      {"--rank-files", &files}};
   for (; words.size() >= 2 && options.contains(words[0]); words = words.subspan(2)) {
     *options.at(words[0]) = parse_number(words[1]);
   }
   if (words.size() != 1 || words[0][0] == '-') throw Error("{}", kUsage);
+  if (files > 0) {
+    int64_t events = 0;
+    for (int64_t rank = 0; rank < files; ++rank) events += testing::write_rank_file(words[0], rank, files, halo.steps);
+    return fmt::print("{}\n", events);
+  }
   report::FileWriter writer(words[0]);
   const int64_t events = halo.ranks > 0 ? halo.write(writer).events : write_training_run(size, writer);
   writer.finish();

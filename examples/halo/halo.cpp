@@ -118,8 +118,9 @@ int main(int argc, char** argv) {
   const bool valid = read_settings(argc, argv, settings) && settings.size >= ranks && settings.size <= 32768;
   if (valid) simulate(settings, rank, ranks);
   if (!valid && rank == 0) {
-    std::fputs("usage: halo [--size N] [--steps N] [--slow-rank R] [--slow-ms N], with a size from the ranks to 32768\n",
-               stderr);
+    std::fputs(
+        "usage: halo [--size N] [--steps N] [--slow-rank R] [--slow-ms N], with a size from the ranks to 32768\n",
+        stderr);
   }
   MPI_Finalize();
   return valid ? 0 : 2;

@@ -236,9 +236,10 @@ Action declare_record(Arguments& arguments) {
     if (given->counters.list_sections()) return 0;
     if (given->html) check_viewer();
     ProgressLine line;
-    const record::Outcome outcome = record::record_job(read_options(*given), own_words(*given), [&](const record::Progress& progress) {
-      if (!given->quiet) line.update_measured(progress.launches_measured, progress.classes_measured);
-    });
+    const record::Outcome outcome =
+        record::record_job(read_options(*given), own_words(*given), [&](const record::Progress& progress) {
+          if (!given->quiet) line.update_measured(progress.launches_measured, progress.classes_measured);
+        });
     line.stop();
     show(outcome, given->quiet);
     if (given->html && !outcome.left_to_another) write_html_beside(outcome.reports, given->options.force, given->quiet);

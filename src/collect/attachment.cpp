@@ -131,7 +131,8 @@ void attach(Attachment& attachment) {
   attached_pid = getpid();
   current_spool = spool;
   const spool::Place place = spool::rank_in_job();
-  emit(spool::Started{getppid(), place.rank, place.size}, read_proc_file("/proc/self/cmdline").substr(0, spool::kMaxText));
+  emit(spool::Started{getppid(), place.rank, place.size},
+       read_proc_file("/proc/self/cmdline").substr(0, spool::kMaxText));
   for (const auto& [key, name] : attachment.names) emit(spool::Name{key.first, key.second}, name);
   if (window_is_held()) emit(spool::WindowEdge{true});
   report_delay(spool::Cause::kSetup, start);

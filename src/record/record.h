@@ -15,7 +15,7 @@ struct Outcome {
   int32_t pid = 0;
   bool saw_mpi = false;
   bool left_to_another = false;  // rank, which will finish the report
-  bool is_one_rank = false;  // of an MPI job whose others have reports of their own
+  bool is_one_rank = false;      // of an MPI job whose others have reports of their own
 };
 
 struct Progress {

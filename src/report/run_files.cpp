@@ -137,8 +137,9 @@ void put_in_order(std::vector<RunFile>& files) {
   }
   std::ranges::sort(files, {}, [&](const RunFile& file) {
     const bool in_job = file.job != kNull;
-    return std::tuple_cat(std::tuple(in_job ? job_starts[file.job] : file.origin_unix_ns, file.job, in_job ? file.rank : kNull),
-                          std::tie(file.origin_unix_ns, file.run, file.end_ns, file.start_ns, file.recording));
+    return std::tuple_cat(
+        std::tuple(in_job ? job_starts[file.job] : file.origin_unix_ns, file.job, in_job ? file.rank : kNull),
+        std::tie(file.origin_unix_ns, file.run, file.end_ns, file.start_ns, file.recording));
   });
 }
 

@@ -28,9 +28,10 @@ void add_unfinished_processes(std::span<const Processes::Row> processes, std::ve
   if (earliest->ending == "exec") how = "ran another program";
   if (earliest->ending == "running") how = "was still running";
   if (earliest->ending == "exit") how = "exited with GPU records outstanding";
-  std::string message =
-      fmt::format("process {} (pid {}{}) {}: its data is complete up to {:.3f} s and cut short after", earliest->process,
-                  earliest->pid, earliest->rank == kNull ? "" : fmt::format(", rank {}", earliest->rank), how, static_cast<double>(earliest->complete_ns) / kSecond);
+  std::string message = fmt::format("process {} (pid {}{}) {}: its data is complete up to {:.3f} s and cut short after",
+                                    earliest->process, earliest->pid,
+                                    earliest->rank == kNull ? "" : fmt::format(", rank {}", earliest->rank), how,
+                                    static_cast<double>(earliest->complete_ns) / kSecond);
   if (count > 1) message += fmt::format("; likewise {} more, later (see processes.complete_ns)", count - 1);
   warnings.push_back({"process_cut_short", std::move(message), true});
 }
@@ -38,7 +39,8 @@ void add_unfinished_processes(std::span<const Processes::Row> processes, std::ve
 }  // namespace
 
 Warning cut_short_warning(const std::string& path, int64_t rank, int64_t complete_ns) {
-  std::string message = shown(path) + (rank == kNull ? "" : fmt::format(" (rank {})", rank)) + " is cut short, or still being written: only what is intact is shown";
+  std::string message = shown(path) + (rank == kNull ? "" : fmt::format(" (rank {})", rank)) +
+                        " is cut short, or still being written: only what is intact is shown";
   if (complete_ns != kNull) {
     message += fmt::format(". It is complete up to {:.3f} s, but for ranges still open then",
                            static_cast<double>(complete_ns) / kSecond);

@@ -77,7 +77,8 @@ void write_findings(const Report& report, const Write& write) {
 
 void write_as_one(const Report& report, const Write& write) {
   for (const Table* table : all_tables()) {
-    if (table->id == Recordings::kTable.id || table->id == Sends::kTable.id || table->id == Receives::kTable.id) continue;
+    if (table->id == Recordings::kTable.id || table->id == Sends::kTable.id || table->id == Receives::kTable.id)
+      continue;
     for (const FrameInfo& info : report.frames(*table)) {
       const auto frame = report.read(info);
       if (frame && frame->rows > 0) write(*frame);

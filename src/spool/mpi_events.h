@@ -2,6 +2,7 @@
 // Handles are the MPI library's own, and ranks are those of the communicator.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <variant>
 
@@ -9,8 +10,8 @@ namespace warpglass::spool::mpi {
 
 using Handle = uint64_t;
 
-constexpr int32_t kAny = -1;    // source or tag
-constexpr int32_t kNoRank = -2;  // as a root; or a member from outside MPI_COMM_WORLD
+constexpr int32_t kAny = -1;      // source or tag
+constexpr int32_t kNoRank = -2;   // as a root; or a member from outside MPI_COMM_WORLD
 constexpr int32_t kOwnRank = -3;  // as the root on an intercommunicator
 
 enum class Mode : uint8_t { kBlocking, kNonBlocking, kPersistent };
@@ -113,7 +114,8 @@ struct Released {
   Handle request;
 };
 
-// Text: the operation.
+using OperationName = std::array<char, 23>;  // ended by NUL
+
 struct Collective {
   int64_t start;
   Handle communicator;
@@ -123,6 +125,7 @@ struct Collective {
   int64_t output_bytes;
   int32_t root;
   Mode mode;
+  OperationName operation;
 };
 
 using AnyDetail = std::variant<Initialised, Unsupported, Finalised, Aborting, Members, Created, Renamed, Freed,

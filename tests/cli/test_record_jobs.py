@@ -1,6 +1,7 @@
 """How the ranks of a job come to one report: launchers, names, failures, hosts and their clocks."""
 
 import json
+import os
 import signal
 import time
 
@@ -24,7 +25,12 @@ def warnings_of(report):
 
 
 def slurm(rank, size=3, job=7):
-    return {"SLURM_PROCID": str(rank), "SLURM_STEP_NUM_TASKS": str(size), "SLURM_JOB_ID": str(job), "SLURM_STEP_ID": "0"}
+    return {
+        "SLURM_PROCID": str(rank),
+        "SLURM_STEP_NUM_TASKS": str(size),
+        "SLURM_JOB_ID": str(job),
+        "SLURM_STEP_ID": "0",
+    }
 
 
 def torchrun(rank, size=3, job=7):
@@ -61,6 +67,31 @@ def test_tasks_share_one_report_and_another_job_is_kept_out(warpglass, tmp_path,
     assert "run.wgr exists" in start_task(warpglass, launcher(0)).wait().stderr
     for task in [start_held_task(warpglass, launcher(rank, size=2), "-f") for rank in range(2)]:
         assert task.wait().status == 0
+    assert (names_in(tmp_path), ranks_in(warpglass.report())) == (["run.wgr"], [0, 1])
+
+
+def test_large_report_stays_a_folder(warpglass, tmp_path):
+    first, last = (start_held_task(warpglass, slurm(rank, size=2)) for rank in range(2))
+    first.wait()
+    os.truncate(tmp_path / "run.wgr.partial" / "rank-0.wgr", 65 << 20)
+    assert last.wait().status == 0
+    assert (names_in(tmp_path), names_in(tmp_path / "run.wgr")) == (["run.wgr"], ["rank-0.wgr", "rank-1.wgr"])
+    assert ranks_in(warpglass.report()) == ranks_in(warpglass.report(".")) == [0, 1]
+    for task in [start_held_task(warpglass, slurm(rank, job=8), "-f") for rank in range(3)]:
+        assert task.wait().stderr == ""
+    assert ((tmp_path / "run.wgr").is_file(), ranks_in(warpglass.report())) == (True, [0, 1, 2])
+
+
+def test_job_that_was_killed_whole_opens_and_is_replaced_only_by_force(warpglass, tmp_path):
+    script = '"$0" leaf; echo up; read -r line; kill -9 $PPID'
+    tasks = [start_task(warpglass, slurm(rank, size=2), script=script) for rank in range(2)]
+    for task in tasks:
+        task.expect("up")
+    assert [task.wait().status for task in tasks] == [-signal.SIGKILL] * 2
+    assert "cut_short" in warnings_of(warpglass.report())
+    assert "-f will replace it" in start_task(warpglass, slurm(0, size=2, job=8)).wait().stderr
+    for task in [start_task(warpglass, slurm(rank, size=2, job=8), "-f") for rank in range(2)]:
+        assert task.wait().stderr == ""
     assert (names_in(tmp_path), ranks_in(warpglass.report())) == (["run.wgr"], [0, 1])
 
 
@@ -106,7 +137,9 @@ def test_files_of_ranks_match_up_within_their_own_job_only(warpglass):
         command = recorder(*MPI_ONLY, output=f"{job}%q{{{MPICH.rank_variable}}}")
         return warpglass.start_program(*MPICH.launcher(2), *command, MPICH.scenarios, "ring", 5, env=environment())
 
-    assert [(result.status, result.stderr) for result in [job.wait() for job in [start("a"), start("b")]]] == [(0, "")] * 2
+    assert [(result.status, result.stderr) for result in [job.wait() for job in [start("a"), start("b")]]] == [
+        (0, "")
+    ] * 2
     whole = warpglass.report("a1.wgr", "a0.wgr")
     assert (whole.rows(MATCHED), warnings_of(whole)) == ([(10, 10)], {})
     assert whole.rows("SELECT process, rank FROM processes") == [(0, 0), (1, 1)]
@@ -152,7 +185,9 @@ def test_failed_rank_is_named_and_the_others_are_whole(warpglass, tmp_path, mpi,
     assert warnings[code].startswith(said)
     assert not warnings.keys() & {"cut_short", "ranks_missing", "messages_unmatched"}
     assert recording.report.rows(MATCHED) == [(30, 30)]
-    stuck = "SELECT rank FROM ranges JOIN processes USING (process) WHERE unfinished AND name = 'MPI_Barrier' ORDER BY 1"
+    stuck = (
+        "SELECT rank FROM ranges JOIN processes USING (process) WHERE unfinished AND name = 'MPI_Barrier' ORDER BY 1"
+    )
     assert recording.report.column(stuck) == [0, 2]
 
 

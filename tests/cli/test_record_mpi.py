@@ -188,6 +188,11 @@ def test_mpi4py(warpglass):
     assert report.value("SELECT count(finalize_ns) FROM mpi_ranks") == 2
 
 
+def test_stored_job_opens_without_any_mpi(warpglass):
+    (found,) = warpglass.report(ROOT / "tests/fixtures/halo-4-slow-2.wgr").stats("efficiency")["efficiency"]
+    assert (found["ranks"], found["messages"], found["message_bytes"], found["blamed_rank"]) == (4, 160, 327_680, 2)
+
+
 def test_program_without_mpi_is_told(record):
     recording = record("true", options=QUIET)
     assert recording.status == 0

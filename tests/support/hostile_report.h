@@ -44,8 +44,13 @@ inline void check_column(const report::Frame& frame, size_t position, const repo
   for (size_t row = 0; row < frame.rows; ++row) {
     const int64_t value = frame.column(position)[row];
     if (value == report::kNull) continue;
-    insist(value >= bounds.min && value <= bounds.max, "values lie within the frame's bounds");
-    if (report::is_text(type)) insist(frame.text(value).size() <= report::kMaxTextBytes, "text is within its limit");
+    if (report::is_text(type)) {
+      // Its bounds mean nothing: leaving rows out numbers the strings anew.
+      insist(value >= 0 && value < std::ssize(frame.string_ends), "text is among the frame's strings");
+      insist(frame.text(value).size() <= report::kMaxTextBytes, "text is within its limit");
+    } else {
+      insist(value >= bounds.min && value <= bounds.max, "values lie within the frame's bounds");
+    }
   }
 }
 

@@ -53,7 +53,16 @@ class Mpi:
 
     def launcher(self, ranks: int, hosts: str = "") -> list[Argument]:
         if self.name == "openmpi":
-            return [self.tool("mpirun"), "--oversubscribe", "--bind-to", "none", "-H", hosts or "localhost", "-n", ranks]
+            return [
+                self.tool("mpirun"),
+                "--oversubscribe",
+                "--bind-to",
+                "none",
+                "-H",
+                hosts or "localhost",
+                "-n",
+                ranks,
+            ]
         return [self.tool("mpirun"), "-hosts", hosts or "127.0.0.1", "-iface", "lo", "-n", ranks]
 
     @property

@@ -12,6 +12,7 @@
 #include "cli/record.h"
 #include "cli/render/progress.h"
 #include "formats/import/import.h"
+#include "record/job/job.h"
 #include "report/report.h"
 
 namespace warpglass::fronts {
@@ -106,14 +107,17 @@ int run_job(CommandLine& line, const Job& job, const std::function<void(const Re
   if (!job.output) options.output = folder.emplace().report();
   cli::ProgressLine progress_line;
   bool ended = false;
-  record::Outcome outcome = record::record(options, [&](const record::Progress& progress) {
+  const auto follow = [&](const record::Progress& progress) {
     progress_line.update_measured(progress.launches_measured, progress.classes_measured);
     const bool is_over = (job.end_after_reports > 0 && progress.reports_finished >= job.end_after_reports) ||
                          (job.end_after_launches > 0 && progress.launches_measured >= job.end_after_launches);
     if (ended || !is_over) return;
     tell(fmt::format("recording is over, so the program gets signal {}", job.end_signal));
     ended = kill(progress.program, job.end_signal) == 0;
-  });
+  };
+  const Words flags(words.begin(), words.end() - std::ssize(options.command));
+  const record::Outcome outcome =
+      options.sources.mpi && job.output ? record::record_job(options, flags, follow) : record::record(options, follow);
   progress_line.stop();
   show_reports(outcome.reports, job, folder, outcome.pid, show);
   folder.reset();

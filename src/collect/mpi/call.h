@@ -15,11 +15,10 @@ struct Function {
   uint8_t arity = 0;
   bool among_neighbours = false;
   void* original = nullptr;
-  uint32_t site = 0;                              // 0 before its first call
+  uint32_t site = 0;                               // 0 before its first call
   std::array<uint8_t, 'z' - 'A' + 1> positions{};  // by letter, from 1; 0 if it has none
   std::array<char, 40> name{};
-  std::array<char, 32> operation{};  // of a collective
-  uint8_t operation_size = 0;
+  spool::mpi::OperationName operation{};  // of a collective
 };
 
 struct Call {

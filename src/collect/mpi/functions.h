@@ -48,8 +48,8 @@ enum class Kind : uint8_t {
 //   u    status      U    statuses  i    index       I    indices     O    how many      .    anything else
 enum Forms : uint8_t {
   kAlone = 0,
-  kLarge = 1,                     // it has a form with _c, whose counts have 64 bits
-  kRequests = 2,                  // and forms with I and with _init
+  kLarge = 1,     // it has a form with _c, whose counts have 64 bits
+  kRequests = 2,  // and forms with I and with _init
   kAllForms = kLarge | kRequests,
 };
 

@@ -53,7 +53,7 @@ void describe(Function& function, const Form& form) {
   name.copy(function.name.data(), function.name.size() - 1);
   if (!form.is_collective()) return;
   const std::string operation = (form.mode == Mode::kBlocking ? "" : "i") + lower_case(family.name);
-  function.operation_size = static_cast<uint8_t>(operation.copy(function.operation.data(), function.operation.size()));
+  operation.copy(function.operation.data(), function.operation.size() - 1);
 }
 
 }  // namespace

@@ -47,7 +47,7 @@ class Recorded {
   int64_t start() const { return start_; }
 
   template <class Body>
-  [[gnu::always_inline]] void tell(const Body& body) {
+  [[gnu::flatten]] void tell(const Body& body) {
     write(events::kDetailType<Body>, {reinterpret_cast<const char*>(&body), sizeof body});
   }
   template <class Body>
@@ -220,8 +220,9 @@ void tell_after(const Call& call, Recorded& recorded) {
     collective.communicator = call.handle('c');
     collective.request = call.request();
     collective.mode = function.form.mode;
+    collective.operation = function.operation;
     recorded.name_type(collective.type);
-    recorded.tell(collective, {function.operation.data(), function.operation_size});
+    recorded.tell(collective);
   } else if (function.kind == Kind::kStart) {
     const int32_t count = call.has('n') ? call.number('n') : 1;
     for (int32_t i = 0; i < count; ++i) recorded.tell(events::Activated{recorded.start(), call.handle_at('R', i)});

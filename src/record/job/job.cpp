@@ -117,11 +117,12 @@ void join_other_hosts(const PartFolder& folder, Outcome& outcome) try {
   if (outcome.reports.empty() || !fs::is_regular_file(outcome.reports.front()))
     return tell(fmt::format("the reports of the ranks on other hosts are in {}", folder.path()));
   const std::string target = fs::canonical(outcome.reports.front());
-  folder.join(outcome.reports, target);
+  folder.has_writers() ? folder.move_to(outcome.reports, target) : folder.join(folder.parts(), outcome.reports, target);
   folder.remove_if_empty();
   outcome.reports.resize(1);
 } catch (const std::exception& error) {
-  tell(fmt::format("could not join the ranks on other hosts, whose reports are in {}: {}", folder.path(), error.what()));
+  tell(
+      fmt::format("could not join the ranks on other hosts, whose reports are in {}: {}", folder.path(), error.what()));
 }
 
 Outcome record_around_launcher(Options& options, const std::vector<std::string>& words,

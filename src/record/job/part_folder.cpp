@@ -42,10 +42,17 @@ void write_joined(std::span<const std::string> parts, const std::string& path) {
     throw Error("cannot write {}: {}", path, errno_text(error));
   };
   check(file ? write_all(file.get(), report::file_header()) : errno);
-  report::write_as_one(report, [&](const report::Frame& frame) { check(write_all(file.get(), report::encode_frame(frame))); });
+  report::write_as_one(report,
+                       [&](const report::Frame& frame) { check(write_all(file.get(), report::encode_frame(frame))); });
   check(write_all(file.get(), report::encode_end_frame()));
   // Network file systems report a full disk only on close.
   check(close(dup(file.get())) == 0 ? 0 : errno);
+}
+
+// Throws for a folder that holds anything but parts.
+void remove_report(const std::string& path) {
+  if (fs::is_directory(path)) PartFolder(path).remove_parts();
+  fs::remove(path);
 }
 
 }  // namespace
@@ -82,7 +89,9 @@ std::vector<std::string> PartFolder::files(std::string_view name,
   return found;
 }
 
-std::vector<std::string> PartFolder::parts(std::string_view name) const { return files(name, {".wgr", ".wgr.partial"}); }
+std::vector<std::string> PartFolder::parts(std::string_view name) const {
+  return files(name, {".wgr", ".wgr.partial"});
+}
 
 bool PartFolder::has_writers(std::string_view name) const {
   bool unknown = false;
@@ -101,34 +110,30 @@ bool PartFolder::changed_lately(std::string_view name) const {
   });
 }
 
-void PartFolder::join(std::span<const std::string> others, const std::string& target) const {
-  std::vector<std::string> all = parts();
+void PartFolder::join(std::vector<std::string> parts, std::span<const std::string> others,
+                      const std::string& target) const {
   // A `record` that was killed at its very start may leave an empty one.
-  std::erase_if(all, [](const std::string& part) { return fs::file_size(part) == 0 && fs::remove(part); });
-  all.insert(all.end(), others.begin(), others.end());
+  std::erase_if(parts, [](const std::string& part) { return fs::file_size(part) == 0 && fs::remove(part); });
+  parts.insert(parts.end(), others.begin(), others.end());
+  if (parts.empty()) return;
   uintmax_t bytes = 0;
-  for (const std::string& part : all) bytes += fs::file_size(part);
-  const auto clear_target = [&] {
-    if (!fs::is_directory(target)) return;
-    PartFolder(target).remove_parts();
-    fs::remove(target);
-  };
+  for (const std::string& part : parts) bytes += fs::file_size(part);
+  if (parts.size() > 1 && bytes > kMostBytesRewritten) return move_to(others, target);
 
-  if (all.size() > 1 && (bytes > kMostBytesRewritten || has_writers())) {
-    for (size_t i = 0; i < others.size(); ++i) fs::rename(others[i], fmt::format("{}/rank-home.{}.wgr", path_, i + 1));
-    clear_target();
-    fs::remove(target);
-    return fs::rename(path_, target);
-  }
-  if (all.empty()) return;
-  const std::string joined = all.size() == 1 ? all.front() : path_ + "/joined.tmp";
-  if (all.size() > 1) write_joined(all, joined);
-  clear_target();
+  const std::string joined = parts.size() == 1 ? parts.front() : path_ + "/joined.tmp";
+  if (parts.size() > 1) write_joined(parts, joined);
+  if (fs::is_directory(target)) remove_report(target);
   fs::rename(joined, target);
-  for (const std::string& part : all) {
+  for (const std::string& part : parts) {
     std::error_code absent;
     if (!fs::equivalent(part, target, absent)) fs::remove(part);
   }
+}
+
+void PartFolder::move_to(std::span<const std::string> others, const std::string& target) const {
+  for (size_t i = 0; i < others.size(); ++i) fs::rename(others[i], fmt::format("{}/rank-home.{}.wgr", path_, i + 1));
+  remove_report(target);
+  fs::rename(path_, target);
 }
 
 void PartFolder::remove_parts(std::string_view name) const {

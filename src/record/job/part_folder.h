@@ -37,9 +37,11 @@ class PartFolder {
   // A writer that was killed counts only if that was on another host, and the folder has changed lately.
   bool has_writers(std::string_view name = {}) const;
 
-  // Makes one report at `target`, which it replaces, of its parts and `others`, and removes those. The report is a
-  // folder if it is too large to be rewritten quickly. Throws, with nothing lost.
-  void join(std::span<const std::string> others, const std::string& target) const;
+  // Makes one report at `target`, which it replaces, of `parts` from here and `others`, and removes those. If they are
+  // too large to be rewritten quickly, it does as the next. Both throw, with nothing lost.
+  void join(std::vector<std::string> parts, std::span<const std::string> others, const std::string& target) const;
+  // The folder itself becomes that report.
+  void move_to(std::span<const std::string> others, const std::string& target) const;
 
   // These remove nothing but what writers leave.
   void remove_parts(std::string_view name = {}) const;

@@ -26,10 +26,12 @@ constexpr int64_t kStragglerPatienceNs = 2 * kSecond;
 constexpr auto kLatestStraggler = std::chrono::minutes(1);
 
 // False if a live `record` has it.
-bool remove_claim(const fs::path& claim) {
+bool remove_claim(const fs::path& claim, const std::string& own_link) {
   std::error_code error;
   const std::string link = fs::read_symlink(claim, error);
-  if (!link.ends_with(kFolderEnding)) return !is_being_written(claim) && (unlink(claim.c_str()) == 0 || errno == ENOENT);
+  if (link == own_link) return true;
+  if (!link.ends_with(kFolderEnding))
+    return !is_being_written(claim) && (unlink(claim.c_str()) == 0 || errno == ENOENT);
   const PartFolder folder(claim.parent_path() / link);
   if (folder.has_writers()) return false;
   folder.remove_parts();
@@ -63,13 +65,15 @@ bool SharedReport::claim(const std::string& path, bool replace) {
   const std::string partial = target_ + ".partial";
   for (int attempt = 0; symlink(link.c_str(), partial.c_str()) != 0; ++attempt) {
     if (errno == EPERM || errno == EOPNOTSUPP) {
-      throw Error("cannot write {}: its file system has no symbolic links; give each rank a name, as with "
-                  "%q{{SLURM_PROCID}}, or choose another place with -o", path);
+      throw Error(
+          "cannot write {}: its file system has no symbolic links; give each rank a name, as with "
+          "%q{{SLURM_PROCID}}, or choose another place with -o",
+          path);
     }
     if (errno != EEXIST) refuse_unwritable(path, errno);
     if (fs::read_symlink(partial, error) == link) break;
     const bool gone = error == std::errc::no_such_file_or_directory;
-    if (attempt > 3 || !(gone || (replace && remove_claim(partial)))) return false;
+    if (attempt > 3 || !(gone || (replace && remove_claim(partial, link)))) return false;
   }
   // Some launchers give a later job the name of an earlier one.
   const std::string own = folder_.path() + '/' + own_name_;
@@ -105,13 +109,17 @@ void SharedReport::wait_for_stragglers() const {
   }
 }
 
-void SharedReport::join() {
+bool SharedReport::join() {
+  // In this order, so that none of them is a straggler's.
+  const std::vector<std::string> parts = folder_.parts();
+  if (parts.empty() || folder_.has_writers()) return false;
   std::vector<int64_t> ranks;
-  for (const std::string& part : folder_.parts())
+  for (const std::string& part : parts)
     ranks.push_back(std::strtoll(&part[part.rfind("rank-") + sizeof "rank"], nullptr, 10));
   const bool continues = is_earlier_part(ranks);
   if (!continues && !force_ && fs::exists(target_)) throw Error("another file has appeared there");
-  folder_.join(continues ? std::span(&target_, 1) : std::span<std::string>(), target_);
+  folder_.join(parts, continues ? std::span(&target_, 1) : std::span<std::string>(), target_);
+  return true;
 }
 
 std::vector<std::string> SharedReport::leave(bool all_have_started) try {
@@ -122,17 +130,15 @@ std::vector<std::string> SharedReport::leave(bool all_have_started) try {
   // A rank that ends while another is joining leaves its part to that one, which therefore looks again.
   while (!folder_.has_writers() && !folder_.parts().empty() &&
          Descriptor(open(lock.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666))) {
-    if (!folder_.parts().empty()) {
-      join();
-      reports = {path_};
-    }
+    if (join()) reports = {path_};
     unlink(lock.c_str());
     unlink((target_ + "/joining").c_str());  // if the folder has become the report
   }
   std::error_code error;
   const std::string partial = target_ + ".partial";
   const bool may_be_empty = !reports.empty() || (!folder_.has_writers() && folder_.parts().empty());
-  if (may_be_empty && folder_.remove_if_empty() && fs::read_symlink(partial, error) == fs::path(folder_.path()).filename())
+  if (may_be_empty && folder_.remove_if_empty() &&
+      fs::read_symlink(partial, error) == fs::path(folder_.path()).filename())
     unlink(partial.c_str());
   return reports;
 } catch (const std::exception& error) {

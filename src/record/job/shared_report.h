@@ -28,7 +28,7 @@ class SharedReport {
   bool claim(const std::string& path, bool replace);
   bool is_earlier_part(std::span<const int64_t> ranks) const;
   void wait_for_stragglers() const;
-  void join();
+  bool join();
 
   const spool::Place place_;
   const bool force_;

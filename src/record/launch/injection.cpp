@@ -41,18 +41,21 @@ uint32_t flags_of(const Options& options) {
   return flags;
 }
 
-// Hydra and Slurm pass on the whole environment, and Open MPI only what it is told to. It refuses the public list of
-// such variables beside the user's -x.
+// Hydra and Slurm pass on the whole environment, and Open MPI only what it is told to. It refuses its public list of
+// such variables beside the user's -x, so versions 4 and 5 each need another.
 void send_to_other_hosts(const std::string& orders, std::map<std::string, std::string>& variables) {
-  constexpr const char* kPassedOn = "OMPI_MCA_mca_base_env_list_internal";
   std::error_code ignored;
   variables[spool::kHomeHostVariable] = host_name();
   variables[spool::kRecorderVariable] = std::filesystem::read_symlink("/proc/self/exe", ignored);
   variables[spool::kRankOrdersVariable] = orders;
-  const char* theirs = std::getenv(kPassedOn);
-  std::string names = theirs == nullptr ? "" : theirs;
-  for (const auto& [name, value] : variables) names += (names.empty() ? "" : ";") + name;
-  variables[kPassedOn] = names;
+  const auto list = [ours = variables](const char* variable, const char* usual, char separator) {
+    const char* theirs = std::getenv(variable);
+    std::string names = theirs == nullptr ? usual : theirs;
+    for (const auto& [name, value] : ours) names += names.empty() ? name : separator + name;
+    return std::pair(variable, names);
+  };
+  variables.insert(list("OMPI_MCA_mca_base_env_list_internal", "", ';'));
+  variables.insert(list("PMIX_MCA_pmdl_ompi_include_envars", "OMPI_*,OPAL_*", ','));
 }
 
 }  // namespace

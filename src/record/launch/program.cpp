@@ -27,7 +27,8 @@ namespace {
 
 }  // namespace
 
-Program::Program(const std::string& file, const std::vector<std::string>& command, const std::map<std::string, std::string>& variables) {
+Program::Program(const std::string& file, const std::vector<std::string>& command,
+                 const std::map<std::string, std::string>& variables) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0 || (pid_ = fork()) < 0) {
     throw Error("cannot start a process: {}", errno_text(errno));

@@ -16,7 +16,8 @@ class Program {
  public:
   // It gets `variables` added to our environment, and our descriptors and signal state as they are now. If
   // `file` is empty, the command's first word names it.
-  Program(const std::string& file, const std::vector<std::string>& command, const std::map<std::string, std::string>& variables);
+  Program(const std::string& file, const std::vector<std::string>& command,
+          const std::map<std::string, std::string>& variables);
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
   // One that was never released exits without running.

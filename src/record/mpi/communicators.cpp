@@ -65,7 +65,8 @@ void Communicators::begin(const spool::mpi::Initialised& initialised) {
 
 void Communicators::add_members(int32_t thread, std::string_view bytes) {
   std::vector<int64_t>& members = coming_members_[thread];
-  for (int32_t rank = 0; bytes.size() >= sizeof rank && members.size() < kMostMembers; bytes.remove_prefix(sizeof rank)) {
+  for (int32_t rank = 0; bytes.size() >= sizeof rank && members.size() < kMostMembers;
+       bytes.remove_prefix(sizeof rank)) {
     std::memcpy(&rank, bytes.data(), sizeof rank);
     members.push_back(rank);
   }

@@ -44,7 +44,7 @@ void MpiLog::add(uint32_t type, const SpoolEvent& event) {
 template <class Body>
 void MpiLog::on(const Body& body, const SpoolEvent& event, std::string_view text) {
   if constexpr (kIsOneOf<Body, Send, Posted, Collective>) {
-    begin(body, event, text);
+    begin(body, event);
   } else if constexpr (kIsOneOf<Body, Received>) {
     const CommunicatorRef& communicator = communicators_.find(body.communicator);
     if (!communicator) return count_stranger();
@@ -102,11 +102,11 @@ void MpiLog::count_stranger() {
 }
 
 template <class Body>
-void MpiLog::begin(const Body& body, const SpoolEvent& event, std::string_view text) {
+void MpiLog::begin(const Body& body, const SpoolEvent& event) {
   const CommunicatorRef& communicator = communicators_.find(body.communicator);
   if (!communicator) return count_stranger();
-  if (body.mode != Mode::kPersistent) return act(body, communicator, event, text);
-  persistent_[body.request] = {communicator, body, std::string(text)};
+  if (body.mode != Mode::kPersistent) return act(body, communicator, event);
+  persistent_[body.request] = {communicator, body};
 }
 
 void MpiLog::activated(const Activated& activated, const SpoolEvent& event) {
@@ -115,12 +115,12 @@ void MpiLog::activated(const Activated& activated, const SpoolEvent& event) {
   std::visit(
       [&](auto body) {
         if constexpr (requires { body.start; }) body.start = activated.start;
-        act(body, found->second.communicator, event, found->second.name);
+        act(body, found->second.communicator, event);
       },
       found->second.operation);
 }
 
-void MpiLog::act(const Send& send, const CommunicatorRef& on, const SpoolEvent& event, std::string_view /*text*/) {
+void MpiLog::act(const Send& send, const CommunicatorRef& on, const SpoolEvent& event) {
   if (send.mode != Mode::kBlocking) mark_other_use(send.request, event.time);
   const int64_t receiver = on->world_rank(send.peer);
   if (receiver == kNull) return count_stranger();
@@ -129,7 +129,7 @@ void MpiLog::act(const Send& send, const CommunicatorRef& on, const SpoolEvent& 
                                          on->number, send.tag, send.bytes, on->order.send({send.peer, send.tag})});
 }
 
-void MpiLog::act(const Posted& posted, const CommunicatorRef& on, const SpoolEvent& event, std::string_view /*text*/) {
+void MpiLog::act(const Posted& posted, const CommunicatorRef& on, const SpoolEvent& event) {
   if (pending_.size() > sweep_at_ + kIdleRequestsKept) {
     std::erase_if(pending_, [](const auto& entry) { return entry.second.empty(); });
     sweep_at_ = 2 * pending_.size();
@@ -138,8 +138,9 @@ void MpiLog::act(const Posted& posted, const CommunicatorRef& on, const SpoolEve
   pending_[posted.request].push_back({event.time, on, pattern, on->order.post(pattern)});
 }
 
-void MpiLog::act(const Collective& collective, const CommunicatorRef& on, const SpoolEvent& event,
-                 std::string_view operation) {
+void MpiLog::act(const Collective& collective, const CommunicatorRef& on, const SpoolEvent& event) {
+  const std::string_view operation(collective.operation.data(),
+                                   strnlen(collective.operation.data(), collective.operation.size()));
   if (collective.mode != Mode::kBlocking) mark_other_use(collective.request, event.time);
   const Communicator::Members& members = *on->members;
   const RangeTracker::Innermost range = ranges_.innermost(event.thread);
@@ -188,8 +189,8 @@ void MpiLog::completed(const Completed& completed, const SpoolEvent& event) {
   if (!pending) return;
   const Status& status = completed.status;
   MessageOrder& order = pending->communicator->order;
-  const MessageOrder::Pattern from = pending->pattern.is_wild() ? MessageOrder::Pattern{status.peer, status.tag}
-                                                                : pending->pattern;
+  const MessageOrder::Pattern from =
+      pending->pattern.is_wild() ? MessageOrder::Pattern{status.peer, status.tag} : pending->pattern;
   if (status.bytes < 0 || from.is_wild()) {
     order.cancel(pending->pattern, pending->ticket, numbered_);
   } else {
@@ -218,10 +219,10 @@ void MpiLog::write_numbered(const CommunicatorRef& communicator) {
     const int64_t sender = communicator->world_rank(receipt.from.peer);
     if (sender == kNull) count_stranger();
     if (sender == kNull || receipt.start < 0) continue;
-    context_.router.add(context_.process, report::Receives::Row{receipt.start, receipt.end, context_.process,
-                                                                receipt.thread, rank_.job, sender, rank_.rank,
-                                                                communicator->number, receipt.from.tag, receipt.bytes,
-                                                                receipt.sequence});
+    context_.router.add(
+        context_.process,
+        report::Receives::Row{receipt.start, receipt.end, context_.process, receipt.thread, rank_.job, sender,
+                              rank_.rank, communicator->number, receipt.from.tag, receipt.bytes, receipt.sequence});
   }
   numbered_.clear();
   if (communicator->order.holds_receipts()) {

@@ -37,7 +37,6 @@ class MpiLog {
   struct Persistent {
     CommunicatorRef communicator;
     std::variant<spool::mpi::Send, spool::mpi::Posted, spool::mpi::Collective> operation;
-    std::string name;
   };
 
   template <class Body>
@@ -45,11 +44,10 @@ class MpiLog {
   template <class Body>
   void on(const Body& body, const SpoolEvent& event, std::string_view text);
   template <class Body>
-  void begin(const Body& body, const SpoolEvent& event, std::string_view text);
-  void act(const spool::mpi::Send& send, const CommunicatorRef& on, const SpoolEvent& event, std::string_view);
-  void act(const spool::mpi::Posted& posted, const CommunicatorRef& on, const SpoolEvent& event, std::string_view);
-  void act(const spool::mpi::Collective& collective, const CommunicatorRef& on, const SpoolEvent& event,
-           std::string_view operation);
+  void begin(const Body& body, const SpoolEvent& event);
+  void act(const spool::mpi::Send& send, const CommunicatorRef& on, const SpoolEvent& event);
+  void act(const spool::mpi::Posted& posted, const CommunicatorRef& on, const SpoolEvent& event);
+  void act(const spool::mpi::Collective& collective, const CommunicatorRef& on, const SpoolEvent& event);
 
   void initialised(const spool::mpi::Initialised& initialised, const SpoolEvent& event, std::string_view version);
   void completed(const spool::mpi::Completed& completed, const SpoolEvent& event);

@@ -9,24 +9,37 @@
 
 namespace warpglass::report {
 
+// Adds to a time, along straight lines between some points, and level before and after them.
+struct Bends {
+  struct Point {
+    int64_t time;
+    int64_t added;
+  };
+  std::vector<Point> points;
+
+  int64_t operator()(int64_t time) const {
+    if (points.empty()) return time;
+    const auto next = std::ranges::upper_bound(points, time, {}, &Point::time);
+    if (next == points.begin() || next == points.end())
+      return time + (next == points.end() ? points.back() : *next).added;
+    const Point& last = *std::prev(next);
+    const double part = static_cast<double>(wrapping_subtract(time, last.time)) /
+                        static_cast<double>(wrapping_subtract(next->time, last.time));
+    return time + last.added + static_cast<int64_t>(std::floor(part * static_cast<double>(next->added - last.added)));
+  }
+};
+
 // Takes one host's times to the job's. It never changes their order.
 struct ClockCorrection {
-  // A line that takes `from` to `to`.
+  // A line that takes `from` to `to`, and then the bends.
   int64_t from = 0;
   int64_t to = 0;
   double drift = 0;
-  // Then these are added: the first at time 0, the next `step` later, and straight lines between.
-  std::vector<int64_t> bends;
-  int64_t step = 1;
+  Bends bends;
 
   int64_t operator()(int64_t time) const {
     const int64_t since = std::clamp(wrapping_subtract(time, from), -kMaxTime, kMaxTime);
-    time = to + since + static_cast<int64_t>(std::floor(drift * static_cast<double>(since)));
-    if (bends.empty()) return time;
-    const int64_t inside = std::clamp<int64_t>(time, 0, step * (std::ssize(bends) - 1) - 1);
-    const int64_t before = bends[inside / step];
-    const double rise = static_cast<double>(bends[inside / step + 1] - before) / static_cast<double>(step);
-    return time + before + static_cast<int64_t>(std::floor(rise * static_cast<double>(inside % step)));
+    return bends(to + since + static_cast<int64_t>(std::floor(drift * static_cast<double>(since))));
   }
 };
 

@@ -1,11 +1,11 @@
 #include "report/job/clock_fit.h"
 
 #include <limits>
-#include <map>
 #include <queue>
 #include <unordered_map>
+#include <utility>
 
-#include "base/units.h"
+#include "report/job/clock_bends.h"
 
 namespace warpglass::report {
 namespace {
@@ -165,74 +165,6 @@ std::vector<Placed> follow_links(const Links& links, size_t clocks) {
 
 int64_t to_time(Real time) { return std::llround(std::clamp<Real>(time, -kMaxTime, kMaxTime)); }
 
-// At each bend the clocks are a system of difference constraints: by how much one may be raised over another.
-class Bender {
- public:
-  Bender(std::span<FittedClock> clocks, size_t links, int64_t end) : clocks_(clocks) {
-    constexpr int64_t kMostValues = 4'000'000;
-    const int64_t most = std::clamp<int64_t>(kMostValues / static_cast<int64_t>(2 * links + clocks.size()), 4, 16384);
-    step_ = std::max(end / most + 1, kMillisecond / 2);
-    count_ = end / step_ + 2;
-  }
-
-  void add(const Reading& cause, const Reading& effect) {
-    if (cause.clock == effect.clock) return;
-    const int64_t time = clocks_[cause.clock].correction(cause.time);
-    const int64_t slack = wrapping_subtract(clocks_[effect.clock].correction(effect.time), time);
-    needed_ |= slack < 0;
-    std::vector<int64_t>& slacks = slacks_.try_emplace({cause.clock, effect.clock}, count_, kNoLimit).first->second;
-    const int64_t before = std::clamp<int64_t>(time / step_, 0, count_ - 2);
-    for (const int64_t bend : {before, before + 1}) slacks[bend] = std::clamp(slack, -kNoLimit, slacks[bend]);
-  }
-
-  void bend() {
-    if (!needed_) return;
-    std::vector<int64_t> raised(clocks_.size());
-    for (int64_t bend = 0; bend < count_; ++bend) {
-      // Some room to spare, if there is any, covers what a clock gains while a message is under way.
-      for (const int64_t room : {1000, 200, 40, 2}) {
-        if (solve(bend, room, raised)) break;
-      }
-      for (size_t i = 0; i < clocks_.size(); ++i) {
-        ClockCorrection& correction = clocks_[i].correction;
-        const int64_t wanted = raised[i] - raised[0];
-        const int64_t last = bend == 0 ? wanted : correction.bends.back();
-        correction.bends.push_back(std::clamp(wanted, last - step_ / 2, last + step_ / 2));
-        correction.step = step_;
-      }
-    }
-  }
-
- private:
-  static constexpr int64_t kNoLimit = 1000 * kSecond;
-
-  // Bellman and Ford, from the bend before. False, with nothing changed, if the constraints contradict each other.
-  bool solve(int64_t bend, int64_t room, std::vector<int64_t>& raised) const {
-    constexpr size_t kMostRounds = 64;
-    std::vector<int64_t> trial = raised;
-    for (size_t round = 0; round <= std::min(clocks_.size(), kMostRounds); ++round) {
-      bool changed = false;
-      for (const auto& [pair, slacks] : slacks_) {
-        const int64_t least = trial[pair.first] - slacks[bend] + room;
-        if (slacks[bend] == kNoLimit || trial[pair.second] >= least) continue;
-        trial[pair.second] = least;
-        changed = true;
-      }
-      if (changed) continue;
-      const int64_t first = trial[0];
-      for (size_t i = 0; i < trial.size(); ++i) raised[i] = std::clamp(trial[i] - first, -kNoLimit, kNoLimit);
-      return true;
-    }
-    return false;
-  }
-
-  std::span<FittedClock> clocks_;
-  int64_t step_;
-  int64_t count_;
-  std::map<Pair, std::vector<int64_t>> slacks_;
-  bool needed_ = false;
-};
-
 }  // namespace
 
 std::vector<FittedClock> fit_clocks(std::span<const int64_t> starts, std::span<const int64_t> ends,
@@ -254,11 +186,8 @@ std::vector<FittedClock> fit_clocks(std::span<const int64_t> starts, std::span<c
     if (placed[i].error != kInfinity) clock.error_ns = to_time(placed[i].error);
     end = std::clamp(clock.correction(ends[i]), end, kMaxTime);
   }
-  if (links.empty()) return clocks;
-  Bender bender(clocks, links.size(), end);
-  links = {};
-  evidence([&](const Reading& cause, const Reading& effect) { bender.add(cause, effect); });
-  bender.bend();
+  const size_t link_count = std::exchange(links, {}).size();
+  bend_until_causal(clocks, link_count, end, evidence);
   return clocks;
 }
 

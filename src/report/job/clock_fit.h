@@ -15,7 +15,7 @@ struct Reading {
   int64_t time;
 };
 
-// Calls its argument with each pair of readings of which the first is known to be no later. It is run twice.
+// Calls its argument with each pair of readings of which the first is known to be no later. It is run a few times.
 using Precedes = std::function<void(const Reading& cause, const Reading& effect)>;
 using Evidence = std::function<void(const Precedes&)>;
 
@@ -26,7 +26,8 @@ struct FittedClock {
 };
 
 // `starts` and `ends` bound what each clock timed; the earliest start becomes 0. A clock is left alone as far as the
-// evidence allows. The others get an offset and a drift, and then bends wherever those leave an effect before its cause.
+// evidence allows. The others get an offset and a drift, and then bends wherever those leave an effect before its
+// cause.
 std::vector<FittedClock> fit_clocks(std::span<const int64_t> starts, std::span<const int64_t> ends,
                                     const Evidence& evidence);
 

@@ -111,8 +111,12 @@ AlignedClocks align_clocks(const Report& report) {
     const RunFile& file = *first_files[clock];
     corrections.push_back(std::make_shared<const ClockCorrection>(fit.correction));
     if (file.clock == kNull || clocks_of_job[file.job] < 2) continue;
-    const ClockCorrections::Row row{
-        file.job, file.clock, file.host, fit.offset_ns, from_real(fit.correction.drift * 1e6), fit.error_ns.value_or(kNull)};
+    const ClockCorrections::Row row{file.job,
+                                    file.clock,
+                                    file.host,
+                                    fit.offset_ns,
+                                    from_real(fit.correction.drift * 1e6),
+                                    fit.error_ns.value_or(kNull)};
     builder.add(&row);
     if (builder.full()) aligned.frames.push_back(frame_in_memory(builder));
   }

@@ -37,9 +37,9 @@ MatchedMessages match_messages(const Report& report) {
   for_each_message(report, [&](const Envelope& envelope, const MessageSide& send, const MessageSide& receive) {
     const bool sent = send.start_ns != kNull;
     const bool received = receive.start_ns != kNull;
-    const Messages::Row row{send.start_ns,    receive.end_ns,        envelope.sender,
-                            envelope.receiver, envelope.tag,         sent ? send.bytes : receive.bytes,
-                            receive.start_ns, envelope.communicator, send.thread,
+    const Messages::Row row{send.start_ns,     receive.end_ns,        envelope.sender,
+                            envelope.receiver, envelope.tag,          sent ? send.bytes : receive.bytes,
+                            receive.start_ns,  envelope.communicator, send.thread,
                             receive.thread};
     builder.add(&row);
     ++rows;

@@ -1,7 +1,10 @@
 #include "report/job/pairing.h"
 
 #include <algorithm>
+#include <optional>
+#include <ranges>
 #include <unordered_map>
+#include <utility>
 
 #include "base/hash.h"
 #include "report/job_tables.h"
@@ -9,40 +12,95 @@
 namespace warpglass::report {
 namespace {
 
+// The sides of one kind that wait in a channel, by sequence. Usually they come and go in that order.
+class Waiting {
+ public:
+  void add(int64_t sequence, const MessageSide& side) {
+    const bool last = entries_.empty() || entries_.back().sequence <= sequence;
+    const auto place = last ? entries_.end() : std::ranges::upper_bound(live(), sequence, {}, &Entry::sequence);
+    entries_.insert(place, {sequence, side});
+  }
+
+  // A sequence repeats only where jobs cannot be told apart; the one that came first is taken.
+  std::optional<MessageSide> take(int64_t sequence) {
+    auto found = live().begin();
+    if (found != entries_.end() && found->sequence != sequence)
+      found = std::ranges::lower_bound(live(), sequence, {}, &Entry::sequence);
+    while (found != entries_.end() && found->sequence == sequence && is_taken(*found)) ++found;
+    if (found == entries_.end() || found->sequence != sequence) return std::nullopt;
+    const MessageSide side = std::exchange(found->side, {});
+    while (first_ < entries_.size() && is_taken(entries_[first_])) ++first_;
+    if (2 * ++taken_ > entries_.size()) {
+      std::erase_if(entries_, is_taken);
+      first_ = taken_ = 0;
+    }
+    return side;
+  }
+
+  bool empty() const { return taken_ == entries_.size(); }
+
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (const Entry& entry : entries_) {
+      if (!is_taken(entry)) visit(entry.side);
+    }
+  }
+
+ private:
+  struct Entry {
+    int64_t sequence;
+    MessageSide side;
+  };
+  static bool is_taken(const Entry& entry) { return entry.side.start_ns == kNull; }
+  std::ranges::subrange<std::vector<Entry>::iterator> live() {
+    return {entries_.begin() + static_cast<ptrdiff_t>(first_), entries_.end()};
+  }
+
+  std::vector<Entry> entries_;
+  size_t first_ = 0;  // those before it are taken
+  size_t taken_ = 0;
+};
+
+struct Channel {
+  Waiting sends;
+  Waiting receives;
+};
+
 struct EnvelopeHash {
   size_t operator()(const Envelope& envelope) const {
     return hash_bytes({reinterpret_cast<const char*>(&envelope), sizeof envelope});
   }
 };
-using Waiting = std::unordered_multimap<Envelope, MessageSide, EnvelopeHash>;
+using Channels = std::unordered_map<Envelope, Channel, EnvelopeHash>;
 
-template <class T, class Visit>
-void for_each_side(const Frame& frame, size_t file, Visit visit) {
+template <class T>
+void pair_frame(const Frame& frame, size_t file, Channels& channels, const VisitMessage& visit) {
+  const auto envelope_of = [&](size_t shape) {
+    const auto at = [&](size_t position) { return frame.values[position][shape]; };
+    return Envelope{at(T::job), at(T::sender), at(T::receiver), at(T::communicator), at(T::tag)};
+  };
+  std::vector<Channels::value_type*> by_shape(frame.shape_count);
+  for (size_t shape = 0; shape < by_shape.size(); ++shape)
+    by_shape[shape] = &*channels.try_emplace(envelope_of(shape)).first;
+
   for (size_t row = 0; row < frame.rows; ++row) {
     const auto at = [&](size_t position) { return frame.column(position)[row]; };
+    auto& [envelope, channel] = *by_shape[frame.shapes[row]];
     MessageSide side{at(T::start_ns), kNull, at(T::thread), at(T::bytes), file};
-    if constexpr (requires { T::end_ns; }) side.end_ns = at(T::end_ns);
-    visit(Envelope{at(T::job), at(T::sender), at(T::receiver), at(T::communicator), at(T::tag), at(T::sequence)}, side);
+    if constexpr (std::is_same_v<T, Sends>) {
+      const auto receive = channel.receives.take(at(T::sequence));
+      receive ? visit(envelope, side, *receive) : channel.sends.add(at(T::sequence), side);
+    } else {
+      side.end_ns = at(T::end_ns);
+      const auto send = channel.sends.take(at(T::sequence));
+      send ? visit(envelope, *send, side) : channel.receives.add(at(T::sequence), side);
+    }
   }
-}
 
-// Envelopes repeat only where jobs cannot be told apart, or a rank had too many to number.
-std::optional<MessageSide> take(Waiting& waiting, const Envelope& envelope) {
-  const auto found = waiting.find(envelope);
-  if (found == waiting.end()) return std::nullopt;
-  constexpr int kMostCompared = 64;
-  auto earliest = found;
-  auto next = std::next(found);
-  for (int i = 0; i < kMostCompared && next != waiting.end() && next->first == envelope; ++i, ++next) {
-    if (next->second.start_ns < earliest->second.start_ns) earliest = next;
+  for (size_t shape = 0; shape < by_shape.size(); ++shape) {
+    const auto found = channels.find(envelope_of(shape));
+    if (found != channels.end() && found->second.sends.empty() && found->second.receives.empty()) channels.erase(found);
   }
-  return waiting.extract(earliest).mapped();
-}
-
-std::vector<std::pair<Envelope, MessageSide>> by_time(const Waiting& waiting) {
-  std::vector<std::pair<Envelope, MessageSide>> sides(waiting.begin(), waiting.end());
-  std::ranges::sort(sides, {}, [](const auto& side) { return side.second.start_ns; });
-  return sides;
 }
 
 }  // namespace
@@ -57,25 +115,16 @@ std::vector<const FrameInfo*> frames_by_start(const Report& report, std::initial
 }
 
 void for_each_message(const Report& report, const VisitMessage& visit) {
-  Waiting sends;
-  Waiting receives;
+  Channels channels;
   for (const FrameInfo* info : frames_by_start(report, {&Sends::kTable, &Receives::kTable})) {
     const std::shared_ptr<const Frame> frame = report.read(*info);
-    if (!frame) continue;
-    if (info->table->id == Sends::kTable.id) {
-      for_each_side<Sends>(*frame, info->file, [&](const Envelope& envelope, const MessageSide& send) {
-        if (const auto receive = take(receives, envelope)) return visit(envelope, send, *receive);
-        sends.emplace(envelope, send);
-      });
-    } else {
-      for_each_side<Receives>(*frame, info->file, [&](const Envelope& envelope, const MessageSide& receive) {
-        if (const auto send = take(sends, envelope)) return visit(envelope, *send, receive);
-        receives.emplace(envelope, receive);
-      });
-    }
+    const auto pair = info->table->id == Sends::kTable.id ? pair_frame<Sends> : pair_frame<Receives>;
+    if (frame) pair(*frame, info->file, channels, visit);
   }
-  for (const auto& [envelope, send] : by_time(sends)) visit(envelope, send, {});
-  for (const auto& [envelope, receive] : by_time(receives)) visit(envelope, {}, receive);
+  for (const auto& entry : channels) {
+    entry.second.sends.for_each([&](const MessageSide& send) { visit(entry.first, send, {}); });
+    entry.second.receives.for_each([&](const MessageSide& receive) { visit(entry.first, {}, receive); });
+  }
 }
 
 }  // namespace warpglass::report

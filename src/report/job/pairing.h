@@ -21,7 +21,6 @@ struct Envelope {
   int64_t receiver;
   int64_t communicator;
   int64_t tag;
-  int64_t sequence;
 
   bool operator==(const Envelope&) const = default;
 };

@@ -33,7 +33,8 @@ void add_missing(std::span<const Rank* const> job, std::vector<Warning>& warning
   int64_t next = 0;
   const auto skip_to = [&](int64_t rank) {
     if (rank > next) {
-      list += fmt::format("{}{}", list.empty() ? "" : ",", next) + (rank > next + 1 ? fmt::format("-{}", rank - 1) : "");
+      list +=
+          fmt::format("{}{}", list.empty() ? "" : ",", next) + (rank > next + 1 ? fmt::format("-{}", rank - 1) : "");
       count += rank - next;
     }
     next = std::max(next, rank + 1);
@@ -58,8 +59,8 @@ void add_aborts(std::span<const Rank* const> job, std::vector<Warning>& warnings
   }
   if (first == nullptr) return;
   warnings.push_back({"mpi_abort",
-                      fmt::format("rank {} called MPI_Abort with code {} at {:.3f} s, which ended the job{}", first->rank,
-                                  first->abort_code, seconds(first->abort_ns),
+                      fmt::format("rank {} called MPI_Abort with code {} at {:.3f} s, which ended the job{}",
+                                  first->rank, first->abort_code, seconds(first->abort_ns),
                                   later.empty() ? "" : fmt::format("; so did {}, later", named(later))),
                       true});
 }
@@ -88,7 +89,8 @@ void add_deaths(std::span<const Rank* const> job, const std::map<int64_t, int64_
     by_time &= leads || !is_early(entry);
   }
   std::string message = fmt::format("{} ended at {:.3f} s without MPI_Finalize", named(first), seconds(earliest));
-  if (!others.empty()) message += fmt::format("; so did {}, {}", named(others), by_time ? "later" : "later or inside MPI");
+  if (!others.empty())
+    message += fmt::format("; so did {}, {}", named(others), by_time ? "later" : "later or inside MPI");
   warnings.push_back({"rank_ended", std::move(message), true});
 }
 
@@ -113,10 +115,10 @@ std::vector<Warning> rank_warnings(std::span<const Rank> ranks, std::span<const 
     add_missing(job, warnings);
   }
   if (count > 1) {
-    warnings.push_back({"several_jobs",
-                        fmt::format("these are the ranks of {} MPI jobs, and tables by rank add them up; to see one "
-                                    "job, give its files alone. If they are one, set WARPGLASS_JOB for all its ranks",
-                                    count)});
+    warnings.push_back(
+        {"several_jobs", fmt::format("these are the ranks of {} MPI jobs, and tables by rank add them up; to see one "
+                                     "job, give its files alone. If they are one, set WARPGLASS_JOB for all its ranks",
+                                     count)});
   }
   return warnings;
 }

@@ -203,6 +203,8 @@ static void windows_and_files(void) {
   MPI_File_open(WORLD, "data", MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, &file);
   MPI_File_write_at_all(file, 100 * rank, out, 25, MPI_INT, MPI_STATUS_IGNORE);
   MPI_File_sync(file);
+  MPI_Barrier(WORLD);
+  MPI_File_sync(file);
   MPI_File_read_at(file, 100 * size - 30, in[0], 100, MPI_BYTE, MPI_STATUS_IGNORE);
   MPI_File_close(&file);
 }

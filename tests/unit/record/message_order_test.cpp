@@ -35,7 +35,8 @@ TEST(MessageOrder, NumbersReceivesAsMpiMatchesThem) {
         const MessageOrder::Receipt receipt{from, 0, 0, cancelled ? -1 : taken[{from.peer, from.tag}]++};
         const Pattern pattern{below(3) == 0 ? kAny : from.peer, below(3) == 0 ? kAny : from.tag};
         receives += cancelled ? 0 : 1;
-        blocking ? order.receive(receipt, numbered) : posted.push_back({pattern, order.post(pattern), receipt, cancelled});
+        blocking ? order.receive(receipt, numbered)
+                 : posted.push_back({pattern, order.post(pattern), receipt, cancelled});
         continue;
       }
       std::swap(posted[below(posted.size())], posted.back());

@@ -7,7 +7,7 @@
 #include "report/job/clock_fit.h"
 #include "report/job_tables.h"
 #include "report/rank_tables.h"
-#include "report/writer.h"
+#include "support/rank_files.h"
 #include "unit/report/report_fixture.h"
 
 namespace warpglass::report {
@@ -16,11 +16,14 @@ namespace {
 struct HostClock {
   int64_t offset;
   double drift;
-  double wobble_ns;  // over a period of ten seconds
+  double wobble_ns;         // over a period of ten seconds
+  int64_t turn = kMaxTime;  // when the drift changes its sign
 
   int64_t operator()(int64_t time) const {
     const auto real = static_cast<double>(time);
-    return time + offset + std::llround(drift * real + wobble_ns * std::sin(real * 6.28e-10));
+    return time + offset +
+           std::llround(drift * static_cast<double>(time < turn ? time : 2 * turn - time) +
+                        wobble_ns * std::sin(real * 6.28e-10));
   }
 };
 
@@ -72,9 +75,22 @@ TEST(ClockFit, FindsOffsetsAndDriftsAndFollowsWobbles) {
         const int64_t corrected = clocks[host].correction(run.hosts[host](time));
         ASSERT_LT(std::exchange(before, corrected), corrected);
         const int64_t error = std::abs(corrected - clocks[0].correction(run.hosts[0](time)));
-        ASSERT_LE(error, wobble == 0 ? 3000 : 2 * *clocks[host].error_ns) << "round " << round;
+        ASSERT_LE(error, 3000 + std::llround(wobble / 2)) << "round " << round;
       }
     }
+  }
+}
+
+TEST(ClockFit, FollowsDriftsThatChangeWhileRanksAreHeldUp) {
+  std::mt19937_64 random(2);
+  for (int round = 0; round < 6; ++round) {
+    const auto turn = static_cast<int64_t>(random() % kSecond);
+    Exchanges run{{{0, 0, 0}, {kSecond, 2e-3, 0, turn}, {-kSecond, -3e-3, 0, turn}}};
+    for (int64_t time = 0; time < kSecond; time += static_cast<int64_t>(random() % kMillisecond)) {
+      const auto latency = static_cast<int64_t>(500 + random() % (random() % 3 == 0 ? 20 * kMillisecond : 2000));
+      run.send(random() % 3, random() % 3, time, latency);
+    }
+    run.expect_causal(run.fit(kSecond + 20 * kMillisecond));
   }
 }
 
@@ -96,32 +112,11 @@ TEST(ClockFit, MovesAClockThatOnlyListensNoFurtherThanItMust) {
   EXPECT_FALSE(clocks[1].error_ns);
 }
 
-class Job : public ReportTest {
- protected:
-  // A ring, with four ranks on each host. Rank r's clock is a millisecond ahead for each host before its own.
-  void write_rank(int64_t rank, int64_t ranks, int64_t steps) {
-    const std::string name = std::to_string(rank);
-    const int64_t host = rank / 4;
-    FileWriter writer(folder_.path(name + ".wgr"));
-    writer.add(Recordings::Row{
-        .recording = name, .run = name, .origin_unix_ns = host * kMillisecond, .start_ns = 0, .end_ns = steps * 1000});
-    writer.add(JobParts::Row{name, 7, rank, "host", host, 0});
-    writer.add(Processes::Row{.process = 0, .rank = rank});
-    writer.add(MpiRanks::Row{0, 7, rank, ranks, "MPI", steps * 1000});
-    for (int64_t step = 0; step < steps; ++step) {
-      const int64_t time = step * 1000;
-      for (const int64_t tag : {1, -1}) {
-        writer.add(Sends::Row{time, 0, 1, 7, rank, (rank + ranks + tag) % ranks, 0, tag, 8, step});
-        writer.add(Receives::Row{time, time + 100, 0, 1, 7, (rank + ranks - tag) % ranks, rank, 0, tag, 8, step});
-      }
-    }
-    writer.finish();
-  }
-};
+using Job = ReportTest;
 
 TEST_F(Job, OpensMoreRanksThanItMayHaveDescriptors) {
   constexpr int64_t kRanks = 512;
-  for (int64_t rank = 0; rank < kRanks; ++rank) write_rank(rank, kRanks, 3);
+  for (int64_t rank = 0; rank < kRanks; ++rank) write_rank_file(folder_.path(""), rank, kRanks, 3);
   rlimit before{};
   getrlimit(RLIMIT_NOFILE, &before);
   const rlimit few{32, before.rlim_max};
@@ -139,7 +134,7 @@ TEST_F(Job, OpensMoreRanksThanItMayHaveDescriptors) {
 }
 
 TEST_F(Job, NamesTheRanksThatAreMissing) {
-  for (const int64_t rank : {1, 2, 4}) write_rank(rank, 8, 1);
+  for (const int64_t rank : {1, 2, 4}) write_rank_file(folder_.path(""), rank, 8, 1);
   open_paths({folder_.path("")});
   EXPECT_THAT(warnings(), AllOf(HasSubstr("ranks 0,3,5-7 of 8 are missing"),
                                 HasSubstr("of 10 messages, 4 have no recorded receive and 4 no recorded send")));

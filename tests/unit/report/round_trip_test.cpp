@@ -32,7 +32,8 @@ TEST_F(RoundTrip, EveryTableKeepsEveryValue) {
       const Rows rows = random_rows(random, *table);
       const Report& report = open_bytes(file_of({encode_frame(make_frame(*table, rows))}));
       ASSERT_TRUE(read_rows(report, *table) == rows) << warnings();
-      ASSERT_EQ(check_promises(report), rows.size());
+      const bool makes_messages = table->name == "sends" || table->name == "receives";
+      ASSERT_EQ(check_promises(report), rows.size() * (makes_messages ? 2 : 1));
     }
   }
 }
