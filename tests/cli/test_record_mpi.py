@@ -188,9 +188,13 @@ def test_mpi4py(warpglass):
     assert report.value("SELECT count(finalize_ns) FROM mpi_ranks") == 2
 
 
-def test_stored_job_opens_without_any_mpi(warpglass):
-    (found,) = warpglass.report(ROOT / "tests/fixtures/halo-4-slow-2.wgr").stats("efficiency")["efficiency"]
-    assert (found["ranks"], found["messages"], found["message_bytes"], found["blamed_rank"]) == (4, 160, 327_680, 2)
+@pytest.mark.parametrize(("name", "ranks", "slow", "kernels"), [("h100-halo", 4, 2, 80), ("halo-16", 16, 5, 0)])
+def test_stored_jobs_have_their_known_answers(warpglass, name, ranks, slow, kernels):
+    report = warpglass.report(ROOT / "tests" / "fixtures" / f"{name}.wgr")
+    (found,) = report.stats("efficiency")["efficiency"]
+    messages = 2 * ranks * 20
+    assert (found["messages"], found["message_bytes"], found["blamed_rank"]) == (messages, messages * 8 * 2048, slow)
+    assert report.value("SELECT count(*) FROM kernels WHERE range_path = 'step/relax'") == kernels
 
 
 def test_program_without_mpi_is_told(record):
