@@ -52,6 +52,7 @@ class CallTree {
   // With the node's own name.
   const Path& path(Node& node);
 
+  size_t size() const { return places_.size(); }
   bool full() const { return bytes_ > kMaxBytes; }
   void clear();
 

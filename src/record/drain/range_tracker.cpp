@@ -49,14 +49,20 @@ bool RangeTracker::is_open(const Thread& thread, uint32_t domain, uint32_t depth
   return false;
 }
 
-void RangeTracker::make_way(Thread& thread, uint32_t domain, uint32_t depth, int64_t time) {
-  close_stack(settle(thread), domain, depth, time, std::nullopt);
-  if (tree_.full()) forget_keys();
+// Where most names are used only once the tree is a cost, so a full one is then left aside for a while.
+bool RangeTracker::renew_tree() {
+  const auto nodes = static_cast<int64_t>(tree_.size());
+  const bool paid_off = pushes_past_tree_ == 0 && context_.run.last_range_id - tree_begun_at_ > 2 * nodes;
+  if (!paid_off && ++pushes_past_tree_ < 20 * nodes) return false;
+  forget_keys();
+  return true;
 }
 
 void RangeTracker::forget_keys() {
   for (auto& [id, thread] : threads_) settle(thread);
   tree_.clear();
+  tree_begun_at_ = context_.run.last_range_id;
+  pushes_past_tree_ = 0;
 }
 
 RangeRef RangeTracker::begin(Annotation&& annotation, const Thread& thread, int64_t time) {

@@ -19,11 +19,12 @@ class RangeTracker {
   template <class Describe>
   void push(int32_t id, const CallTree::Key& key, uint32_t domain, uint32_t depth, int64_t time, Describe describe) {
     Thread& thread = thread_of(id);
+    if (tree_.full() && !renew_tree()) [[unlikely]]
+      return push(describe(), domain, depth, time);
     const bool follows_on =
         !thread.light.empty() && thread.light.back().domain == domain && thread.light.back().depth < depth;
-    if ((!follows_on && (thread.scope || !thread.light.empty()) && is_open(thread, domain, depth)) || tree_.full())
-        [[unlikely]]
-      make_way(thread, domain, depth, time);
+    if (!follows_on && (thread.scope || !thread.light.empty()) && is_open(thread, domain, depth)) [[unlikely]]
+      close_stack(settle(thread), domain, depth, time, std::nullopt);
     if (thread.root == nullptr) [[unlikely]]
       thread.root = &tree_.root(id, thread.scope);
     CallTree::Node& node = tree_.child(thread.light.empty() ? *thread.root : *thread.light.back().node, key, describe);
@@ -98,7 +99,7 @@ class RangeTracker {
   Thread& settled(int32_t id) { return settle(thread_of(id)); }
   static Thread& settle(Thread& thread);
   static bool is_open(const Thread& thread, uint32_t domain, uint32_t depth);
-  void make_way(Thread& thread, uint32_t domain, uint32_t depth, int64_t time);
+  bool renew_tree();
   RangeRef begin(Annotation&& annotation, const Thread& thread, int64_t time);
   void write(const Range& range, int64_t time);
   void close_stack(Thread& thread, uint32_t domain, uint32_t depth, int64_t time,
@@ -106,6 +107,8 @@ class RangeTracker {
 
   ProcessContext& context_;
   CallTree tree_;
+  int64_t tree_begun_at_ = 0;  // a range's id
+  int64_t pushes_past_tree_ = 0;
   std::unordered_map<int32_t, Thread> threads_;
   std::pair<int32_t, Thread*> latest_;
   std::pair<int64_t, int32_t> busiest_;  // the most calls of any thread but those running backward, and its id

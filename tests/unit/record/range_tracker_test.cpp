@@ -153,6 +153,20 @@ TEST_P(RangeTrackerTest, ForgetsNoOpenRangeAmongManyBriefThreads) {
   }
 }
 
+TEST_P(RangeTrackerTest, KeepsOpenRangesWhileDistinctNamesFillTheTree) {
+  for (int64_t time = 1; time < 100; ++time) act(time);
+  const std::string name(60'000, 'n');
+  for (uint64_t key = 0; key < 1600; ++key) {
+    tracker_.push(kThreads, {key, 0, name}, 0, 0, 100, [&] { return Annotation{.name = "long", .thread = kThreads}; });
+    ASSERT_EQ(tracker_.innermost(kThreads).path, "long");
+    tracker_.pop(kThreads, 0, 0, 100);
+    if (key == 20) tracker_.push(kThreads + 1, {}, 0, 0, 100, [] { return Annotation{.name = "kept"}; });
+  }
+  EXPECT_EQ(tracker_.innermost(kThreads + 1).path, "kept");
+  for (int32_t thread = 0; thread < kThreads; ++thread)
+    EXPECT_EQ(path_of(tracker_.scope_of_call(thread)), path_at(thread, 100));
+}
+
 INSTANTIATE_TEST_SUITE_P(Seeds, RangeTrackerTest, ::testing::Range(0, 10));
 
 }  // namespace
