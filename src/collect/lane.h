@@ -21,7 +21,7 @@ class Lane {
  public:
   // False, with the loss counted, if there is no room, or if this is a signal handler that has interrupted the lane.
   template <class Event>
-  bool emit(const Event& event, std::string_view text, int64_t time) {
+  [[gnu::always_inline]] bool emit(const Event& event, std::string_view text, int64_t time) {
     if (writing_) [[unlikely]]
       return count_loss();
     writing_ = true;
@@ -35,7 +35,7 @@ class Lane {
   // For a thread's own lane. Timed by the cycle counter, so up to some 20 ns early, but never before the lane's last
   // event: use it only where no other thread's event must come first by less. Returns the time, or 0 if it was lost.
   template <class Event>
-  int64_t emit_now(const Event& event, std::string_view text = {}) {
+  [[gnu::always_inline]] int64_t emit_now(const Event& event, std::string_view text = {}) {
     if (!begun_) [[unlikely]]
       begin_thread_lane();
     if (writing_) [[unlikely]]
@@ -72,6 +72,7 @@ class Lane {
     char* const at = cursor_;
     const size_t room = room_ - size;
     spool::Chunk* const chunk = chunk_;
+    prefetch_ahead(at, size);
     cursor_ = at + size;
     room_ = room;
     latest_time_ = time;
@@ -81,6 +82,19 @@ class Lane {
     text.copy(at + kFixedSize, text.size());
     chunk->published_bytes.store(static_cast<uint32_t>(spool::kChunkBytes - room), std::memory_order_release);
     return true;
+  }
+
+  // The memory to come was last read by `record`, on another core.
+  [[gnu::always_inline]] static void prefetch_ahead(const char* at, size_t size) {
+    constexpr size_t kDistance = 768;
+    constexpr size_t kLine = 64;
+    for (size_t offset = 0; offset < std::min(size, 2 * kLine); offset += kLine) {
+#ifdef __x86_64__
+      asm("prefetchw (%0)" : : "r"(at + kDistance + offset));
+#else
+      __builtin_prefetch(at + kDistance + offset, 1);
+#endif
+    }
   }
 
   static bool count_loss();

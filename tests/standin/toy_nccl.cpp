@@ -1,4 +1,5 @@
 // Rank 1 of 4, on the toy GPU, with the NVTX ranges and payloads of NCCL 2.28.
+#define NVTX_EXT_PAYLOAD_COMPATID 0x0103
 #include <nvtx3/nvToolsExtPayload.h>
 
 #include <vector>

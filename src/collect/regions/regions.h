@@ -36,7 +36,7 @@ struct SiteFacts {
 uint32_t define_site(const SiteFacts& facts);
 
 // Both return the event's time, or 0.
-inline int64_t enter(Thread& thread, Paradigm paradigm, uint32_t site) {
+[[gnu::always_inline]] inline int64_t enter(Thread& thread, Paradigm paradigm, uint32_t site) {
   const uint32_t depth = thread.depths[static_cast<size_t>(paradigm)]++;
   if (depth < spool::kMaxRangeDepth) [[likely]]
     return thread.lane->emit_now(spool::Enter{site, static_cast<uint16_t>(depth), paradigm});
@@ -44,7 +44,7 @@ inline int64_t enter(Thread& thread, Paradigm paradigm, uint32_t site) {
   return 0;
 }
 
-inline int64_t leave(Thread& thread, Paradigm paradigm, int64_t bytes = kNoBytes) {
+[[gnu::always_inline]] inline int64_t leave(Thread& thread, Paradigm paradigm, int64_t bytes = kNoBytes) {
   uint32_t& depth = thread.depths[static_cast<size_t>(paradigm)];
   if (depth == 0 || --depth >= spool::kMaxRangeDepth) [[unlikely]]
     return 0;
@@ -62,7 +62,7 @@ inline void leave_at(Thread& thread, Paradigm paradigm, int64_t time) {
 
 // An event of the paradigm's own, at the time of the thread's latest one: it reads no clock.
 template <class Event>
-void emit_beside(Thread& thread, const Event& event, std::string_view text = {}) {
+[[gnu::always_inline]] inline void emit_beside(Thread& thread, const Event& event, std::string_view text = {}) {
   thread.lane->emit(event, text, thread.lane->latest_time());
 }
 

@@ -14,6 +14,15 @@ struct DescribedByPayloads : Described {
   }
 };
 
+// NCCL carries headers of the version before. From 2.22 on they have today's layouts and functions; earlier ones, under
+// the same number, have only two of those functions.
+bool has_known_payloads(const nvtxExtModuleInfo_t& module) {
+  constexpr uint16_t kVersionInNccl = 0x0103;
+  if (module.moduleId != NVTX_EXT_PAYLOAD_MODULEID || module.segmentsCount == 0) return false;
+  return module.compatId == NVTX_EXT_PAYLOAD_COMPATID ||
+         (module.compatId == kVersionInNccl && module.segments[0].slotCount > NVTX3EXT_CBID_nvtxDomainIsEnabled);
+}
+
 void install(const nvtxExtModuleSegment_t& table) {
   const auto set = [&](size_t id, auto function) {
     if (id < table.slotCount) table.functionSlots[id] = reinterpret_cast<intptr_t>(+function);
@@ -43,9 +52,6 @@ void install(const nvtxExtModuleSegment_t& table) {
 // It succeeds for the other extensions too, whose functions then do nothing: a failure would disable their domains.
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtxExtension(nvtxExtModuleInfo_t* module) {
-  if (module->moduleId == NVTX_EXT_PAYLOAD_MODULEID && module->compatId == NVTX_EXT_PAYLOAD_COMPATID &&
-      module->segmentsCount > 0) {
-    warpglass::collect::nvtx::install(module->segments[0]);
-  }
+  if (warpglass::collect::nvtx::has_known_payloads(*module)) warpglass::collect::nvtx::install(module->segments[0]);
   return 1;
 }
