@@ -71,6 +71,7 @@ constexpr uint32_t kMaxFaults = 512;
 constexpr uint32_t kFaultKeys = 2 * kMaxFaults;
 constexpr uint32_t kRecentLaunches = 65536;
 constexpr uint32_t kMaxKernels = 65536;
+constexpr uint32_t kGraphKernel = 0;  // the id that stands for any graph
 
 struct Launch {
   uint64_t number;

@@ -7,7 +7,8 @@ namespace warpglass::check {
 // that it finds broken, so that the next launch is not blamed too.
 extern "C" __global__ void warpglass_inspect(const __grid_constant__ Inspection inspection) {
   Context& context = *at<Context>(inspection.context);
-  if (blockIdx.x < inspection.count) {
+  // Another stream may have freed it since.
+  if (blockIdx.x < inspection.count && fresh(context.extents[inspection.guarded[blockIdx.x].slot].live_bytes) != 0) {
     const Inspection::Guarded& guarded = inspection.guarded[blockIdx.x];
     __shared__ uint32_t nearest;
     for (int is_after = 0; is_after < 2; ++is_after) {

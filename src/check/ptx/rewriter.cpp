@@ -44,35 +44,35 @@ class Rewriter {
  public:
   Rewriter(std::string_view source, ToolSet tools) : module_(source), sites_(module_), tools_(tools) {}
 
-  Rewritten run(const std::function<bool(std::string_view)>& wanted) {
-    Rewritten result;
+  std::string run(const std::function<bool(std::string_view)>& wanted) {
+    bool has_kernels = false;
     std::vector<const Function*> kernels;
     for (const Function& function : module_.functions) {
       if (!function.is_kernel) continue;
-      result.kernels.emplace_back(function.name);
+      has_kernels = true;
       if (wanted(function.name)) kernels.push_back(&function);
     }
     const bool is_checked = module_.variables.contains(kLinkName);
-    if (is_checked || module_.functions.empty() || (kernels.empty() && !result.kernels.empty())) return result;
+    if (is_checked || module_.functions.empty() || (kernels.empty() && has_kernels)) return "";
 
     for (const Function& function : module_.functions) {
       if (!function.is_kernel) rewrite(function);
     }
     for (const Function* kernel : kernels) rewrite(*kernel);
 
-    result.text = header() + library() + sites_.declaration() + abouts_;
+    std::string result = header() + library() + sites_.declaration() + abouts_;
     const char* done = module_.after_header.data();
     for (const Function& function : module_.functions) {
-      result.text.append(done, function.whole.data());
+      result.append(done, function.whole.data());
       done = function.whole.data() + function.whole.size();
       const auto checked = texts_.find(&function);
       if (checked != texts_.end()) {
-        result.text += checked->second;
+        result += checked->second;
       } else {
-        emit(result.text, "{}\n{}{}", function.head, register_limit(function), function.whole.substr(function.head.size()));
+        emit(result, "{}\n{}{}", function.head, register_limit(function), function.whole.substr(function.head.size()));
       }
     }
-    result.text.append(done, module_.after_header.data() + module_.after_header.size());
+    result.append(done, module_.after_header.data() + module_.after_header.size());
     return result;
   }
 
@@ -202,7 +202,7 @@ class Rewriter {
 
 }  // namespace
 
-Rewritten rewrite(std::string_view source, ToolSet tools, const std::function<bool(std::string_view)>& wanted) {
+std::string rewrite(std::string_view source, ToolSet tools, const std::function<bool(std::string_view)>& wanted) {
   return Rewriter(source, tools).run(wanted);
 }
 

@@ -4,18 +4,13 @@
 #include <functional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "check/kinds.h"
 
 namespace warpglass::check::ptx {
 
-struct Rewritten {
-  std::string text;                  // empty if it has nothing to check
-  std::vector<std::string> kernels;  // all, by their symbols
-};
-
-// Checks the kernels whose symbols are `wanted`, and all functions. Throws Error for PTX that it does not understand.
-Rewritten rewrite(std::string_view source, ToolSet tools, const std::function<bool(std::string_view)>& wanted);
+// Checks the kernels whose symbols are `wanted`, and all functions. Empty if there is nothing to check.
+// Throws Error for PTX that it does not understand.
+std::string rewrite(std::string_view source, ToolSet tools, const std::function<bool(std::string_view)>& wanted);
 
 }  // namespace warpglass::check::ptx

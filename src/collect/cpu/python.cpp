@@ -88,10 +88,10 @@ void add_utf8(uint32_t point, Definitions::CodeText& text) {
 
 }  // namespace
 
-void find_python() {
+std::string_view look_for_python() {
   static std::atomic<bool> seen = false;
   const auto version = seen ? nullptr : global_symbol<const char* (*)()>("Py_GetVersion");
-  if (version == nullptr || seen.exchange(true)) return;
+  if (version == nullptr || seen.exchange(true)) return {};
   const PythonLayout* layout = layout_of(version());
   const auto finalizing = global_symbol<int (*)()>("Py_IsFinalizing");
   interpreter = {global_symbol<void* (*)()>("PyGILState_GetThisThreadState"),
@@ -99,10 +99,15 @@ void find_python() {
                  global_symbol<uintptr_t>("PyCode_Type"), extent_of(global_symbol<void*>("_PyEval_EvalFrameDefault"))};
   if (layout != nullptr && interpreter.thread_state != nullptr && interpreter.is_finalizing != nullptr) {
     found_layout = layout;
-    return;
+    return {};
   }
   const std::string_view full = version();
-  emit(spool::CpuTrouble{spool::CpuProblem::kUnknownPython, 0}, full.substr(0, full.find(' ')));
+  return full.substr(0, full.find(' '));
+}
+
+void find_python() {
+  const std::string_view unknown = look_for_python();
+  if (!unknown.empty()) emit(spool::CpuTrouble{spool::CpuProblem::kUnknownPython, 0}, unknown);
 }
 
 AddressRange python_evaluator() { return found_layout != nullptr ? interpreter.evaluator : AddressRange(); }
@@ -157,6 +162,14 @@ spool::RawFrame PythonFrames::define(Definitions& definitions) {
     if (memory_.readable(lines + kBytesOffset, size)) text.add({at<char>(lines + kBytesOffset), size});
   });
   return {key, bytecode_offset()};
+}
+
+void PythonFrames::add_function(Definitions::CodeText& text) { add_string(peek(code_ + layout_->name), text); }
+void PythonFrames::add_file(Definitions::CodeText& text) { add_string(peek(code_ + layout_->file), text); }
+
+int PythonFrames::line() const {
+  const auto line_at = global_symbol<int (*)(uintptr_t, int)>("PyCode_Addr2Line");
+  return line_at == nullptr ? 0 : std::max(line_at(code_, static_cast<int>(bytecode_offset())), 0);
 }
 
 std::string_view PythonFrames::ascii(uintptr_t string) {

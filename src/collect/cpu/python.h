@@ -11,6 +11,8 @@ struct PythonLayout;
 
 // Looks for an interpreter in the process, unless one has been found. Not for a signal handler.
 void find_python();
+// The same, but for a version that cannot be read it returns that and tells nobody.
+std::string_view look_for_python();
 
 // The function that runs bytecode. Empty without Python.
 AddressRange python_evaluator();
@@ -28,6 +30,10 @@ class PythonFrames {
   // Differs between any two places in Python code.
   uintptr_t instruction() const { return code_ + bytecode_offset(); }
   spool::RawFrame define(Definitions& definitions);
+
+  void add_function(Definitions::CodeText& text);
+  void add_file(Definitions::CodeText& text);
+  int line() const;  // not for a signal handler
 
   bool function_is(std::string_view name, std::string_view end_of_file);
   uintptr_t first_argument() const;

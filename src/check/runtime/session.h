@@ -1,0 +1,34 @@
+// The process's side of the conversation with `warpglass check`.
+#pragma once
+
+#include <cuda.h>
+
+#include "check/device/abi.h"
+#include "check/protocol.h"
+
+namespace warpglass::check::runtime {
+
+// None if the process does not run under `check`: all hooks then pass their calls on.
+ToolSet tools();
+bool is_guards_only();
+
+Message message(Topic topic);
+// Fails quietly if `check` has gone.
+void tell(const Message& message, int descriptor = -1);
+Message ask(const Message& message, int& descriptor);
+
+// The id of the calling thread's stack.
+uint32_t host_stack();
+
+void report(Kind kind, std::string_view detail, uint64_t address = 0, uint64_t bytes = 0, uint32_t slot = kNoSlot);
+// Something that goes unchecked. Each is said once.
+void report_gap(const std::string& sentence);
+
+// Lives for ever: the program may call the driver from its last destructor.
+template <class T>
+T& immortal() {
+  static T& value = *new T();
+  return value;
+}
+
+}  // namespace warpglass::check::runtime

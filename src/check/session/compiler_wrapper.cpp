@@ -1,0 +1,118 @@
+#include "check/session/compiler_wrapper.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "base/demangle.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "check/ptx/rewriter.h"
+#include "check/session/private_folder.h"
+#include "record/launch/program.h"
+#include "record/launch/signal_relay.h"
+
+namespace warpglass::check {
+namespace {
+
+namespace fs = std::filesystem;
+
+int run_to_end(const std::vector<std::string>& command, const std::map<std::string, std::string>& variables = {}) {
+  record::Program program(command, variables);
+  record::SignalRelay signals(program.pid());
+  if (const int error = program.release()) throw Error("cannot run {}: {}", command[0], errno_text(error));
+  while (!program.has_ended()) {
+    pollfd watched{signals.descriptor(), POLLIN, 0};
+    if (poll(&watched, 1, 100) > 0) signals.relay();
+  }
+  const int status = program.collect().status;
+  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+void write_file(const fs::path& path, std::string_view text) {
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0700));
+  if (const int error = file ? write_all(file.get(), text) : errno)
+    throw Error("cannot write {}: {}; set TMPDIR to another folder", path.string(), errno_text(error));
+}
+
+bool has_any(const std::vector<std::string>& words, std::initializer_list<std::string_view> starts) {
+  return std::ranges::any_of(words, [&](const std::string& word) {
+    return std::ranges::any_of(starts, [&](std::string_view start) { return word == start || word.starts_with(std::string(start) + '='); });
+  });
+}
+
+fs::path program_named(const std::string& name) {
+  const char* path = std::getenv("PATH");
+  std::istringstream folders(name.find('/') != std::string::npos || path == nullptr ? "." : path);
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    const fs::path candidate = fs::path(folder) / name;
+    if (access(candidate.c_str(), X_OK) == 0) return fs::canonical(candidate);
+  }
+  throw Error("cannot find {}; give its path, or add its folder to PATH", name);
+}
+
+int run_ptxas(const Options& options) {
+  std::vector<std::string> command = options.command;
+  const auto input = std::ranges::find_if(command, [](const std::string& word) { return word.ends_with(".ptx"); });
+  const std::optional<std::string> source = input == command.end() ? std::nullopt : read_file(*input);
+  if (!source) return run_to_end(command);
+
+  const PrivateFolder folder;
+  const std::string name = fs::path(*input).filename();
+  try {
+    const std::string checked = ptx::rewrite(*source, options.tools, [&](std::string_view symbol) {
+      return options.filter.passes(demangle(std::string(symbol)));
+    });
+    if (checked.empty()) return run_to_end(command);
+    write_file(*input = folder.path() + "/" + name, checked);
+    // A kernel cannot be linked to a function with more registers than it has.
+    if (has_any(command, {"-c", "--compile-only"}) && !has_any(command, {"-maxrregcount", "--maxrregcount"}))
+      command.emplace_back("--maxrregcount=64");
+    if (run_to_end(command) == 0) return 0;
+    throw Error("ptxas refused it with the checks");
+  } catch (const Error& error) {
+    tell(fmt::format("{} is compiled without checks, because {}", name, error.what()));
+    return run_to_end(options.command);
+  }
+}
+
+// nvcc finds its tools through the file nvcc.profile beside the name that it was started by.
+int run_nvcc(std::vector<std::string> command, size_t position, std::vector<std::string> again) {
+  const fs::path nvcc = program_named(command[position]);
+  const fs::path home = nvcc.parent_path();
+  std::optional<std::string> profile = read_file(home / "nvcc.profile");
+  if (!profile) throw Error("{} has no nvcc.profile beside it; give the path of the CUDA toolkit's own nvcc", nvcc.string());
+  constexpr std::string_view kHere = "$(_HERE_)";
+  for (size_t at = 0; (at = profile->find(kHere, at)) != std::string::npos; at += home.native().size())
+    profile->replace(at, kHere.size(), home.native());
+
+  const PrivateFolder folder;
+  const fs::path stage = folder.path();
+  write_file(stage / "nvcc.profile", fmt::format("{}\nPATH += {}:\n", *profile, stage.string()));
+  again.push_back(fs::exists(home / "ptxas") ? home / "ptxas" : program_named("ptxas"));
+  write_file(stage / "ptxas", fmt::format("#!/bin/sh\nexec {} \"$@\"\n", shell_join(again)));
+  for (const fs::directory_entry& entry : fs::directory_iterator(home)) {
+    if (!fs::exists(stage / entry.path().filename())) fs::create_symlink(entry.path(), stage / entry.path().filename());
+  }
+  command[position] = stage / nvcc.filename();
+  if (!has_any(command, {"-G", "--device-debug", "-lineinfo", "--generate-line-info"})) command.emplace_back("-lineinfo");
+  // A cache of compiler output would give back what it has without the checks.
+  return run_to_end(command, {{"CCACHE_DISABLE", "1"}});
+}
+
+}  // namespace
+
+int compile(const Options& options, const std::vector<std::string>& again) {
+  const std::vector<std::string>& command = options.command;
+  const auto is = [](const std::string& word, std::string_view tool) { return fs::path(word).filename() == tool; };
+  if (is(command[0], "ptxas")) return run_ptxas(options);
+  const auto nvcc = std::ranges::find_if(command, [&](const std::string& word) { return is(word, "nvcc"); });
+  if (nvcc == command.end()) throw Error("--compile wraps nvcc or ptxas, and `{}` is neither", command[0]);
+  return run_nvcc(command, nvcc - command.begin(), again);
+}
+
+}  // namespace warpglass::check

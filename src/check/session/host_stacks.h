@@ -1,0 +1,27 @@
+// The call stacks of one process. Names and lines are found only for those that a finding needs.
+#pragma once
+
+#include <map>
+
+#include "check/protocol.h"
+#include "check/results/results.h"
+#include "record/cpu/binary.h"
+
+namespace warpglass::check {
+
+class HostStacks {
+ public:
+  void add(Message& message, record::Binaries& binaries);
+  const Stack& resolved(uint32_t id);
+
+ private:
+  struct Raw {
+    std::vector<std::pair<std::shared_ptr<record::Binary>, uint64_t>> native;
+    Stack python;
+  };
+
+  std::map<uint32_t, Raw> raw_;
+  std::map<uint32_t, Stack> resolved_;
+};
+
+}  // namespace warpglass::check
