@@ -22,6 +22,7 @@ warpglass_find_library(zstd zstd.h zstd)
 warpglass_find_library(sqlite sqlite3.h sqlite3 ${CMAKE_DL_LIBS} m)
 warpglass_find_library(re2 re2/re2.h re2)
 warpglass_find_library(zlib zlib.h z)
+warpglass_find_library(lz4 lz4.h lz4)
 warpglass_find_library(lzma lzma.h lzma)
 
 # Without libotf2 3 all but OTF2 works. Debian has another name for it.

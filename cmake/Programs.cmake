@@ -11,6 +11,11 @@ if(TARGET warpglass_collect)
   install(TARGETS warpglass_collect LIBRARY DESTINATION lib)
 endif()
 
+if(TARGET warpglass_check_runtime)
+  add_dependencies(programs warpglass_check_runtime)
+  install(TARGETS warpglass_check_runtime LIBRARY DESTINATION lib)
+endif()
+
 if(WARPGLASS_CONDA_PREFIX)
   target_link_options(warpglass PRIVATE -static-libstdc++ -static-libgcc)
   # conda-forge has SQLite only as a shared library, so that goes along.

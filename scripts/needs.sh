@@ -6,6 +6,7 @@ declare -A LIBRARIES=(
   ["libcli11-dev"]=CLI/CLI.hpp
   ["libfmt-dev"]=fmt/core.h
   ["libgmock-dev"]=gmock/gmock.h
+  ["liblz4-dev"]=lz4.h
   ["liblzma-dev"]=lzma.h
   ["libre2-dev"]=re2/re2.h
   ["libsqlite3-dev"]=sqlite3.h
@@ -18,7 +19,7 @@ declare -A LIBRARIES=(
 # The same from conda-forge, for glibc 2.17. This RE2 comes with a static library and this SQLite needs no ICU; their
 # latest builds lack the one and need the other.
 CONDA_TOOLCHAIN=("gxx_$PLATFORM=14" "sysroot_$PLATFORM=2.17" cmake ninja
-  cli11 fmt=10 gtest re2=2020.04.01 libsqlite=3.50.4 liblzma-static tomlplusplus xxhash zlib zstd-static)
+  cli11 fmt=10 gtest re2=2020.04.01 libsqlite=3.50.4 liblzma-static lz4-c-static tomlplusplus xxhash zlib zstd-static)
 
 missing_tools() {
   local package

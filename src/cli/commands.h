@@ -17,6 +17,7 @@ Action declare_gate(Arguments& arguments);
 Action declare_query(Arguments& arguments);
 Action declare_view(Arguments& arguments);
 Action declare_export(Arguments& arguments);
+Action declare_check(Arguments& arguments);
 Action declare_doctor(Arguments& arguments);
 Action declare_kernel(Arguments& arguments);
 Action declare_metrics(Arguments& arguments);

@@ -14,6 +14,7 @@ int main(int argc, char** argv) {
                    {"advise", "Say what to fix first, by the time that each fix would save", declare_advise},
                    {"diff", "Compare runs with a baseline, and tell change from noise", declare_diff},
                    {"gate", "Pass or fail a run by limits in a rules file, for CI", declare_gate},
+                   {"check", "Run a program and find memory faults, races and wrong barriers in its kernels", declare_check},
                    {"query", "Run read-only SQL over a report", declare_query},
                    {"view", "Show reports in a browser", declare_view},
                    {"export", "Write a report in another format", declare_export},

@@ -1,5 +1,6 @@
 // Compares what is loaded and stored with the poison. Loads are judged as late as can be, so that they still overlap.
 #include <algorithm>
+#include <utility>
 #include <set>
 
 #include "check/device/abi.h"

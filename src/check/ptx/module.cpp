@@ -1,6 +1,7 @@
 #include "check/ptx/module.h"
 
 #include <algorithm>
+#include <utility>
 #include <array>
 #include <charconv>
 

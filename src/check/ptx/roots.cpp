@@ -1,6 +1,7 @@
 #include "check/ptx/roots.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace warpglass::check::ptx {
 namespace {

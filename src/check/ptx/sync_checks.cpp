@@ -1,6 +1,7 @@
 // Barriers and warp primitives. A thread may leave before one, and the others go on without it. It is at fault only if
 // it has first run code that comes after it, which shows that it was meant to take part.
 #include <algorithm>
+#include <utility>
 
 #include "check/ptx/draft.h"
 

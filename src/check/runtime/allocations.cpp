@@ -139,7 +139,7 @@ bool allocate_guarded(Gpu& gpu, CUdeviceptr& address, uint64_t bytes) {
   if (!mapping) return false;
 
   address = (mapping->begin + mapping->bytes - bytes) / kAlignment * kAlignment;
-  Allocation allocation{address, bytes, mapping->slot, .context = gpu.context, .mapping = mapping};
+  Allocation allocation{.begin = address, .bytes = bytes, .slot = mapping->slot, .context = gpu.context, .mapping = mapping};
   all.wasted_bytes += mapping->bytes - bytes;
   const Inspection::Guarded canaries = canaries_of(allocation);
   if ((tools() & kMemory) != 0 && mapping->bytes != bytes) {
@@ -165,7 +165,7 @@ bool import_guarded(Gpu& gpu, CUdeviceptr& address, CUmemGenericAllocationHandle
   const std::optional<Mapping> mapping = ledger().arena.map(gpu.device, handle, mapped_bytes);
   if (!mapping) return false;
   address = mapping->begin + offset;
-  add({address, bytes, mapping->slot, .is_imported = true, .context = gpu.context, .mapping = mapping}, stack);
+  add({.begin = address, .bytes = bytes, .slot = mapping->slot, .is_imported = true, .context = gpu.context, .mapping = mapping}, stack);
   return true;
 }
 
@@ -181,7 +181,7 @@ void add_listed(Gpu& gpu, CUdeviceptr address, uint64_t bytes, bool is_host) {
   }
   all.listed_slots = std::max(all.listed_slots, slot - kArenaSlots + 1);
   all.listed[address] = slot;
-  add({address, bytes, slot, .is_host = is_host, .context = gpu.context}, stack);
+  add({.begin = address, .bytes = bytes, .slot = slot, .is_host = is_host, .context = gpu.context}, stack);
 }
 
 std::optional<Allocation> allocation_near(CUdeviceptr address) {

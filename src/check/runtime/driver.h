@@ -59,8 +59,8 @@ struct Call {
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and lists
 #define WARPGLASS_DRIVER_AS(name, ...)                                                    \
   ([]() -> auto& {                                                                        \
-    static ::warpglass::check::runtime::DriverFunction<__VA_ARGS__> function{#name}; \
-    return function;                                                                      \
+    static ::warpglass::check::runtime::DriverFunction<__VA_ARGS__> drivers_own{#name}; \
+    return drivers_own;                                                                    \
   }())
 #define WARPGLASS_DRIVER_EXPANDED(name) WARPGLASS_DRIVER_AS(name, decltype(::name))
 // The driver's function of this name, in the version that cuda.h stands for.

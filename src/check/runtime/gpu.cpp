@@ -6,6 +6,7 @@
 #include <chrono>
 #include <map>
 #include <thread>
+#include <utility>
 
 #include "check/device/embedded.h"
 #include "check/runtime/allocations.h"

@@ -92,7 +92,7 @@ void CheckedProcess::take(Topic topic, Message& message, const Descriptor& descr
 
 void CheckedProcess::add_host_fault(Message& message) {
   read_logs(false);
-  Finding finding{static_cast<Kind>(std::min(message.number(), static_cast<uint64_t>(Kind::kWrongMask))), .pid = pid_};
+  Finding finding{.kind = static_cast<Kind>(std::min(message.number(), static_cast<uint64_t>(Kind::kWrongMask))), .pid = pid_};
   const auto stack = static_cast<uint32_t>(message.number());
   finding.detail = message.text();
   const auto [known, is_new] = host_findings_.try_emplace({finding.kind, stack, finding.detail}, findings_.size());
@@ -110,7 +110,7 @@ void CheckedProcess::add_host_fault(Message& message) {
 
 // In each stream, the first launch that did not end was running, or about to.
 void CheckedProcess::add_gpu_fault(Message& message) {
-  Finding finding{Kind::kGpuFault, .detail = message.text(), .pid = pid_};
+  Finding finding{.kind = Kind::kGpuFault, .detail = message.text(), .pid = pid_};
   const uint64_t number = message.number();
   const auto noticed_at = static_cast<uint32_t>(message.number());
   if (number >= contexts_.size()) return;
@@ -167,7 +167,7 @@ void CheckedProcess::read_logs(bool is_final) {
 }
 
 Finding CheckedProcess::finding_of(const Fault& fault, const Launch* launch) {
-  Finding finding{std::min(fault.kind, Kind::kWrongMask), .pid = pid_, .bytes = fault.bytes, .object = object_in(fault.slot)};
+  Finding finding{.kind = std::min(fault.kind, Kind::kWrongMask), .pid = pid_, .bytes = fault.bytes, .object = object_in(fault.slot)};
   if (launch != nullptr) blame(finding, *launch);
   if (finding.object && finding.kind != Kind::kUseAfterFree) finding.object->freed.clear();  // that came later
   if (finding.kind < Kind::kDivergentBarrier) finding.address = fault.address, finding.space = "global";
@@ -237,7 +237,7 @@ void CheckedProcess::finish(Results& results) {
   for (const auto& [slot, memory] : memory_) {
     if (memory.freed || memory.bytes == 0 || (options_.tools & kMemory) == 0) continue;
     // Finding the lines of every stack takes a while.
-    Finding leak{Kind::kLeak, .pid = pid_, .space = "global", .bytes = memory.bytes};
+    Finding leak{.kind = Kind::kLeak, .pid = pid_, .space = "global", .bytes = memory.bytes};
     if (options_.leaks) leak.object = object_in(slot), leak.stack = leak.object->allocated;
     results.findings.push_back(std::move(leak));
   }
