@@ -100,7 +100,7 @@ def test_a_binary_without_ptx_is_guarded_and_says_what_to_do(warpglass):
 
 @needs_nvcc
 def test_the_compiler_wrapper_makes_such_a_binary_precise(warpglass):
-    succeed(warpglass.start("check", "--compile", *CUBIN_ONLY))
+    succeed(warpglass.start("check", "--compile", "--tool", "all", *CUBIN_ONLY))
     assert_found(check(warpglass, ["./alone", "faulty"]), ALONE)
     assert assert_clean(warpglass, ["./alone"], "--tool", "all").levels == {"precise"}
 

@@ -91,6 +91,15 @@ struct Log {
   Fault faults[kMaxFaults];
 };
 
+// The start of a block's bookkeeping, which inline code uses. It goes by the parity of the epoch, since threads that
+// are past a barrier run ahead of those that still look at it.
+struct BlockHead {
+  struct alignas(8) Barrier {
+    uint32_t site;           // the low bits of its address, and in the lowest four its number in the kernel, or 0
+    uint32_t skipped_epoch;  // in which a thread left that had run the sequel of some barrier
+  } barriers[2];
+};
+
 // Blocks keep their bookkeeping in runs of chunks. There are 64 chunks, and a word of their bits, for each SM.
 constexpr uint32_t kChunksInGroup = 64;
 constexpr uint32_t kMaxGroups = 512;
@@ -123,6 +132,12 @@ struct alignas(16) Link {
   uint64_t context;
   uint64_t shared_begin;     // where a block's own shared memory starts
   uint64_t shared_reserved;  // what the driver adds to it
+};
+
+// Of a range with gaps: the first `width` bytes in every `pitch`.
+struct Rows {
+  uint64_t width = 1;
+  uint64_t pitch = 1;
 };
 
 // What the kernel that follows each launch is given.

@@ -6,12 +6,15 @@
 
 namespace warpglass::check {
 
+constexpr uint32_t kMaxTicks = 0xffff;
+
 struct alignas(8) Clock {
   uint32_t epoch;  // 1 more than the barriers of the whole block that the thread has passed
-  uint32_t ticks;  // its other synchronisations
+  uint32_t ticks;  // its other synchronisations since the last of those, up to kMaxTicks
 };
 
 struct alignas(16) Block {
+  BlockHead head;
   uint32_t key_index;
   uint32_t first_chunk;
   uint32_t chunks;
@@ -20,15 +23,12 @@ struct alignas(16) Block {
   uint32_t marks;           // offset of a bit for each byte of shared memory, as Extent::marks
   uint32_t uses;            // offset of the last write and read of each word of it; 0 without `race`
   uint32_t acquired_epoch;  // the last in which a thread waited for others by some other means than a barrier
-
-  // By the parity of the epoch, since threads that are past a barrier run ahead of those that still look at it.
-  struct alignas(16) Barrier {
-    uint64_t site;
-    uint64_t skipped;  // by a thread that is gone: its epoch, and below it a bit for each barrier
-  } barriers[2];
+  uint32_t diverged_epoch;  // the first at whose barrier threads disagreed: all later ones follow from that
+  uint32_t skipped_barriers[2];
 
   Clock clocks[1024];
   uint32_t skipped_primitives[1024];
+  uint64_t partners[1024];  // an epoch, and below it the lanes that the thread has heard from in that
 };
 
 // Only threads of one block share these, so they can stay in the SM's cache.
@@ -100,7 +100,7 @@ __device__ __noinline__ void register_block(Context& context, uint32_t shared_en
     Block& block = *at<Block>(context.chunks + uint64_t{first} * context.chunk_bytes);
     block.key_index = index, block.first_chunk = first, block.chunks = count, block.threads_gone = 0;
     block.shared_end = shared_end, block.marks = sizeof(Block), block.uses = uses, block.acquired_epoch = 0;
-    block.barriers[0] = block.barriers[1] = {};
+    block.head = {}, block.diverged_epoch = 0;
     context.blocks[index] = reinterpret_cast<uint64_t>(&block);
     __threadfence();
     return;
@@ -140,6 +140,7 @@ WARPGLASS_CHECK Block* warpglass_enter(ToolSet tools, uint32_t own_shared) {
 
   set_clock(*block, {1, 0});
   block->skipped_primitives[thread] = 0;
+  if ((tools & kRace) != 0) block->partners[thread] = 0;
 #pragma unroll 1
   for (uint32_t i = sizeof(Block) / 16 + thread; i < size / 16; i += block_threads())
     reinterpret_cast<uint4*>(block)[i] = {};
@@ -153,11 +154,11 @@ WARPGLASS_CHECK Block* warpglass_enter(ToolSet tools, uint32_t own_shared) {
 }
 
 // And end here. The bits are of the barriers and warp primitives whose sequel the thread has just run.
-WARPGLASS_CHECK void warpglass_leave(Block* block, uint32_t barriers, uint32_t primitives) {
+WARPGLASS_CHECK void warpglass_leave(Block* block, uint32_t epoch, uint32_t barriers, uint32_t primitives) {
   if (block == nullptr) return;
   if (barriers != 0) {
-    const uint32_t epoch = clock_of(*block, thread_rank()).epoch;
-    store_in_block(&block->barriers[epoch % 2].skipped, uint64_t{epoch} << 32 | barriers);
+    block->skipped_barriers[epoch % 2] = barriers;
+    block->head.barriers[epoch % 2].skipped_epoch = epoch;
   }
   if (primitives != 0) block->skipped_primitives[thread_rank()] = primitives;
   __threadfence();

@@ -40,12 +40,15 @@ extern "C" __global__ void warpglass_inspect(const __grid_constant__ Inspection 
 }
 
 // Sets the bits from `begin` up to `end`.
-extern "C" __global__ void warpglass_mark(uint32_t* marks, uint64_t begin, uint64_t end) {
+extern "C" __global__ void warpglass_mark(uint32_t* marks, uint64_t begin, uint64_t end, Rows rows) {
   for (uint64_t word = begin / 32 + blockIdx.x * blockDim.x + threadIdx.x; word * 32 < end;
        word += gridDim.x * blockDim.x) {
     uint32_t bits = ~0U;
     if (word * 32 < begin) bits <<= begin % 32;
     if (word * 32 + 32 > end) bits &= ~(~0U << end % 32);
+    for (uint32_t bit = 0; rows.width < rows.pitch && bit < 32; ++bit) {
+      if ((word * 32 + bit - begin) % rows.pitch >= rows.width) bits &= ~(1U << bit);
+    }
     atomicOr(&marks[word], bits);
   }
 }

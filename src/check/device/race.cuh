@@ -9,7 +9,7 @@ namespace warpglass::check {
 struct alignas(16) Use {
   uint32_t epoch;
   uint32_t who;    // the thread, and the fields below
-  uint32_t ticks;  // of that thread
+  uint32_t ticks;  // of that thread; and above them, how many sites further on the second read
   uint32_t where;  // the low bits of the site, and in its lowest four the bytes of the word
 
   static constexpr uint32_t kThread = 0x3ff;
@@ -21,6 +21,8 @@ struct alignas(16) Use {
   static constexpr uint32_t kBytes = 15;
 
   __device__ uint32_t thread() const { return who & kThread; }
+  __device__ uint32_t own_ticks() const { return ticks & kMaxTicks; }
+  __device__ uint32_t second_where() const { return where + (static_cast<int32_t>(ticks) >> 16) * sizeof(Site); }
   __device__ uint32_t second() const { return who >> kSecondShift; }
 };
 
@@ -48,15 +50,16 @@ __device__ inline bool conflicts(const Block& block, Use earlier, uint32_t other
   if (earlier.epoch != own.epoch || other == own.thread() || (earlier.where & own.where & Use::kBytes) == 0 ||
       (earlier.who & own.who & Use::kAtomic) != 0)
     return false;
-  if (clock_of(block, earlier.thread()).ticks == earlier.ticks) return true;
-  return !same_warp(other, own.thread()) && fresh(block.acquired_epoch) != own.epoch;
+  if (earlier.own_ticks() == kMaxTicks) return false;
+  if (clock_of(block, earlier.thread()).ticks == earlier.own_ticks()) return true;
+  if (fresh(block.acquired_epoch) == own.epoch) return false;
+  const uint64_t partners = load_in_block(&block.partners[own.thread()]);
+  return !same_warp(other, own.thread()) || partners >> 32 != own.epoch || (partners >> other % 32 & 1) == 0;
 }
 
 __device__ __noinline__ void report_race(Kind kind, const Site* site, uint32_t address, uint32_t own_where,
                                          uint32_t other_where, uint32_t other_thread) {
-  const auto own = reinterpret_cast<uint64_t>(site);
-  const auto distance = static_cast<int32_t>((other_where & ~Use::kBytes) - static_cast<uint32_t>(own));
-  if (Fault* fault = fault_at(kind, site, at<Site>(own + distance))) {
+  if (Fault* fault = fault_at(kind, site, site_near(site, other_where))) {
     const uint32_t bytes = own_where & other_where & Use::kBytes;
     fault->address = address + __ffs(bytes) - 1;
     fault->bytes = __popc(bytes);
@@ -73,7 +76,7 @@ __device__ inline uint32_t where_of(const Site* site, uint32_t address, uint32_t
 // Whether `last` already stands for the read `own`.
 __device__ inline bool stands_for(Use last, Use own) {
   if (last.epoch != own.epoch || (own.where & ~last.where & Use::kBytes) != 0 ||
-      (last.who & ~own.who & Use::kAtomic) != 0 || last.ticks != own.ticks)
+      (last.who & ~own.who & Use::kAtomic) != 0 || last.own_ticks() != own.ticks)
     return false;
   if ((last.who & Use::kManyWarps) != 0) return true;
   if (!same_warp(last.thread(), own.thread())) return false;
@@ -89,9 +92,11 @@ __device__ __noinline__ void note_read(Block& block, const Site* site, uint32_t 
 #pragma unroll 1
   for (int round = 0; round < 2 && !stands_for(last, own); ++round) {
     Use next = own;
-    if (last.epoch == epoch && last.ticks == ticks && last.thread() != own.thread() &&
+    if (last.epoch == epoch && last.own_ticks() == ticks && last.thread() != own.thread() &&
         ((last.where ^ where) & Use::kBytes) == 0 && ((last.who ^ who) & Use::kAtomic) == 0) {
+      const int32_t further = static_cast<int32_t>(where - last.where) / static_cast<int32_t>(sizeof(Site));
       next = last;
+      next.ticks = ticks | (further == static_cast<int16_t>(further) ? further << 16 : 0);
       next.who = (last.who & (Use::kThread | Use::kAtomic)) | own.thread() << Use::kSecondShift |
                  (same_warp(last.thread(), own.thread()) ? Use::kManyLanes : Use::kManyWarps);
     }
@@ -165,16 +170,27 @@ WARPGLASS_CHECK void warpglass_write(Block* block, const Site* site, uint32_t ad
                                           : (read.who & Use::kManyLanes) != 0 && reader == own.thread())
       reader = read.second();
     if (conflicts(*block, read, reader, own))
-      report_race(Kind::kWriteAfterRead, site, word * 4, own.where, read.where, reader);
+      report_race(Kind::kWriteAfterRead, site, word * 4, own.where, reader == read.thread() ? read.where : read.second_where(), reader);
   }
 }
 
-// The thread has synchronised with some others: with its warp, or if `acquires`, with any.
-WARPGLASS_CHECK void warpglass_tick(Block* block, uint32_t acquires) {
-  if (block == nullptr) return;
-  const Clock clock = clock_of(*block, thread_rank());
-  set_clock(*block, {clock.epoch, clock.ticks + 1});
-  if (acquires != 0) *const_cast<volatile uint32_t*>(&block->acquired_epoch) = clock.epoch;
+// The thread has synchronised with these lanes of its warp; or if there are none, perhaps with any thread.
+WARPGLASS_CHECK void warpglass_tick(Block* block, uint32_t lanes) {
+  if (block == nullptr || block->uses == 0) return;
+  const uint32_t thread = thread_rank();
+  const Clock clock = clock_of(*block, thread);
+  set_clock(*block, {clock.epoch, min(clock.ticks + 1, kMaxTicks)});
+  if (lanes == 0) {
+    *const_cast<volatile uint32_t*>(&block->acquired_epoch) = clock.epoch;
+  } else {
+    uint32_t heard = lanes;
+#pragma unroll 1
+    for (; lanes != 0 && heard != ~0U; lanes &= lanes - 1) {
+      const uint64_t partners = load_in_block(&block->partners[thread - lane() + __ffs(lanes) - 1]);
+      if (partners >> 32 == clock.epoch) heard |= partners;
+    }
+    store_in_block(&block->partners[thread], uint64_t{clock.epoch} << 32 | heard);
+  }
   __threadfence_block();
 }
 

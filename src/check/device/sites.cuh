@@ -49,6 +49,12 @@ __device__ inline void describe(SiteText& text, const Site* site) {
   copy_text(text.what, start + site->what, sizeof text.what);
 }
 
+// The site whose address has these low bits, but for the lowest four.
+__device__ inline const Site* site_near(const Site* site, uint32_t low_bits) {
+  const auto own = reinterpret_cast<uint64_t>(site);
+  return at<Site>(own + static_cast<int32_t>((low_bits & ~15U) - static_cast<uint32_t>(own)));
+}
+
 // As new_fault, for this thread at `site`.
 __device__ __noinline__ Fault* fault_at(Kind kind, const Site* site, const Site* other = nullptr) {
   const uint64_t place = reinterpret_cast<uint64_t>(site) + mixed(reinterpret_cast<uint64_t>(other));

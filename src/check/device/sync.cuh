@@ -5,24 +5,23 @@
 
 namespace warpglass::check {
 
-WARPGLASS_CHECK void warpglass_arrive(Block* block, const Site* site) {
-  if (block == nullptr) return;
-  store_in_block(&block->barriers[clock_of(*block, thread_rank()).epoch % 2].site, reinterpret_cast<uint64_t>(site));
+// Inline code keeps the epoch in a register. These pass it on, to other functions and to `race`.
+WARPGLASS_CHECK uint32_t warpglass_epoch(Block* block) { return block == nullptr ? 1 : clock_of(*block, thread_rank()).epoch; }
+WARPGLASS_CHECK void warpglass_new_epoch(Block* block, uint32_t epoch) {
+  if (block != nullptr) set_clock(*block, {epoch, 0});
 }
 
-// After a barrier of the whole block. `site` is null if threads may meet at different ones.
-WARPGLASS_CHECK void warpglass_depart(Block* block, const Site* site, uint32_t bit) {
-  if (block == nullptr) return;
-  const Clock clock = clock_of(*block, thread_rank());
-  set_clock(*block, {clock.epoch + 1, clock.ticks});
-  if (site == nullptr) return;
-  const Block::Barrier& barrier = block->barriers[clock.epoch % 2];
-  const Site* other = at<Site>(load_in_block(&barrier.site));
-  const uint64_t skipped = load_in_block(&barrier.skipped);
-  if (other == site) other = nullptr;
-  if ((other == nullptr && (skipped >> 32 != clock.epoch || (skipped & bit) == 0)) || context_for(kSync) == nullptr)
-    return;
-  if (Fault* fault = fault_at(Kind::kDivergentBarrier, site, other)) publish(*fault);
+// For a thread that has seen something odd at the barrier that ended `epoch`. `any_site` is of the same module.
+WARPGLASS_CHECK void warpglass_barrier(Block* block, const Site* any_site, uint32_t own, uint32_t epoch) {
+  constexpr uint32_t kNumber = 15;
+  if (block == nullptr || context_for(kSync) == nullptr) return;
+  const uint32_t seen = fresh(block->head.barriers[epoch % 2].site);
+  const bool was_skipped = fresh(block->head.barriers[epoch % 2].skipped_epoch) == epoch && (own & kNumber) != 0 &&
+                           (fresh(block->skipped_barriers[epoch % 2]) >> (own & kNumber) & 1) != 0;
+  if (seen == own && !was_skipped) return;
+  if (const uint32_t first = atomicCAS(&block->diverged_epoch, 0, epoch); first != 0 && first != epoch) return;
+  const Site* other = seen == own || seen == 0 ? nullptr : site_near(any_site, seen);
+  if (Fault* fault = fault_at(Kind::kDivergentBarrier, site_near(any_site, own), other)) publish(*fault);
 }
 
 // Before a warp primitive. Returns the mask to run it with, since a wrong one can hang the warp.

@@ -15,7 +15,7 @@ void emit(std::string& code, fmt::format_string<Args...> format, Args&&... args)
 }
 
 // Added code may use these within one check: %wg_a to %wg_d of 64 bits, %wg_u to %wg_w of 32, and %wg_p and %wg_q.
-// %wg_block holds the block's bookkeeping.
+// %wg_block holds the block's bookkeeping, and %wg_epoch 1 more than the barriers that the thread has passed.
 class Draft {
  public:
   Draft(const Module& source, const Function& original, Sites& table);

@@ -94,7 +94,7 @@ class Rewriter {
   static std::string_view register_limit(const Function& function) {
     const bool has_own = std::ranges::any_of(std::array{".maxntid", ".reqntid", ".maxnreg"},
                                              [&](const char* word) { return function.head.find(word) != std::string::npos; });
-    return function.is_kernel && !has_own ? ".maxnreg 64\n" : "";
+    return function.is_kernel && !has_own ? (getenv("WGREGS") ? getenv("WGREGS") : ".maxnreg 64\n") : "";
   }
 
   void rewrite(const Function& function) {
@@ -113,7 +113,7 @@ class Rewriter {
       add_callees(contents);
       begin_kernel(draft, contents);
     } else if (contents.block_tools != 0 || draft.needs_block || ends_threads(function)) {
-      emit(draft.prologue, "call (%wg_block), warpglass_block, ();");
+      emit(draft.prologue, "call (%wg_block), warpglass_block, (); call (%wg_epoch), warpglass_epoch, (%wg_block);");
     }
     if (function.is_kernel ? contents.block_tools != 0 : ends_threads(function)) add_ends(draft);
     add(kMemory, 0, add_memory_checks);
@@ -182,14 +182,14 @@ class Rewriter {
   }
 
   static void add_ends(Draft& draft) {
-    const std::string leave = "call warpglass_leave, (%wg_block, %wg_barriers, %wg_primitives);";
+    const std::string leave = "call warpglass_leave, (%wg_block, %wg_epoch, %wg_barriers, %wg_primitives);";
     for (size_t i = 0; i < draft.edits.size(); ++i) {
       const Statement& statement = draft.function.body[i];
       if (draft.effects[i].flow != Effects::Flow::kEnd) continue;
       if (statement.opcode == "exit" || (statement.operation() == "ret" && draft.function.is_kernel))
         draft.edits[i].before += draft.guarded(i, leave);
     }
-    if (draft.function.is_kernel && !draft.edits.empty()) draft.epilogue = leave + "\n";
+    if (draft.function.is_kernel && !draft.edits.empty()) draft.epilogue += leave + "\n";
   }
 
   const Module module_;

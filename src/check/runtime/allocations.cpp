@@ -73,8 +73,9 @@ Allocation* find(CUdeviceptr address) {
 }
 
 Inspection::Guarded canaries_of(const Allocation& allocation) {
-  const Mapping& mapping = *allocation.mapping;
   const uint64_t end = allocation.begin + allocation.bytes;
+  if (!allocation.mapping) return {allocation.begin, end, allocation.slot, 0, kListedSlack};
+  const Mapping& mapping = *allocation.mapping;
   return {allocation.begin, end, allocation.slot,
           static_cast<uint16_t>(std::min<uint64_t>(allocation.begin - mapping.begin, kCanaryBytes)),
           static_cast<uint16_t>(mapping.begin + mapping.bytes - end)};
@@ -181,6 +182,11 @@ void add_listed(Gpu& gpu, CUdeviceptr address, uint64_t bytes, bool is_host) {
   }
   all.listed_slots = std::max(all.listed_slots, slot - kArenaSlots + 1);
   all.listed[address] = slot;
+  if ((tools() & kMemory) != 0) {
+    const OwnCalls own_calls;
+    gpu.fill(address + bytes, kCanary, kListedSlack);
+    all.with_canaries.insert(slot);
+  }
   add({.begin = address, .bytes = bytes, .slot = slot, .is_host = is_host, .context = gpu.context}, stack);
 }
 
@@ -260,7 +266,7 @@ void release_allocations_of(CUcontext context) {
   }
 }
 
-void mark_written(CUdeviceptr address, uint64_t bytes) {
+void mark_written(CUdeviceptr address, uint64_t bytes, Rows rows) {
   if ((tools() & kInit) == 0 || !has_ledger) return;
   const std::shared_lock lock(ledger().mutex);
   Allocation* allocation = find(address);
@@ -272,8 +278,8 @@ void mark_written(CUdeviceptr address, uint64_t bytes) {
   const uint64_t offset = address - allocation->begin;
   bytes = std::min(bytes, allocation->bytes - offset);
   const Gpu::Visit visit(*gpu);
-  gpu->mark(allocation->marks, offset, offset + bytes);
-  if (bytes == allocation->bytes) std::atomic_ref(allocation->is_all_marked).store(true);
+  gpu->mark(allocation->marks, offset, offset + bytes, rows);
+  if (bytes == allocation->bytes && rows.width == rows.pitch) std::atomic_ref(allocation->is_all_marked).store(true);
 }
 
 void mark_all_written(std::span<const uint64_t> pointers) {

@@ -38,7 +38,7 @@ void release_what_is_done();
 void release_allocations_of(CUcontext context);
 
 // For `init`: these bytes hold data, whatever they look like.
-void mark_written(CUdeviceptr address, uint64_t bytes);
+void mark_written(CUdeviceptr address, uint64_t bytes, Rows rows = {});
 void mark_all_written(std::span<const uint64_t> pointers);
 
 // Has the canaries that `pointers` lead to checked after the work in `stream`. The rest wait for their end.

@@ -10,11 +10,12 @@ namespace {
 // From the first byte to the last.
 struct Range {
   Range() = default;
-  Range(CUdeviceptr address, uint64_t size) : begin(address), bytes(size) {}
+  Range(CUdeviceptr address, uint64_t size, Rows its_rows = {}) : begin(address), bytes(size), rows(its_rows) {}
   Range(const void* address, uint64_t size) : begin(reinterpret_cast<CUdeviceptr>(address)), bytes(size) {}
 
   CUdeviceptr begin = 0;
   uint64_t bytes = 0;
+  Rows rows;
 };
 
 bool is_sound(const Call& call, const Range& range, const char* role) {
@@ -33,7 +34,7 @@ bool is_sound(const Call& call, const Range& range, const char* role) {
 template <class Start>
 CUresult copy(const Call& call, const Range& to, const Range& from, const Start& start, bool may_hold_poison = true) {
   if (!is_sound(call, to, "destination") || !is_sound(call, from, "source")) return CUDA_ERROR_INVALID_VALUE;
-  if (may_hold_poison && to.bytes != 0) mark_written(to.begin, to.bytes);
+  if (may_hold_poison && to.bytes != 0) mark_written(to.begin, to.bytes, to.rows);
   return watched(call, start());
 }
 
@@ -54,7 +55,7 @@ struct Side {
 Range range_of(const Side& side, size_t width, size_t height, size_t depth) {
   if (side.type == CU_MEMORYTYPE_ARRAY || width == 0 || height == 0 || depth == 0) return {};
   const CUdeviceptr base = side.type == CU_MEMORYTYPE_HOST ? reinterpret_cast<CUdeviceptr>(side.host) : side.device;
-  return {base + (side.z * side.rows + side.y) * side.pitch + side.x, ((depth - 1) * side.rows + height - 1) * side.pitch + width};
+  return {base + (side.z * side.rows + side.y) * side.pitch + side.x, ((depth - 1) * side.rows + height - 1) * side.pitch + width, {width, side.pitch}};
 }
 
 template <class Box, class Start>

@@ -181,8 +181,8 @@ void Gpu::fill(CUdeviceptr to, uint8_t value, size_t bytes) const {
   DRIVER(cuStreamSynchronize)(stream);
 }
 
-void Gpu::mark(CUdeviceptr marks, uint64_t begin, uint64_t end) const {
-  std::array<void*, 3> arguments = {&marks, &begin, &end};
+void Gpu::mark(CUdeviceptr marks, uint64_t begin, uint64_t end, Rows rows) const {
+  std::array<void*, 4> arguments = {&marks, &begin, &end, &rows};
   const auto blocks = static_cast<unsigned>(std::min<uint64_t>((end - begin) / 32 / 256 + 1, 1024));
   DRIVER(cuLaunchKernel)(marker_, blocks, 1, 1, 256, 1, 1, 0, stream, arguments.data(), nullptr);
   DRIVER(cuStreamSynchronize)(stream);
@@ -207,7 +207,7 @@ int Gpu::attribute(CUdevice_attribute which) const {
 
 void Gpu::allocate_chunks() const {
   // A group must hold all the blocks of one SM. `race` keeps eight bytes for each byte of shared memory.
-  const uint32_t chunk_bytes = ((tools() & kRace) != 0 ? 64 : 16) << 10;
+  const uint32_t chunk_bytes = ((tools() & kRace) != 0 ? 64 : 24) << 10;
   const uint32_t groups = std::min<uint32_t>(attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT), kMaxGroups);
   CUdeviceptr chunks = 0;
   if (DRIVER(cuMemAlloc)(&chunks, size_t{groups} * kChunksInGroup * chunk_bytes) != CUDA_SUCCESS) {

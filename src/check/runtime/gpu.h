@@ -38,7 +38,7 @@ class Gpu {
   // These run beside the program's work, and return when they are done.
   void write(CUdeviceptr to, const void* from, size_t bytes) const;
   void fill(CUdeviceptr to, uint8_t value, size_t bytes) const;
-  void mark(CUdeviceptr marks, uint64_t begin, uint64_t end) const;
+  void mark(CUdeviceptr marks, uint64_t begin, uint64_t end, Rows rows) const;
   void inspect_now(const Inspection& inspection) const;
 
   void inspect(Inspection inspection, CUstream after) const;

@@ -91,7 +91,6 @@ void CheckedProcess::take(Topic topic, Message& message, const Descriptor& descr
 }
 
 void CheckedProcess::add_host_fault(Message& message) {
-  read_logs(false);
   Finding finding{.kind = static_cast<Kind>(std::min(message.number(), static_cast<uint64_t>(Kind::kWrongMask))), .pid = pid_};
   const auto stack = static_cast<uint32_t>(message.number());
   finding.detail = message.text();
@@ -115,7 +114,8 @@ void CheckedProcess::add_gpu_fault(Message& message) {
   const auto noticed_at = static_cast<uint32_t>(message.number());
   if (number >= contexts_.size()) return;
   contexts_[number].has_faulted = true;
-  read_logs(false);
+  notice_faults();
+  read_faults(false);
   std::set<uint64_t> streams;
   for (const Launch& launch : recent_launches(*contexts_[number].log)) {
     if (launch.faults_after != 0 || !streams.insert(launch.stream).second) continue;
@@ -139,23 +139,32 @@ const Launch* CheckedProcess::launch_of(const Log& log, uint32_t number) const {
     return kernel.second.symbol == function || (function.size() + 1 == sizeof fault.site.function && kernel.second.symbol.starts_with(function));
   };
   const bool is_in_kernel = std::ranges::any_of(kernels_, is_named);
+  const bool is_forgotten = log.launches > kRecentLaunches && recent_launches(log).front().faults_after > number + 1;
+  if (is_forgotten && fault.kind != Kind::kOverwrittenGuard) return nullptr;
   for (const Launch& launch : recent_launches(log)) {
     if (fault.kind == Kind::kOverwrittenGuard) {
       if (launch.number == fault.launch) return &launch;
     } else if (launch.faults_after == 0 || launch.faults_after > number + 1) {
       const auto kernel = kernels_.find(launch.kernel);
-      if (!is_in_kernel || kernel == kernels_.end() || is_named(*kernel)) return &launch;
+      if (!is_in_kernel || launch.kernel == kGraphKernel || (kernel != kernels_.end() && is_named(*kernel))) return &launch;
     }
   }
   return nullptr;
 }
 
-void CheckedProcess::read_logs(bool is_final) {
+void CheckedProcess::notice_faults() {
+  for (Context& context : contexts_) {
+    for (uint32_t number = 0; number < kMaxFaults; ++number) {
+      if (__atomic_load_n(&context.log->faults[number].is_written, __ATOMIC_ACQUIRE) != 0) context.noticed.set(number);
+    }
+  }
+}
+
+void CheckedProcess::read_faults(bool is_final) {
   for (Context& context : contexts_) {
     const Log& log = *context.log;
     for (uint32_t number = 0; number < kMaxFaults; ++number) {
-      if (__atomic_load_n(&log.faults[number].is_written, __ATOMIC_ACQUIRE) == 0) continue;
-      if (context.findings.contains(number)) continue;
+      if (!context.noticed[number] || context.findings.contains(number)) continue;
       const Fault& fault = log.faults[number];
       const Launch* launch = launch_of(log, number);
       const bool is_settled = fault.kind == Kind::kOverwrittenGuard || (launch != nullptr && launch->faults_after != 0);
@@ -215,7 +224,8 @@ std::optional<Object> CheckedProcess::object_in(uint32_t slot) {
 }
 
 void CheckedProcess::finish(Results& results) {
-  read_logs(true);
+  notice_faults();
+  read_faults(true);
   results.cuda_processes += contexts_.empty() ? 0 : 1;
   for (const Context& context : contexts_) {
     const Log& log = *context.log;

@@ -1,6 +1,7 @@
 // One process under `check`: what it has said, and what its GPUs have logged.
 #pragma once
 
+#include <bitset>
 #include <map>
 
 #include "base/file.h"
@@ -17,8 +18,10 @@ class CheckedProcess {
 
   // For the topics that need no answer.
   void take(Topic topic, Message& message, const Descriptor& descriptor);
-  // Reads the faults whose launches are known by now; or at the end, all.
-  void read_logs(bool is_final);
+  // The logs run ahead of the messages, so take those that are waiting between these two. Faults are read once their
+  // launches are known; or at the end, all.
+  void notice_faults();
+  void read_faults(bool is_final);
   void finish(Results& results);
 
   std::vector<std::string> last_rewritten;  // kernels
@@ -36,6 +39,7 @@ class CheckedProcess {
   struct Context {
     std::shared_ptr<const Log> log;
     std::map<uint32_t, size_t> findings;  // by the fault's number
+    std::bitset<kMaxFaults> noticed;
     bool has_faulted = false;
   };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/demangle.h"
+
 namespace warpglass::check {
 namespace {
 
@@ -40,12 +42,17 @@ const Stack& HostStacks::resolved(uint32_t id) {
   Stack& stack = found->second;
   if (!is_new) return stack;
   const Raw& raw = raw_[id];
+  std::string stub;
   for (const auto& [binary, offset] : raw.native) {
     if (is_ours_or_drivers(*binary)) continue;
     for (const record::SourcePlace& place : std::vector(binary->places({&offset, 1})[0])) {
       const Place frame{place.function, place.file, place.line, binary->path()};
       if (is_cudas(frame)) {
         stack.clear();
+        stub = frame.function;
+      } else if (stack.empty() && stub.find("__device_stub_") != std::string::npos &&
+                 stub.find(function_of(frame.function)) != std::string::npos) {
+        stub.clear();  // on the host, a kernel's own name is a function that calls its stub
       } else if (!frame.function.empty() || !stack.empty()) {
         stack.push_back(frame);
       }

@@ -84,7 +84,9 @@ class Server {
   }
 
   void read_logs() {
-    for (auto& [key, process] : processes_) process.read_logs(false);
+    for (auto& [key, process] : processes_) process.notice_faults();
+    for (int served = 0; served <= SOMAXCONN && serve_one();) ++served;
+    for (auto& [key, process] : processes_) process.read_faults(false);
   }
 
   void finish(Results& results) {
@@ -136,7 +138,7 @@ Results run(const Options& options) {
 
   Results results{options.command, options.tools};
   results.wall_ns = std::chrono::nanoseconds(Clock::now() - start).count();
-  for (int waiting = 0; waiting <= SOMAXCONN && server.serve_one();) ++waiting;
+  server.read_logs();
   const int status = program.collect().status;
   if (WIFSIGNALED(status)) {
     results.signal = WTERMSIG(status);
