@@ -9,10 +9,15 @@
 
 namespace warpglass::check {
 
-struct PackedPtx {
+struct Packed {
   std::string_view bytes;
   Packing packing = Packing::kNone;
   uint64_t unpacked_size = 0;
+};
+
+struct Code {
+  Packed ptx;
+  Packed machine_code;  // that it stands for, if there is any
 };
 
 struct FatbinHeader {
@@ -46,8 +51,8 @@ struct FatbinEntry {
 
 // The PTX that stands for what a GPU of this architecture, such as 90, would run. PTX for an older one than its machine
 // code does not: the source may differ by architecture, and the host's code may count on that.
-inline std::optional<PackedPtx> ptx_in_fatbin(std::string_view entries, uint32_t architecture) {
-  std::optional<PackedPtx> best;
+inline std::optional<Code> code_in_fatbin(std::string_view entries, uint32_t architecture) {
+  Code best;
   uint32_t best_rank = 0;
   uint32_t machine_code_rank = 0;
   for (FatbinEntry entry{}; entries.size() >= sizeof entry; entries.remove_prefix(entry.size + entry.payload_size)) {
@@ -56,17 +61,16 @@ inline std::optional<PackedPtx> ptx_in_fatbin(std::string_view entries, uint32_t
     const bool is_specific = (entry.flags & FatbinEntry::kOnlyThisArchitecture) != 0;
     if (entry.architecture > architecture || (is_specific && entry.architecture != architecture)) continue;
     const uint32_t rank = entry.architecture * 2 + (is_specific ? 1 : 0);
-    if (entry.kind == FatbinEntry::kMachineCode && entry.architecture / 10 == architecture / 10)
-      machine_code_rank = std::max(machine_code_rank, rank);
-    if (entry.kind != FatbinEntry::kPtx || rank < best_rank) continue;
     const Packing packing = (entry.flags & FatbinEntry::kZstd) != 0  ? Packing::kZstd
                             : (entry.flags & FatbinEntry::kLz4) != 0 ? Packing::kLz4
                                                                      : Packing::kNone;
     const std::string_view payload = entries.substr(entry.size, entry.payload_size);
-    best = {packing == Packing::kNone ? payload : payload.substr(0, entry.packed_size), packing, entry.unpacked_size};
-    best_rank = rank;
+    const Packed packed{packing == Packing::kNone ? payload : payload.substr(0, entry.packed_size), packing, entry.unpacked_size};
+    if (entry.kind == FatbinEntry::kPtx && rank > best_rank) best.ptx = packed, best_rank = rank;
+    if (entry.kind == FatbinEntry::kMachineCode && entry.architecture / 10 == architecture / 10 && rank > machine_code_rank)
+      best.machine_code = packed, machine_code_rank = rank;
   }
-  return best_rank >= machine_code_rank ? best : std::nullopt;
+  return best_rank != 0 && best_rank >= machine_code_rank ? std::optional(best) : std::nullopt;
 }
 
 }  // namespace warpglass::check

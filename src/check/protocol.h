@@ -29,7 +29,7 @@ enum class Topic : uint8_t {
   kHostFault,  // Kind, stack, detail, address, bytes, slot
   kGpuFault,   // the error, the Log's number, stack
   kGap,        // a sentence
-  kRewrite,    // binary, Packing, unpacked size, PTX; answered by checked PTX or ""
+  kRewrite,    // binary; for PTX, then machine code: Packing, unpacked size, bytes. Answered by checked PTX or ""
   kRejected,   // the driver's log for the last of those
   kExport,     // slot, an IPC handle, with a descriptor of the memory
   kImport,     // an IPC handle; answered by that descriptor

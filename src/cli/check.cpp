@@ -42,8 +42,6 @@ int run(const Flags& flags) {
       throw Error("--compile takes only --tool, --kernel and --skip-kernel; give the rest when you check the program");
     return check::compile(options, compile_again(flags));
   }
-  if ((flags.guards_only || options.leaks) && (options.tools & check::kMemory) == 0)
-    throw Error("{} belongs to the memory tool; add it to --tool", options.leaks ? "--leaks" : "--guards-only");
   if (flags.guards_only && options.tools != check::kMemory)
     throw Error("race, init and sync need checks inside the kernels; leave out --guards-only");
   const check::PresentOptions present = check::validate(flags.present);

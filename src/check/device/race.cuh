@@ -131,9 +131,25 @@ WARPGLASS_CHECK void warpglass_reads(Block* block, const Site* site, uint32_t ad
   }
   // Warps start at different words, or all would find each one unread.
   const uint32_t turn = thread / 32 < count ? thread / 32 : 0;
+  const auto offset_of = [&](uint32_t i) { return address + (i + turn < count ? i + turn : i + turn - count) * stride; };
 #pragma unroll 1
   for (uint32_t i = first; i < count; i += step) {
-    const uint32_t offset = address + (i + turn < count ? i + turn : i + turn - count) * stride;
+    // Once it is under way, a long run is mostly known to other warps. Those loads need not wait for each other.
+    constexpr uint32_t kAhead = 6;
+    if (i >= 2 && step == 1 && i + kAhead <= count && bytes == 4 && address + (count - 1) * stride < shared_end) {
+      uint32_t unknown = 0;
+#pragma unroll
+      for (uint32_t ahead = 0; ahead < kAhead; ++ahead) {
+        const Use last = load_use(reads + offset_of(i + ahead) / 4);
+        unknown |= (last.epoch ^ own.epoch) | (last.own_ticks() ^ own.ticks) | (~last.where & Use::kBytes) |
+                   ((last.who ^ Use::kManyWarps) & (Use::kManyWarps | Use::kAtomic));
+      }
+      if (unknown == 0) {
+        i += kAhead - 1;
+        continue;
+      }
+    }
+    const uint32_t offset = offset_of(i);
     if (offset >= shared_end) continue;
     own.where = where_of(site, offset, bytes);
     if (!stands_for(load_use(reads + offset / 4), own))

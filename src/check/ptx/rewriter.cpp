@@ -22,7 +22,11 @@ const std::string& library() {
     std::string code(Module(kChecksPtx).after_header);
     for (size_t at = 0; (at = code.find(".visible ", at)) != std::string::npos;)
       code.replace(at, 8, code.compare(at + 9, 6, ".const") == 0 ? ".weak" : "");
-    return code;
+    // These are only hints, and some need a recent version of PTX.
+    for (size_t at = 0; (at = code.find(".pragma ", at)) != std::string::npos;) code.erase(at, code.find(';', at) + 1 - at);
+    // A function whose address is taken gets the standard calling convention. With its own, ptxas can run out of
+    // predicates in a large kernel.
+    return code + ".weak .global .u64 warpglass_judges[3] = {warpglass_variable, warpglass_shared, warpglass_pointer};\n";
   }();
   return text;
 }
@@ -42,7 +46,7 @@ struct Contents {
 
 class Rewriter {
  public:
-  Rewriter(std::string_view source, ToolSet tools) : module_(source), sites_(module_), tools_(tools) {}
+  Rewriter(std::string_view source, ToolSet tools, const Registers& registers) : module_(source), sites_(module_), tools_(tools), registers_(registers) {}
 
   std::string run(const std::function<bool(std::string_view)>& wanted) {
     bool has_kernels = false;
@@ -90,11 +94,15 @@ class Rewriter {
     return text + "\n";
   }
 
-  // The checks take registers, and a block of 1,024 threads must still launch.
-  static std::string_view register_limit(const Function& function) {
+  // The checks take registers, and a block of 1,024 threads must still launch. Kernels that fill an SM with threads are
+  // quicker if they still do, though they spill; but not with all that `race` keeps.
+  std::string_view register_limit(const Function& function) const {
     const bool has_own = std::ranges::any_of(std::array{".maxntid", ".reqntid", ".maxnreg"},
                                              [&](const char* word) { return function.head.find(word) != std::string::npos; });
-    return function.is_kernel && !has_own ? (getenv("WGREGS") ? getenv("WGREGS") : ".maxnreg 64\n") : "";
+    if (!function.is_kernel || has_own) return "";
+    const auto unchecked = registers_.find(function.name);
+    const bool is_small = unchecked != registers_.end() && unchecked->second <= 32;
+    return is_small && (tools_ & kRace) == 0 ? ".maxnreg 32\n" : ".maxnreg 64\n";
   }
 
   void rewrite(const Function& function) {
@@ -195,6 +203,7 @@ class Rewriter {
   const Module module_;
   Sites sites_;
   const ToolSet tools_;
+  const Registers& registers_;
   std::map<const Function*, std::string> texts_;
   std::map<std::string_view, Contents> contents_;
   std::string abouts_;
@@ -202,8 +211,8 @@ class Rewriter {
 
 }  // namespace
 
-std::string rewrite(std::string_view source, ToolSet tools, const std::function<bool(std::string_view)>& wanted) {
-  return Rewriter(source, tools).run(wanted);
+std::string rewrite(std::string_view source, ToolSet tools, const std::function<bool(std::string_view)>& wanted, const Registers& registers) {
+  return Rewriter(source, tools, registers).run(wanted);
 }
 
 }  // namespace warpglass::check::ptx

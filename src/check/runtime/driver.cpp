@@ -32,7 +32,6 @@ void* hooked(std::string_view name, void* function) {
     if (function != nullptr && std::string_view(hook.name).starts_with(name) && driver_symbol(hook.name) == function)
       return reinterpret_cast<void*>(hook.function);
   }
-  if (getenv("WGDEBUG")) for (const Hook& hook : std::span(&__start_warpglass_hooks, &__stop_warpglass_hooks)) if (std::string_view(hook.name).starts_with(name) && (hook.name[name.size()]=='_' || !hook.name[name.size()])) { fprintf(stderr, "missed %s\n", hook.name); break;}
   return function;
 }
 

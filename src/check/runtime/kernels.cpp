@@ -40,7 +40,6 @@ Kernel described(Gpu& gpu, CUfunction handle, std::map<std::string, uint32_t>& i
   } else {
     DRIVER(cuFuncGetName)(&name, function);
   }
-  if (getenv("WGDEBUG")) fprintf(stderr, "kernel %p %p %s\n", handle, function, name);
   if (name == nullptr) report_gap("Some kernels have no name and were not checked precisely: that needs a driver for CUDA 12.4 or later.");
   const std::string symbol = name == nullptr ? "" : name;
   const std::string about = link_checks(gpu, function, symbol);

@@ -38,7 +38,7 @@ bool has_magic(const void* image, uint32_t magic) {
   return std::strncmp(static_cast<const char*>(image), reinterpret_cast<const char*>(&magic), sizeof magic) == 0;
 }
 
-std::optional<PackedPtx> ptx_in(const void* image) {
+std::optional<Code> code_in(const void* image) {
   if (has_magic(image, FatbinWrapper::kMagic)) {
     const auto* wrapper = static_cast<const FatbinWrapper*>(image);
     if (wrapper->version != 1) return std::nullopt;
@@ -48,23 +48,25 @@ std::optional<PackedPtx> ptx_in(const void* image) {
   if (has_magic(image, FatbinHeader::kMagic)) {
     FatbinHeader header{};
     std::memcpy(&header, image, sizeof header);
-    return ptx_in_fatbin({bytes + header.size, header.entries_size}, architecture());
+    return code_in_fatbin({bytes + header.size, header.entries_size}, architecture());
   }
   const std::string_view text = bytes;
   if (text.starts_with(ELFMAG) || text.find(".version") == std::string_view::npos) return std::nullopt;
-  return PackedPtx{text};
+  return Code{{text}};
 }
 
 // Empty if the image is to be loaded as it is.
 std::string checked_ptx(const void* image) {
-  const std::optional<PackedPtx> ptx = tools() == 0 || is_guards_only() || image == nullptr ? std::nullopt : ptx_in(image);
-  if (!ptx) return "";
+  const std::optional<Code> code = tools() == 0 || is_guards_only() || image == nullptr ? std::nullopt : code_in(image);
+  if (!code) return "";
   Dl_info symbol{};
   link_map* binary = nullptr;
   const bool is_in_binary = dladdr1(image, &symbol, reinterpret_cast<void**>(&binary), RTLD_DL_LINKMAP) != 0;
+  Message request = message(Topic::kRewrite);
+  request << (is_in_binary ? binary->l_name : "");
+  for (const Packed& part : {code->ptx, code->machine_code}) request << part.packing << part.unpacked_size << part.bytes;
   int none = -1;
-  return ask(message(Topic::kRewrite) << (is_in_binary ? binary->l_name : "") << ptx->packing << ptx->unpacked_size << ptx->bytes, none)
-      .text();
+  return ask(request, none).text();
 }
 
 // A library is compiled only when it is first used, too late to fall back. The driver keeps what it compiles here.
@@ -72,7 +74,6 @@ bool compiles(const std::string& ptx) {
   const OwnCalls own_calls;
   CUcontext context = nullptr;
   DRIVER(cuCtxGetCurrent)(&context);
-  if (getenv("WGDEBUG")) fprintf(stderr, "compiles ctx=%p %zu\n", context, ptx.size());
   const bool borrows = context == nullptr && DRIVER(cuDevicePrimaryCtxRetain)(&context, 0) == CUDA_SUCCESS;
   if (borrows) DRIVER(cuCtxPushCurrent)(context);
 
@@ -102,7 +103,6 @@ CUresult load_module(CUmodule* module, const void* image, const Original& load_o
 template <class Original>
 CUresult load_library(CUlibrary* library, const void* image, const Original& load_original) {
   const std::string ptx = checked_ptx(image);
-  if (getenv("WGDEBUG")) fprintf(stderr, "library %zu\n", ptx.size());
   if (ptx.empty() || !compiles(ptx)) return load_original();
   return DRIVER(cuLibraryLoadData)(library, ptx.c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0);
 }

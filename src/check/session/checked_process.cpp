@@ -245,7 +245,7 @@ void CheckedProcess::finish(Results& results) {
     if (!is_left_out || finding.kind == Kind::kGpuFault) results.findings.push_back(std::move(finding));
   }
   for (const auto& [slot, memory] : memory_) {
-    if (memory.freed || memory.bytes == 0 || (options_.tools & kMemory) == 0) continue;
+    if (memory.freed || memory.bytes == 0 || ((options_.tools & kMemory) == 0 && !options_.leaks)) continue;
     // Finding the lines of every stack takes a while.
     Finding leak{.kind = Kind::kLeak, .pid = pid_, .space = "global", .bytes = memory.bytes};
     if (options_.leaks) leak.object = object_in(slot), leak.stack = leak.object->allocated;

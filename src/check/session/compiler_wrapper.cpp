@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "check/ptx/rewriter.h"
 #include "check/session/private_folder.h"
+#include "check/session/rewriting.h"
 #include "record/launch/program.h"
 #include "record/launch/signal_relay.h"
 
@@ -61,17 +62,24 @@ int run_ptxas(const Options& options) {
   const std::optional<std::string> source = input == command.end() ? std::nullopt : read_file(*input);
   if (!source) return run_to_end(command);
 
+  // The compiler's own messages come from this run, and so does the fallback.
+  if (const int status = run_to_end(command)) return status;
+  const auto output = std::ranges::find(command, "-o");
+  const std::string unchecked = command.end() - output > 1 ? read_file(output[1]).value_or("") : "";
+
   const PrivateFolder folder;
+  const bool is_relocatable = has_any(command, {"-c", "--compile-only"});
   const std::string name = fs::path(*input).filename();
   try {
     const std::string checked = ptx::rewrite(*source, options.tools, [&](std::string_view symbol) {
       return options.filter.passes(demangle(std::string(symbol)));
-    });
-    if (checked.empty()) return run_to_end(command);
+    }, is_relocatable ? ptx::Registers() : registers_in(unchecked));
+    if (checked.empty()) return 0;
     write_file(*input = folder.path() + "/" + name, checked);
     // A kernel cannot be linked to a function with more registers than it has.
-    if (has_any(command, {"-c", "--compile-only"}) && !has_any(command, {"-maxrregcount", "--maxrregcount"}))
+    if (is_relocatable && !has_any(command, {"-maxrregcount", "--maxrregcount"}))
       command.emplace_back("--maxrregcount=64");
+    command.emplace_back("--disable-warnings");
     if (run_to_end(command) == 0) return 0;
     throw Error("ptxas refused it with the checks");
   } catch (const Error& error) {

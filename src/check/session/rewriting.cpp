@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "check/device/abi.h"
 #include "check/ptx/rewriter.h"
+#include "record/source/cubin.h"
 #include "report/code_owner.h"
 
 namespace warpglass::check {
@@ -40,19 +41,29 @@ std::string unpacked(std::string packed, Packing packing, uint64_t size) {
   return text;
 }
 
+ptx::Registers registers_in(std::string_view machine_code) {
+  try {
+    return record::Cubin(machine_code).registers();
+  } catch (const Error&) {
+    return {};  // they only make the checks quicker
+  }
+}
+
 std::string Rewriting::rewrite(Message& request, std::vector<std::string>& kernels) {
   const std::string binary = request.text();
-  const auto packing = static_cast<Packing>(request.number());
-  const uint64_t size = request.number();
+  const auto next_part = [&] {
+    const auto packing = static_cast<Packing>(request.number());
+    const uint64_t size = request.number();
+    return unpacked(request.text(), packing, size);
+  };
   // Compiling all the kernels of a library such as PyTorch takes an hour.
   if (binary.starts_with('/') && report::is_library_path(binary) && !options_.filter.names_kernels()) return "";
-  std::string source;
   try {
-    source = unpacked(request.text(), packing, size);
+    const std::string source = next_part();
     kernels = kernels_named_in(source);
     const auto is_wanted = [&](std::string_view symbol) { return options_.filter.passes(demangle(std::string(symbol))); };
     if (!kernels.empty() && std::ranges::none_of(kernels, is_wanted)) return "";
-    return ptx::rewrite(source, options_.tools, is_wanted);
+    return ptx::rewrite(source, options_.tools, is_wanted, registers_in(next_part()));
   } catch (const Error& error) {
     excuse(kernels, fmt::format("it ran unchanged, because {}", error.what()));
     return "";

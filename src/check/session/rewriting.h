@@ -4,6 +4,7 @@
 #include <map>
 
 #include "check/protocol.h"
+#include "check/ptx/rewriter.h"
 #include "check/results/results.h"
 #include "check/session/options.h"
 
@@ -26,6 +27,8 @@ class Rewriting {
   const Options& options_;
   std::map<std::string, std::string> reasons_;
 };
+
+ptx::Registers registers_in(std::string_view machine_code);
 
 // Throws Error.
 std::string unpacked(std::string packed, Packing packing, uint64_t size);

@@ -12,7 +12,22 @@ constexpr uint16_t kMachineCuda = 190;
 // Each attribute in a `.nv.info` section is a format, a code and two bytes, which in one format count the bytes after.
 constexpr uint8_t kSizedFormat = 4;
 constexpr uint8_t kAnnotationsCode = 0x55;
+constexpr uint8_t kRegistersCode = 0x2f;
 constexpr uint32_t kSpillAnnotation = 1;
+
+std::vector<ByteReader> attributes(const ElfFile::Section* info, uint8_t wanted) {
+  std::vector<ByteReader> values;
+  for (ByteReader rest(info == nullptr ? "" : info->bytes); rest.rest().size() >= 4;) {
+    const auto format = rest.fixed<uint8_t>();
+    const auto code = rest.fixed<uint8_t>();
+    const auto size = rest.fixed<uint16_t>();
+    if (format != kSizedFormat) continue;
+    if (size > rest.rest().size()) break;
+    const ByteReader value(rest.bytes(size));
+    if (code == wanted) values.push_back(value);
+  }
+  return values;
+}
 
 }  // namespace
 
@@ -50,20 +65,20 @@ std::optional<Cubin::Address> Cubin::address_of(std::string_view symbol) const {
 
 std::set<uint64_t> Cubin::spills(const Function& function) const {
   std::set<uint64_t> offsets;
-  const ElfFile::Section* info = elf_.section(fmt::format(".nv.info.{}", function.symbol));
-  for (ByteReader attributes(info == nullptr ? "" : info->bytes); attributes.rest().size() >= 4;) {
-    const auto format = attributes.fixed<uint8_t>();
-    const auto code = attributes.fixed<uint8_t>();
-    const auto size = attributes.fixed<uint16_t>();
-    if (format != kSizedFormat) continue;
-    if (size > attributes.rest().size()) break;
-    ByteReader value(attributes.bytes(size));
+  for (ByteReader value : attributes(elf_.section(fmt::format(".nv.info.{}", function.symbol)), kAnnotationsCode)) {
     // Annotations of other kinds have lengths that we do not know.
-    while (code == kAnnotationsCode && value.rest().size() >= 8 && value.fixed<uint32_t>() == kSpillAnnotation) {
-      offsets.insert(value.fixed<uint32_t>());
-    }
+    while (value.rest().size() >= 8 && value.fixed<uint32_t>() == kSpillAnnotation) offsets.insert(value.fixed<uint32_t>());
   }
   return offsets;
+}
+
+std::map<std::string, uint32_t, std::less<>> Cubin::registers() const {
+  std::map<std::string, uint32_t, std::less<>> counts;
+  for (ByteReader value : attributes(elf_.section(".nv.info"), kRegistersCode)) {
+    const size_t symbol = value.rest().size() < 8 ? symbols_.size() : value.fixed<uint32_t>();
+    if (symbol < symbols_.size()) counts.emplace(symbols_[symbol].name, value.fixed<uint32_t>());
+  }
+  return counts;
 }
 
 std::map<uint64_t, Cubin::Address> Cubin::relocations(const ElfFile::Section& section) const {

@@ -46,6 +46,9 @@ class Cubin {
   // The offsets of the instructions that spill registers or fetch them back, where the compiler says.
   std::set<uint64_t> spills(const Function& function) const;
 
+  // Of each kernel, by its symbol.
+  std::map<std::string, uint32_t, std::less<>> registers() const;
+
   // What the addresses stored in a section stand for, by their place in it.
   std::map<uint64_t, Address> relocations(const ElfFile::Section& section) const;
 
