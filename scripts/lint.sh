@@ -30,11 +30,29 @@ on_files() {
   ((${#files[@]} == 0)) || "${@:2}" "${files[@]}"
 }
 
+# Of the given files, those that differ from the commit $1, and for each such header one source that includes it. All of
+# them if that commit is unknown, or the rules have changed since.
+changed_since() {
+  local commit=$1 file
+  if ! git diff --quiet "$commit" -- .clang-tidy 2>/dev/null; then
+    printf '%s\n' "${@:2}"
+    return
+  fi
+  { git diff --name-only "$commit" -- "${@:2}" && git ls-files --others -- "${@:2}"; } | while read -r file; do
+    if [[ $file == *.h ]]; then
+      { ls "${file%.h}.cpp" || git grep -lF "#include \"${file#*/}\"" -- '*.cpp' || true; } 2>/dev/null | sed -n 1p
+    else
+      echo "$file"
+    fi
+  done | sort -u
+}
+
 # Headers are checked through the sources that include them.
 run_clang_tidy() {
-  local file sources=()
+  local file files=("$@") sources=()
   configure
-  for file in "$@"; do
+  [[ ! ${WARPGLASS_TIDY_SINCE:-} ]] || mapfile -t files < <(changed_since "$WARPGLASS_TIDY_SINCE" "$@")
+  for file in "${files[@]}"; do
     if [[ $file == *.c || $file == *.cpp ]] && grep -qF "\"$ROOT/$file\"" "$BUILD/compile_commands.json"; then
       sources+=("$file")
     fi

@@ -5,6 +5,10 @@ add_subdirectory(unit)
 add_executable(relabel EXCLUDE_FROM_ALL fixtures/relabel.cpp)
 target_link_libraries(relabel PRIVATE warpglass_report)
 
+add_executable(ptx_in ptx/ptx_in.cpp)
+target_link_libraries(ptx_in PRIVATE warpglass_check)
+set_target_properties(ptx_in PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
 if(WARPGLASS_FUZZ)
   add_subdirectory(fuzz)
 endif()

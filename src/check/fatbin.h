@@ -57,7 +57,8 @@ inline std::optional<Code> code_in_fatbin(std::string_view entries, uint32_t arc
   uint32_t machine_code_rank = 0;
   for (FatbinEntry entry{}; entries.size() >= sizeof entry; entries.remove_prefix(entry.size + entry.payload_size)) {
     std::memcpy(&entry, entries.data(), sizeof entry);
-    if (entry.size < sizeof entry || entry.size > entries.size() || entry.payload_size > entries.size() - entry.size) break;
+    if (entry.size < sizeof entry || entry.size > entries.size() || entry.payload_size > entries.size() - entry.size)
+      break;
     const bool is_specific = (entry.flags & FatbinEntry::kOnlyThisArchitecture) != 0;
     if (entry.architecture > architecture || (is_specific && entry.architecture != architecture)) continue;
     const uint32_t rank = entry.architecture * 2 + (is_specific ? 1 : 0);
@@ -65,9 +66,11 @@ inline std::optional<Code> code_in_fatbin(std::string_view entries, uint32_t arc
                             : (entry.flags & FatbinEntry::kLz4) != 0 ? Packing::kLz4
                                                                      : Packing::kNone;
     const std::string_view payload = entries.substr(entry.size, entry.payload_size);
-    const Packed packed{packing == Packing::kNone ? payload : payload.substr(0, entry.packed_size), packing, entry.unpacked_size};
+    const Packed packed{packing == Packing::kNone ? payload : payload.substr(0, entry.packed_size), packing,
+                        entry.unpacked_size};
     if (entry.kind == FatbinEntry::kPtx && rank > best_rank) best.ptx = packed, best_rank = rank;
-    if (entry.kind == FatbinEntry::kMachineCode && entry.architecture / 10 == architecture / 10 && rank > machine_code_rank)
+    if (entry.kind == FatbinEntry::kMachineCode && entry.architecture / 10 == architecture / 10 &&
+        rank > machine_code_rank)
       best.machine_code = packed, machine_code_rank = rank;
   }
   return best_rank != 0 && best_rank >= machine_code_rank ? std::optional(best) : std::nullopt;

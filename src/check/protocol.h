@@ -31,6 +31,8 @@ enum class Topic : uint8_t {
   kGap,        // a sentence
   kRewrite,    // binary; for PTX, then machine code: Packing, unpacked size, bytes. Answered by checked PTX or ""
   kRejected,   // the driver's log for the last of those
+  kSymbol,     // a binary and a function; answered by its address there, or 0
+  kLastError,  // at exit: the name of the error that the runtime library holds, or ""
   kExport,     // slot, an IPC handle, with a descriptor of the memory
   kImport,     // an IPC handle; answered by that descriptor
 };

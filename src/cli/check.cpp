@@ -30,15 +30,19 @@ std::vector<std::string> compile_again(const Flags& flags) {
 }
 
 int run(const Flags& flags) {
-  const check::Options options{flags.command, check::parse_tools(flags.tools), {flags.kernels, flags.skipped_kernels},
-                               flags.guards_only, flags.present.leaks};
+  const check::Options options{flags.command,
+                               check::parse_tools(flags.tools),
+                               {flags.kernels, flags.skipped_kernels},
+                               flags.guards_only,
+                               flags.present.leaks};
   if (flags.command.empty()) {
     throw Error("{}", flags.compile ? "give the compiler's command: `warpglass check --compile nvcc app.cu -o app`"
                                     : "give a program to check: `warpglass check -- ./app`");
   }
   if (flags.compile) {
     const check::PresentFlags& present = flags.present;
-    if (flags.guards_only || present.leaks || !(present.format + present.log + present.report + present.suppress).empty())
+    if (flags.guards_only || present.leaks ||
+        !(present.format + present.log + present.report + present.suppress).empty())
       throw Error("--compile takes only --tool, --kernel and --skip-kernel; give the rest when you check the program");
     return check::compile(options, compile_again(flags));
   }
@@ -60,11 +64,13 @@ Action declare_check(Arguments& arguments) {
   arguments.option("--suppress", "FILE", flags->present.suppress, "Findings to pass over, in TOML");
   arguments.option("--format", "FORMAT", flags->present.format, "text (the default), json or sarif");
   arguments.option("--log", "FILE", flags->present.log, "Write the results there, not to standard error");
-  arguments.option("-o,--output", "REPORT", flags->present.report, "Also keep them in a report, for `stats`, `query` and `view`");
+  arguments.option("-o,--output", "REPORT", flags->present.report,
+                   "Also keep them in a report, for `stats`, `query` and `view`");
   arguments.flag("--compile", flags->compile, "PROGRAM is nvcc: build the checks into its machine code");
   arguments.program(flags->command);
-  arguments.footer("The exit status is 1 if there is a finding, and otherwise the program's own.\n"
-                   "Compile with -lineinfo for the lines of kernels, and with -g for those of the host.");
+  arguments.footer(
+      "The exit status is 1 if there is a finding, and otherwise the program's own.\n"
+      "Compile with -lineinfo for the lines of kernels, and with -g for those of the host.");
   return [flags] { return run(*flags); };
 }
 

@@ -253,10 +253,7 @@ Outcome record(const Options& options, const ShowProgress& show_progress) {
   }
 
   if (const int error = program.release()) {
-    const std::string& name = options.command.front();
-    const bool here = error == ENOENT && name.find('/') == std::string::npos && access(name.c_str(), X_OK) == 0;
-    tell(fmt::format("cannot run {}: {}{}", name, errno_text(error),
-                     here ? "; for the file in this folder, write ./" + name : ""));
+    tell(why_not_run(options.command.front(), error));
     return {error == ENOENT ? 127 : 126};
   }
   if (options.windows.paused) {

@@ -8,10 +8,12 @@ from support.tutorial import blocks, follow
 
 def test_its_commands_print_what_it_shows(warpglass, tmp_path):
     def copy_recording(words):
+        if words[0] == "check":
+            return
         *_, output, _, _, pair, version = words
         shutil.copy(ROOT / "examples" / "pairs" / "h100" / f"{pair}-{version}.wgr", tmp_path / f"{output}.wgr")
 
-    for result, shown in zip(follow(warpglass, copy_recording).values(), blocks("text"), strict=True):
+    for result, shown in zip(follow(warpglass, copy_recording).values(), blocks("text")[1:], strict=True):
         printed = " ".join(result.stdout.split())
         for line in shown.splitlines():
             assert " ".join(line.split()) in printed, "docs/tutorial.md is stale"

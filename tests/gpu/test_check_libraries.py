@@ -40,6 +40,7 @@ def test_the_overrun_of_a_small_tensor_is_found(warpglass):
     assert finding["launch"] == 3
     assert (finding["offset"], finding["object"]["bytes"]) == (40, 40)
     assert any("torch" in (frame["binary"] or "") for frame in finding["stack"])
+    assert "tensor_overrun.py" in {file for file, _ in lines_of(finding["stack"])}
 
 
 @needs_package("torch")

@@ -89,6 +89,30 @@ def succeed(process):
 
 
 @needs_nvcc
+@pytest.mark.parametrize("library", ["static", "shared"])
+def test_an_error_that_never_reaches_the_driver_is_found_unless_it_is_fetched(warpglass, tmp_path, library):
+    (tmp_path / "app.cu").write_text(
+        "int main(int argc, char**) { void* p; cudaMalloc(&p, 1); cudaSetDevice(99); if (argc > 1) cudaGetLastError(); }"
+    )
+    succeed(warpglass.start_program("nvcc", "-cudart", library, "app.cu", "-o", "app"))
+    (finding,) = check(warpglass, ["./app"]).findings
+    assert (finding["kind"], "cudaErrorInvalidDevice" in finding["detail"]) == ("failed_call", True)
+    assert check(warpglass, ["./app", "fetch"]).findings == []
+
+
+@needs_nvcc
+@pytest.mark.parametrize("flag", ["-G", "-rdc=true", "--default-stream=per-thread", "-arch=compute_75"])
+def test_other_ways_to_build_are_checked_precisely(warpglass, flag):
+    wrapper = [built("bin/warpglass"), "check", "--compile", "--tool", "all"] if "rdc" in flag else []
+    architecture = [] if "arch" in flag else ["-arch=native" if wrapper else "-arch=sm_90"]
+    lines = [] if flag == "-G" else ["-lineinfo"]
+    succeed(
+        warpglass.start_program(*wrapper, "nvcc", flag, *architecture, *lines, "-g", FAULTS / "alone.cu", "-o", "alone")
+    )
+    assert_found(check(warpglass, ["./alone", "faulty"], "--tool", "all"), ALONE)
+
+
+@needs_nvcc
 def test_a_binary_without_ptx_is_guarded_and_says_what_to_do(warpglass):
     succeed(warpglass.start_program(*CUBIN_ONLY))
     checked = check(warpglass, ["./alone", "faulty"])

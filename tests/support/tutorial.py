@@ -15,15 +15,15 @@ def blocks(language: str) -> list[str]:
     return [text for named, text in found if named == language]
 
 
-def follow(warpglass: Warpglass, record: Callable[[list[str]], None]) -> dict[str, Result]:
-    """Gives the result of each command by its name. `record` stands for that command, and gets its words."""
+def follow(warpglass: Warpglass, on_gpu: Callable[[list[str]], None]) -> dict[str, Result]:
+    """Gives the result of each command by its name. `on_gpu` gets the words of those that need a GPU."""
     (warpglass.folder / "limits.toml").write_text(blocks("toml")[0])
     results = {}
     for line in "".join(blocks("sh")).splitlines():
         program, *words = shlex.split(line)
         assert program == "warpglass"
-        if words[0] == "record":
-            record(words)
+        if words[0] in ("check", "record"):
+            on_gpu(words)
         else:
             results[words[0]] = warpglass(*words)
 

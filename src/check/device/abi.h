@@ -113,7 +113,7 @@ struct Context {
   uint32_t chunk_bytes;
   uint32_t groups;
   ToolSet tools;
-  uint32_t listed;           // slots in use after the arena's
+  uint32_t listed;  // slots in use after the arena's
   uint32_t faults;
   uint32_t key_of_fault[kMaxFaults];
   uint64_t fault_keys[kFaultKeys];
@@ -144,9 +144,9 @@ struct Rows {
 struct Inspection {
   static constexpr uint32_t kMaxSlots = 24;
   uint64_t context;
-  uint64_t launch;  // 0 if it follows none
+  uint64_t launch;   // 0 if it follows none
   uint64_t culprit;  // broken canaries with the same one are one fault
-  uint32_t place;   // in Log::recent
+  uint32_t place;    // in Log::recent
   uint32_t count;
   struct Guarded {
     uint64_t begin;

@@ -3,8 +3,8 @@
 
 namespace warpglass::check {
 
-// Follows each launch, with a block of kCanaryBytes threads for each allocation, and at least one. It mends the canaries
-// that it finds broken, so that the next launch is not blamed too.
+// Follows each launch, with a block of kCanaryBytes threads for each allocation, and at least one. It mends the
+// canaries that it finds broken, so that the next launch is not blamed too.
 extern "C" __global__ void warpglass_inspect(const __grid_constant__ Inspection inspection) {
   Context& context = *at<Context>(inspection.context);
   // Another stream may have freed it since.

@@ -1,5 +1,6 @@
-// The `race` tool. Each word of shared memory has its last write, and a read that stands for all since the last barrier.
-// A thread stores its own use before it looks at the other kind, so that of two at the same moment one sees the other.
+// The `race` tool. Each word of shared memory has its last write, and a read that stands for all since the last
+// barrier. A thread stores its own use before it looks at the other kind, so that of two at the same moment one sees
+// the other.
 #pragma once
 
 #include "check/device/block.cuh"
@@ -127,11 +128,14 @@ WARPGLASS_CHECK void warpglass_reads(Block* block, const Site* site, uint32_t ad
     const uint32_t peers = __match_any_sync(__activemask(), (reinterpret_cast<Word>(site) << 32) + address);
     step = __popc(peers);
     first = __popc(peers & ((1U << lane()) - 1));
-    if (step > 1) own.who |= Use::kManyLanes | (thread - lane() + __ffs(peers & ~(1U << lane())) - 1) << Use::kSecondShift;
+    if (step > 1)
+      own.who |= Use::kManyLanes | (thread - lane() + __ffs(peers & ~(1U << lane())) - 1) << Use::kSecondShift;
   }
   // Warps start at different words, or all would find each one unread.
   const uint32_t turn = thread / 32 < count ? thread / 32 : 0;
-  const auto offset_of = [&](uint32_t i) { return address + (i + turn < count ? i + turn : i + turn - count) * stride; };
+  const auto offset_of = [&](uint32_t i) {
+    return address + (i + turn < count ? i + turn : i + turn - count) * stride;
+  };
 #pragma unroll 1
   for (uint32_t i = first; i < count; i += step) {
     // Once it is under way, a long run is mostly known to other warps. Those loads need not wait for each other.
@@ -186,7 +190,8 @@ WARPGLASS_CHECK void warpglass_write(Block* block, const Site* site, uint32_t ad
                                           : (read.who & Use::kManyLanes) != 0 && reader == own.thread())
       reader = read.second();
     if (conflicts(*block, read, reader, own))
-      report_race(Kind::kWriteAfterRead, site, word * 4, own.where, reader == read.thread() ? read.where : read.second_where(), reader);
+      report_race(Kind::kWriteAfterRead, site, word * 4, own.where,
+                  reader == read.thread() ? read.where : read.second_where(), reader);
   }
 }
 

@@ -6,7 +6,9 @@
 namespace warpglass::check {
 
 // Inline code keeps the epoch in a register. These pass it on, to other functions and to `race`.
-WARPGLASS_CHECK uint32_t warpglass_epoch(Block* block) { return block == nullptr ? 1 : clock_of(*block, thread_rank()).epoch; }
+WARPGLASS_CHECK uint32_t warpglass_epoch(Block* block) {
+  return block == nullptr ? 1 : clock_of(*block, thread_rank()).epoch;
+}
 WARPGLASS_CHECK void warpglass_new_epoch(Block* block, uint32_t epoch) {
   if (block != nullptr) set_clock(*block, {epoch, 0});
 }

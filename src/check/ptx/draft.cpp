@@ -32,7 +32,8 @@ std::vector<Draft::Run> Draft::find_runs() const {
   for (size_t i = 0; i < effects.size(); ++i) {
     const Statement& statement = function.body[i];
     if (statement.type == Statement::Type::kLocation) continue;
-    const bool is_straight = statement.type == Statement::Type::kInstruction && effects[i].flow == Effects::Flow::kStraight;
+    const bool is_straight =
+        statement.type == Statement::Type::kInstruction && effects[i].flow == Effects::Flow::kStraight;
     const std::vector<Access>& accesses = effects[i].accesses;
     is_open = is_open && is_straight && i - found.back().first < kLongestRun &&
               std::ranges::none_of(accesses, [&](const Access& access) { return written.contains(access.base); });
@@ -65,7 +66,8 @@ std::string Draft::describe(const Access& access) const {
   const Root root = roots.of(access);
   const bool is_variable = root.variable != nullptr && !root.is_parameter();
   return fmt::format("{}\t{}\t{}", kActions[static_cast<size_t>(access.action)],
-                     name_of(is_variable ? root.variable->space : access.space), is_variable ? root.variable->name : "");
+                     name_of(is_variable ? root.variable->space : access.space),
+                     is_variable ? root.variable->name : "");
 }
 
 std::string Draft::load_address(std::string_view to, const Access& access) {
@@ -86,7 +88,8 @@ std::string Draft::load_generic_address(std::string_view to, const Access& acces
 std::string Draft::load_bytes(size_t index, const Access& access) const {
   if (access.limit.empty()) return fmt::format("mov.b32 %wg_v, {};", access.bytes);
   const Variable* limit = find(index, access.limit);
-  if (limit != nullptr && limit->bits == 1) return fmt::format("selp.b32 %wg_v, 0, {}, {};", access.bytes, access.limit);
+  if (limit != nullptr && limit->bits == 1)
+    return fmt::format("selp.b32 %wg_v, 0, {}, {};", access.bytes, access.limit);
   return fmt::format("min.u32 %wg_v, {}, {};", access.limit, access.bytes);
 }
 
@@ -131,7 +134,8 @@ bool Draft::may_be_shared(const Access& access) const {
 
 std::string Draft::text_of(size_t index) const {
   const Edit& edit = edits[index];
-  return fmt::format("{}{}\n{}", edit.before, edit.instead.empty() ? function.body[index].text : edit.instead, edit.after);
+  return fmt::format("{}{}\n{}", edit.before, edit.instead.empty() ? function.body[index].text : edit.instead,
+                     edit.after);
 }
 
 std::string Draft::finish(std::string_view directives) const {

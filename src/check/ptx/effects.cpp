@@ -173,8 +173,9 @@ Effects effects_of(const Module& module, const Function& function, const Stateme
     effects.unfollowed = kMemoryTools;
   }
   if (effects.unfollowed != 0) {
-    effects.may_write_shared_unseen = !is_any(operation, {"ld", "ldmatrix", "tex", "tld4", "txq", "suld", "sust", "suq"}) &&
-                                      !has_any(statement, {"load", "mma_async"});
+    effects.may_write_shared_unseen =
+        !is_any(operation, {"ld", "ldmatrix", "tex", "tld4", "txq", "suld", "sust", "suq"}) &&
+        !has_any(statement, {"load", "mma_async"});
     if (effects.flow == Flow::kStraight) effects.flow = Flow::kTogether;
   }
   return effects;

@@ -1,7 +1,7 @@
 // Compares what is loaded and stored with the poison. Loads are judged as late as can be, so that they still overlap.
 #include <algorithm>
-#include <utility>
 #include <set>
+#include <utility>
 
 #include "check/device/abi.h"
 #include "check/ptx/draft.h"
@@ -11,7 +11,9 @@ namespace {
 
 constexpr size_t kMaxWaitingLoads = 16;
 
-constexpr uint32_t repeated(uint8_t byte, uint32_t bytes) { return byte * (0x01010101U >> 8 * (4 - std::min(bytes, 4U))); }
+constexpr uint32_t repeated(uint8_t byte, uint32_t bytes) {
+  return byte * (0x01010101U >> 8 * (4 - std::min(bytes, 4U)));
+}
 
 class InitChecks {
  public:
@@ -46,7 +48,8 @@ class InitChecks {
     for (const Access& access : effects.accesses) {
       const Root root = draft_.roots.of(access);
       const Space space = root.variable == nullptr || root.is_parameter() ? access.space : root.variable->space;
-      if (space > Space::kShared || (space == Space::kGlobal && root.variable != nullptr && !root.is_parameter())) continue;
+      if (space > Space::kShared || (space == Space::kGlobal && root.variable != nullptr && !root.is_parameter()))
+        continue;
       draft_.needs_block |= draft_.may_be_shared(access);
       if (access.action == Access::Action::kRead && load(index, access)) continue;
       std::string code = Draft::load_generic_address("%wg_a", access) + "\n";
@@ -59,7 +62,8 @@ class InitChecks {
 
   void judge_loads(std::string& code) {
     if (waiting_ == 0) return;
-    emit(code, "{{ @!{0} bra $wg_written;\n{1}mov.pred {0}, 0;\n$wg_written: }}", suspect_, std::exchange(judgements_, ""));
+    emit(code, "{{ @!{0} bra $wg_written;\n{1}mov.pred {0}, 0;\n$wg_written: }}", suspect_,
+         std::exchange(judgements_, ""));
     waiting_ = 0;
   }
 
@@ -81,7 +85,8 @@ class InitChecks {
       if (value.empty()) return false;
       // Part of a vector that is only passed on may be a structure's padding.
       if (computed_with_.contains(access.values[element])) used |= 1U << element;
-      emit(compare, "{0} setp.eq.or.u32 {1}, %wg_u, {2}, {1};", value, suspect_, repeated(kPoison, access.element_bytes));
+      emit(compare, "{0} setp.eq.or.u32 {1}, %wg_u, {2}, {1};", value, suspect_,
+           repeated(kPoison, access.element_bytes));
     }
     if (compare.empty()) return false;
 

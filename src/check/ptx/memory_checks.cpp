@@ -81,9 +81,10 @@ class MemoryChecks {
 
   // Puts its bounds into %wg_b and %wg_c, in the access's own space.
   static std::string load_bounds(const Variable& variable, const Access& access) {
-    const std::string begin = access.space == Space::kGeneric
-                                  ? fmt::format("cvta.{}.u64 %wg_b, {};", name_of(variable.space), variable.name)
-                                  : Draft::load_address("%wg_b", {.space = access.space, .base = variable.name, .variable = &variable});
+    const std::string begin =
+        access.space == Space::kGeneric
+            ? fmt::format("cvta.{}.u64 %wg_b, {};", name_of(variable.space), variable.name)
+            : Draft::load_address("%wg_b", {.space = access.space, .base = variable.name, .variable = &variable});
     if (variable.bytes != 0) return fmt::format("{} mov.b64 %wg_c, {};", begin, variable.bytes);
     return begin + " mov.u32 %wg_u, %dynamic_smem_size; cvt.u64.u32 %wg_c, %wg_u;";
   }
@@ -104,7 +105,8 @@ class MemoryChecks {
     if (variable != nullptr) {
       emit(code, "{}", load_bounds(*variable, whole));
     } else if (whole.space == Space::kShared) {
-      emit(code, "and.b64 %wg_a, %wg_a, 0xffffff; ld.const.u64 %wg_b, [{}+{}];", kLinkName, offsetof(Link, shared_begin));
+      emit(code, "and.b64 %wg_a, %wg_a, 0xffffff; ld.const.u64 %wg_b, [{}+{}];", kLinkName,
+           offsetof(Link, shared_begin));
       emit(code, "mov.u32 %wg_u, %total_smem_size; cvt.u64.u32 %wg_c, %wg_u;");
     } else if (whole.space <= Space::kGlobal) {
       const Bounds& bounds = bounds_of(whole);
@@ -165,7 +167,8 @@ class MemoryChecks {
            draft_.load_site(index, draft_.describe(access)));
       const std::string arguments = fmt::format("%wg_d, %wg_a, %wg_v, {}", access.bytes);
       if (const Variable* variable = variable_of(access)) {
-        emit(code, "{} call (%wg_u), warpglass_variable, ({}, %wg_b, %wg_c);", load_bounds(*variable, access), arguments);
+        emit(code, "{} call (%wg_u), warpglass_variable, ({}, %wg_b, %wg_c);", load_bounds(*variable, access),
+             arguments);
       } else if (access.space == Space::kShared) {
         emit(code, "call (%wg_u), warpglass_shared, ({});", arguments);
       } else if (access.space > Space::kGlobal) {
@@ -189,11 +192,13 @@ class MemoryChecks {
     std::string zeros;
     for (const std::string_view name : results_of(draft_.function.body[index])) {
       const Variable* result = draft_.find(index, name);
-      if (result != nullptr && result->bits >= 16 && result->bits <= 64) emit(zeros, "mov.b{} {}, 0;", result->bits, name);
+      if (result != nullptr && result->bits >= 16 && result->bits <= 64)
+        emit(zeros, "mov.b{} {}, 0;", result->bits, name);
     }
     const Draft::Edit& edit = draft_.edits[index];
     const std::string judged = draft_.guarded(
-        index, fmt::format("{}setp.ne.u32 %wg_q, %wg_w, 0; @%wg_q bra $wg_run;\n{}bra $wg_skip;", judgement(index), zeros));
+        index,
+        fmt::format("{}setp.ne.u32 %wg_q, %wg_w, 0; @%wg_q bra $wg_run;\n{}bra $wg_skip;", judgement(index), zeros));
     return fmt::format("{}{{ {}$wg_run: {}\n$wg_skip: }}\n{}", edit.before, judged, draft_.function.body[index].text,
                        edit.after);
   }

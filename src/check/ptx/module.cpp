@@ -1,9 +1,9 @@
 #include "check/ptx/module.h"
 
 #include <algorithm>
-#include <utility>
 #include <array>
 #include <charconv>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -296,7 +296,8 @@ class Parser {
       rest = stripped(rest);
     }
     size_t size = 0;
-    while (size < rest.size() && rest[size] != '%' && (is_name_part(rest[size]) || rest[size] == '.' || rest[size] == ':'))
+    while (size < rest.size() && rest[size] != '%' &&
+           (is_name_part(rest[size]) || rest[size] == '.' || rest[size] == ':'))
       ++size;
     if (size == 0 || rest[0] < 'a' || rest[0] > 'z') fail("an instruction was expected");
     statement.opcode = rest.substr(0, size);

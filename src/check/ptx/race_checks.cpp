@@ -16,7 +16,8 @@ class RaceChecks {
   void check(const Draft::Run& run) {
     std::vector<Reads> all_reads;
     for (size_t i = run.first; i <= run.last; ++i) {
-      if ((draft_.effects[i].unfollowed & kRace) != 0 || draft_.function.body[i].opcode.find("mbarrier") != std::string::npos)
+      if ((draft_.effects[i].unfollowed & kRace) != 0 ||
+          draft_.function.body[i].opcode.find("mbarrier") != std::string::npos)
         continue;
       for (const Access& access : draft_.effects[i].accesses) {
         if (!draft_.may_be_shared(access)) continue;
@@ -29,8 +30,9 @@ class RaceChecks {
       }
     }
     for (const Reads& reads : all_reads) {
-      const std::string call = fmt::format("call warpglass_reads, (%wg_block, %wg_d, %wg_w, {}, {}, {}, {});",
-                                           std::min(reads.first.bytes, 4U), reads.stride, reads.count, is_atomic(reads.first));
+      const std::string call =
+          fmt::format("call warpglass_reads, (%wg_block, %wg_d, %wg_w, {}, {}, {}, {});",
+                      std::min(reads.first.bytes, 4U), reads.stride, reads.count, is_atomic(reads.first));
       draft_.edits[reads.index].before += draft_.guarded(reads.index, in_shared(reads.first, reads.site + call));
     }
   }

@@ -23,10 +23,12 @@ const std::string& library() {
     for (size_t at = 0; (at = code.find(".visible ", at)) != std::string::npos;)
       code.replace(at, 8, code.compare(at + 9, 6, ".const") == 0 ? ".weak" : "");
     // These are only hints, and some need a recent version of PTX.
-    for (size_t at = 0; (at = code.find(".pragma ", at)) != std::string::npos;) code.erase(at, code.find(';', at) + 1 - at);
+    for (size_t at = 0; (at = code.find(".pragma ", at)) != std::string::npos;)
+      code.erase(at, code.find(';', at) + 1 - at);
     // A function whose address is taken gets the standard calling convention. With its own, ptxas can run out of
     // predicates in a large kernel.
-    return code + ".weak .global .u64 warpglass_judges[3] = {warpglass_variable, warpglass_shared, warpglass_pointer};\n";
+    return code +
+           ".weak .global .u64 warpglass_judges[3] = {warpglass_variable, warpglass_shared, warpglass_pointer};\n";
   }();
   return text;
 }
@@ -46,7 +48,8 @@ struct Contents {
 
 class Rewriter {
  public:
-  Rewriter(std::string_view source, ToolSet tools, const Registers& registers) : module_(source), sites_(module_), tools_(tools), registers_(registers) {}
+  Rewriter(std::string_view source, ToolSet tools, const Registers& registers)
+      : module_(source), sites_(module_), tools_(tools), registers_(registers) {}
 
   std::string run(const std::function<bool(std::string_view)>& wanted) {
     bool has_kernels = false;
@@ -97,8 +100,9 @@ class Rewriter {
   // The checks take registers, and a block of 1,024 threads must still launch. Kernels that fill an SM with threads are
   // quicker if they still do, though they spill; but not with all that `race` keeps.
   std::string_view register_limit(const Function& function) const {
-    const bool has_own = std::ranges::any_of(std::array{".maxntid", ".reqntid", ".maxnreg"},
-                                             [&](const char* word) { return function.head.find(word) != std::string::npos; });
+    const bool has_own = std::ranges::any_of(std::array{".maxntid", ".reqntid", ".maxnreg"}, [&](const char* word) {
+      return function.head.find(word) != std::string::npos;
+    });
     if (!function.is_kernel || has_own) return "";
     const auto unchecked = registers_.find(function.name);
     const bool is_small = unchecked != registers_.end() && unchecked->second <= 32;
@@ -180,8 +184,9 @@ class Rewriter {
     const Variable* variable = draft.find(index, contents.shared_variable);
     const bool is_declared = variable != nullptr && (variable->name.data() < first->text.data());
     draft.start_index = index;
-    draft.start = (fmt::format("mov.u32 %wg_u, {}; and.b32 %wg_u, %wg_u, 0xff000000;\ncall (%wg_block), warpglass_enter, ({}, %wg_u);\n",
-                       is_declared ? contents.shared_variable : "0", contents.block_tools));
+    draft.start = (fmt::format(
+        "mov.u32 %wg_u, {}; and.b32 %wg_u, %wg_u, 0xff000000;\ncall (%wg_block), warpglass_enter, ({}, %wg_u);\n",
+        is_declared ? contents.shared_variable : "0", contents.block_tools));
   }
 
   bool ends_threads(const Function& function) const {
@@ -211,7 +216,8 @@ class Rewriter {
 
 }  // namespace
 
-std::string rewrite(std::string_view source, ToolSet tools, const std::function<bool(std::string_view)>& wanted, const Registers& registers) {
+std::string rewrite(std::string_view source, ToolSet tools, const std::function<bool(std::string_view)>& wanted,
+                    const Registers& registers) {
   return Rewriter(source, tools, registers).run(wanted);
 }
 

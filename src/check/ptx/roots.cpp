@@ -9,7 +9,8 @@ namespace {
 constexpr int kMaxRounds = 64;
 
 bool is_integer(const Statement& statement) {
-  return statement.opcode.find(".f") == std::string_view::npos && statement.opcode.find(".bf") == std::string_view::npos;
+  return statement.opcode.find(".f") == std::string_view::npos &&
+         statement.opcode.find(".bf") == std::string_view::npos;
 }
 
 }  // namespace
@@ -99,7 +100,8 @@ Roots::Value Roots::computed(const Statement& statement, size_t element, const V
   const std::string_view operation = statement.operation();
   const size_t count = statement.operands.size();
   const auto operand = [&](size_t i) { return value_of(statement, statement.operands[i]); };
-  const Value unknown{result.bits == 64 ? kOpaque : kNumber, {}, static_cast<size_t>(&statement - function_.body.data())};
+  const Value unknown{
+      result.bits == 64 ? kOpaque : kNumber, {}, static_cast<size_t>(&statement - function_.body.data())};
 
   if (statement.operands[0][0] == '{') return unknown;
   if (count == 2 && (operation == "mov" || operation == "cvta" || operation == "cvt")) {

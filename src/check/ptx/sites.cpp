@@ -41,7 +41,9 @@ uint32_t Sites::text(std::string_view value) {
 std::string Sites::declaration() const {
   std::string bytes;
   for (size_t i = 0; i < rows_.size(); ++i) {
-    const auto from_site = [&](uint32_t offset) { return static_cast<int32_t>((rows_.size() - i) * sizeof(Site) + offset); };
+    const auto from_site = [&](uint32_t offset) {
+      return static_cast<int32_t>((rows_.size() - i) * sizeof(Site) + offset);
+    };
     const Site site{from_site(rows_[i][0]), from_site(rows_[i][1]), from_site(rows_[i][2]), rows_[i][3]};
     bytes.append(reinterpret_cast<const char*>(&site), sizeof site);
   }

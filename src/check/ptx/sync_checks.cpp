@@ -33,7 +33,8 @@ std::vector<std::vector<size_t>> successors_in(const Draft& draft) {
 }
 
 // For each statement, the `bits` of all that lead to it without going round a loop.
-std::vector<uint32_t> bits_before(const std::vector<std::vector<size_t>>& successors, const std::vector<uint32_t>& bits) {
+std::vector<uint32_t> bits_before(const std::vector<std::vector<size_t>>& successors,
+                                  const std::vector<uint32_t>& bits) {
   std::vector<size_t> finished;
   std::vector<size_t> ranks(bits.size());
   std::vector<bool> is_seen(bits.size());
@@ -59,7 +60,8 @@ std::vector<uint32_t> bits_before(const std::vector<std::vector<size_t>>& succes
   return before;
 }
 
-// Gives the first statements of this flow in a kernel one of the `usable` bits each, and notes it in `to` at the writes that follow them.
+// Gives the first statements of this flow in a kernel one of the `usable` bits each, and notes it in `to` at the writes
+// that follow them.
 std::vector<uint32_t> follow_sequels(Draft& draft, Flow flow, uint32_t usable, std::string_view to) {
   std::vector<uint32_t> bits(draft.effects.size());
   if (!draft.function.is_kernel) return bits;
@@ -79,7 +81,8 @@ std::vector<uint32_t> follow_sequels(Draft& draft, Flow flow, uint32_t usable, s
   return bits;
 }
 
-std::string with_guard(const Statement& statement, std::string_view opcode, const std::vector<std::string_view>& operands) {
+std::string with_guard(const Statement& statement, std::string_view opcode,
+                       const std::vector<std::string_view>& operands) {
   std::string text = statement.guard.empty() ? std::string(opcode) : fmt::format("@{} {}", statement.guard, opcode);
   for (size_t i = 0; i < operands.size(); ++i) text += fmt::format("{} {}", i == 0 ? "" : ",", operands[i]);
   return text + ";";
@@ -110,7 +113,8 @@ class Barriers {
       // Only for these must all threads be at the same instruction.
       if (statement.operation() == "bar" || statement.has("aligned")) {
         emit(before, "{0} cvt.u32.u64 {1}, %wg_d; or.b32 {1}, {1}, {2};",
-             draft_.load_site(index, statement.has("red") ? "bar.red" : "bar.sync", true), own_, bit == 0 ? 0 : std::countr_zero(bit));
+             draft_.load_site(index, statement.has("red") ? "bar.red" : "bar.sync", true), own_,
+             bit == 0 ? 0 : std::countr_zero(bit));
         emit(after, "{} @%wg_q ld.relaxed.cta.global.v2.b32 {{{}, {}}}, [%wg_a];", kLoadCell, seen_, skipped_);
         // In divergent code this form is undefined, and the other waits for every thread.
         std::string opcode = "barrier" + std::string(statement.opcode.substr(statement.operation().size()));
@@ -189,8 +193,10 @@ void add_sync_checks(Draft& draft, ToolSet tools) {
   if (draft.effects.empty()) return;
   const bool is_checked = (tools & kSync) != 0;
   const std::vector<uint32_t> none(draft.effects.size());
-  const std::vector<uint32_t> barriers = is_checked ? follow_sequels(draft, Flow::kBarrier, 0xfffe, "%wg_barriers") : none;
-  const std::vector<uint32_t> primitives = is_checked ? follow_sequels(draft, Flow::kWarp, ~0U, "%wg_primitives") : none;
+  const std::vector<uint32_t> barriers =
+      is_checked ? follow_sequels(draft, Flow::kBarrier, 0xfffe, "%wg_barriers") : none;
+  const std::vector<uint32_t> primitives =
+      is_checked ? follow_sequels(draft, Flow::kWarp, ~0U, "%wg_primitives") : none;
   Barriers checks(draft, tools);
   for (size_t i = 0; i < draft.effects.size(); ++i) {
     const Flow flow = draft.effects[i].flow;

@@ -56,7 +56,8 @@ void add(const Allocation& allocation, uint32_t stack) {
   auto& by_slot = ledger().by_slot;
   by_slot.erase(by_slot.lower_bound(allocation.slot), by_slot.lower_bound(allocation.slot + slots_of(allocation)));
   publish(by_slot[allocation.slot] = allocation);
-  tell(message(Topic::kAllocated) << allocation.slot << slots_of(allocation) << allocation.begin << allocation.bytes << stack);
+  tell(message(Topic::kAllocated) << allocation.slot << slots_of(allocation) << allocation.begin << allocation.bytes
+                                  << stack);
 }
 
 Allocation* find(CUdeviceptr address) {
@@ -140,7 +141,8 @@ bool allocate_guarded(Gpu& gpu, CUdeviceptr& address, uint64_t bytes) {
   if (!mapping) return false;
 
   address = (mapping->begin + mapping->bytes - bytes) / kAlignment * kAlignment;
-  Allocation allocation{.begin = address, .bytes = bytes, .slot = mapping->slot, .context = gpu.context, .mapping = mapping};
+  Allocation allocation{
+      .begin = address, .bytes = bytes, .slot = mapping->slot, .context = gpu.context, .mapping = mapping};
   all.wasted_bytes += mapping->bytes - bytes;
   const Inspection::Guarded canaries = canaries_of(allocation);
   if ((tools() & kMemory) != 0 && mapping->bytes != bytes) {
@@ -166,7 +168,13 @@ bool import_guarded(Gpu& gpu, CUdeviceptr& address, CUmemGenericAllocationHandle
   const std::optional<Mapping> mapping = ledger().arena.map(gpu.device, handle, mapped_bytes);
   if (!mapping) return false;
   address = mapping->begin + offset;
-  add({.begin = address, .bytes = bytes, .slot = mapping->slot, .is_imported = true, .context = gpu.context, .mapping = mapping}, stack);
+  add({.begin = address,
+       .bytes = bytes,
+       .slot = mapping->slot,
+       .is_imported = true,
+       .context = gpu.context,
+       .mapping = mapping},
+      stack);
   return true;
 }
 
@@ -177,7 +185,8 @@ void add_listed(Gpu& gpu, CUdeviceptr address, uint64_t bytes, bool is_host) {
   uint32_t slot = kArenaSlots;
   for (auto used = all.by_slot.lower_bound(slot); used != all.by_slot.end() && used->first == slot; ++used) ++slot;
   if (slot == kArenaSlots + kListedSlots) {
-    report_gap("Only " + std::to_string(kListedSlots) + " allocations of managed, pinned or unguarded memory are checked at a time; there were more.");
+    report_gap("Only " + std::to_string(kListedSlots) +
+               " allocations of managed, pinned or unguarded memory are checked at a time; there were more.");
     return;
   }
   all.listed_slots = std::max(all.listed_slots, slot - kArenaSlots + 1);
@@ -219,7 +228,8 @@ void release_after(const Allocation& allocation, CUstream stream) {
     inspection.guarded[0] = canaries_of(allocation);
     gpu->inspect(inspection, stream);
   }
-  DRIVER(cuMemsetD8Async)(gpu->extent_address(allocation.slot) + offsetof(Extent, live_bytes), 0, sizeof(uint64_t), stream);
+  DRIVER(cuMemsetD8Async)(gpu->extent_address(allocation.slot) + offsetof(Extent, live_bytes), 0, sizeof(uint64_t),
+                          stream);
   DRIVER(cuEventRecord)(event, stream);
   const std::lock_guard lock(ledger().mutex);
   ledger().freed_in_streams.emplace_back(event, allocation.slot);
@@ -270,8 +280,8 @@ void mark_written(CUdeviceptr address, uint64_t bytes, Rows rows) {
   if ((tools() & kInit) == 0 || !has_ledger) return;
   const std::shared_lock lock(ledger().mutex);
   Allocation* allocation = find(address);
-  if (allocation == nullptr || allocation->marks == 0 || !allocation->is_live || address - allocation->begin >= allocation->bytes ||
-      std::atomic_ref(allocation->is_all_marked))
+  if (allocation == nullptr || allocation->marks == 0 || !allocation->is_live ||
+      address - allocation->begin >= allocation->bytes || std::atomic_ref(allocation->is_all_marked))
     return;
   const std::shared_ptr<Gpu> gpu = Gpu::find(allocation->context);
   if (!gpu) return;
@@ -284,7 +294,8 @@ void mark_written(CUdeviceptr address, uint64_t bytes, Rows rows) {
 
 void mark_all_written(std::span<const uint64_t> pointers) {
   for (const uint64_t pointer : pointers) {
-    if (const std::optional<Allocation> allocation = allocation_near(pointer)) mark_written(allocation->begin, allocation->bytes);
+    if (const std::optional<Allocation> allocation = allocation_near(pointer))
+      mark_written(allocation->begin, allocation->bytes);
   }
 }
 
@@ -294,7 +305,8 @@ void inspect_after(Gpu& gpu, CUstream stream, Inspection inspection, std::span<c
   const auto add = [&](const Allocation* allocation) {
     const std::span added(inspection.guarded, inspection.count);
     if (allocation != nullptr && allocation->context == gpu.context && all.with_canaries.contains(allocation->slot) &&
-        inspection.count < Inspection::kMaxSlots && std::ranges::count(added, allocation->slot, &Inspection::Guarded::slot) == 0)
+        inspection.count < Inspection::kMaxSlots &&
+        std::ranges::count(added, allocation->slot, &Inspection::Guarded::slot) == 0)
       inspection.guarded[inspection.count++] = canaries_of(*allocation);
   };
   for (const uint64_t pointer : pointers) add(find(pointer));

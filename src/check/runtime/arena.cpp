@@ -36,7 +36,8 @@ void let_peers_in(CUdevice device, const Mapping& mapping) {
 
 Arena::Arena() {
   for (uint32_t slots = kArenaSlots; slots >= 1024 && taken_.empty(); slots /= 2) {
-    if (DRIVER(cuMemAddressReserve)(&begin_, slots * kSlotBytes, kSlotBytes, 0, 0) == CUDA_SUCCESS) taken_.resize(slots);
+    if (DRIVER(cuMemAddressReserve)(&begin_, slots * kSlotBytes, kSlotBytes, 0, 0) == CUDA_SUCCESS)
+      taken_.resize(slots);
   }
 }
 
@@ -46,7 +47,8 @@ std::optional<Mapping> Arena::map(CUdevice device, uint64_t bytes) {
   properties.location = location_of(device);
   if (supports(device, CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED))
     properties.requestedHandleTypes = CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR;
-  properties.allocFlags.gpuDirectRDMACapable = supports(device, CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED);
+  properties.allocFlags.gpuDirectRDMACapable =
+      supports(device, CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED);
   size_t page = 0;
   CUmemGenericAllocationHandle handle = 0;
   if (bytes > this->bytes() ||

@@ -25,8 +25,9 @@ bool is_sound(const Call& call, const Range& range, const char* role) {
   const bool is_inside = offset < allocation->bytes && range.bytes <= allocation->bytes - offset;
   if (is_inside && allocation->is_live) return true;
   const std::string_view name = call.name;
-  report(is_inside ? Kind::kUseAfterFree : Kind::kBadCopy, "the " + (role + (" of " + std::string(name.substr(0, name.find('_'))))),
-         range.begin, range.bytes, allocation->slot);
+  report(is_inside ? Kind::kUseAfterFree : Kind::kBadCopy,
+         "the " + (role + (" of " + std::string(name.substr(0, name.find('_'))))), range.begin, range.bytes,
+         allocation->slot);
   return false;
 }
 
@@ -39,7 +40,8 @@ CUresult copy(const Call& call, const Range& to, const Range& from, const Start&
 }
 
 template <class Value, class Start>
-CUresult fill(const Call& call, CUdeviceptr to, size_t pitch, Value value, size_t width, size_t height, const Start& start) {
+CUresult fill(const Call& call, CUdeviceptr to, size_t pitch, Value value, size_t width, size_t height,
+              const Start& start) {
   const auto bytes = std::bit_cast<std::array<uint8_t, sizeof value>>(value);
   const uint64_t size = width == 0 || height == 0 ? 0 : (height - 1) * pitch + width * sizeof value;
   return copy(call, {to, size}, {}, start, std::ranges::count(bytes, kPoison) != 0);
@@ -55,7 +57,9 @@ struct Side {
 Range range_of(const Side& side, size_t width, size_t height, size_t depth) {
   if (side.type == CU_MEMORYTYPE_ARRAY || width == 0 || height == 0 || depth == 0) return {};
   const CUdeviceptr base = side.type == CU_MEMORYTYPE_HOST ? reinterpret_cast<CUdeviceptr>(side.host) : side.device;
-  return {base + (side.z * side.rows + side.y) * side.pitch + side.x, ((depth - 1) * side.rows + height - 1) * side.pitch + width, {width, side.pitch}};
+  return {base + (side.z * side.rows + side.y) * side.pitch + side.x,
+          ((depth - 1) * side.rows + height - 1) * side.pitch + width,
+          {width, side.pitch}};
 }
 
 template <class Box, class Start>
@@ -69,29 +73,30 @@ CUresult copy_box(const Call& call, const Box* box, const Start& start) {
     to.z = box->dstZ, to.rows = box->dstHeight;
     from.z = box->srcZ, from.rows = box->srcHeight;
   }
-  return copy(call, range_of(to, box->WidthInBytes, box->Height, depth), range_of(from, box->WidthInBytes, box->Height, depth), start);
+  return copy(call, range_of(to, box->WidthInBytes, box->Height, depth),
+              range_of(from, box->WidthInBytes, box->Height, depth), start);
 }
 
 }  // namespace
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types
-#define COPY_HOOKS(name, async_name, To, From)                                                                  \
-  HOOKS(name, _ptds, (To to, From from, size_t bytes),                                                          \
-        copy(call, {to, bytes}, {from, bytes}, [&] { return real(to, from, bytes); }));                         \
-  HOOKS(async_name, _ptsz, (To to, From from, size_t bytes, CUstream stream),                                   \
+#define COPY_HOOKS(name, async_name, To, From)                                          \
+  HOOKS(name, _ptds, (To to, From from, size_t bytes),                                  \
+        copy(call, {to, bytes}, {from, bytes}, [&] { return real(to, from, bytes); })); \
+  HOOKS(async_name, _ptsz, (To to, From from, size_t bytes, CUstream stream),           \
         copy(call, {to, bytes}, {from, bytes}, [&] { return real(to, from, bytes, stream); }))
-#define BOX_HOOKS(name, async_name, Box)                                                                        \
-  HOOKS(name, _ptds, (const Box* box), copy_box(call, box, [&] { return real(box); }));                         \
+#define BOX_HOOKS(name, async_name, Box)                                                \
+  HOOKS(name, _ptds, (const Box* box), copy_box(call, box, [&] { return real(box); })); \
   HOOKS(async_name, _ptsz, (const Box* box, CUstream stream), copy_box(call, box, [&] { return real(box, stream); }))
-#define FILL_HOOKS(bits, Value)                                                                                 \
-  HOOKS(cuMemsetD##bits##_v2, _ptds, (CUdeviceptr to, Value value, size_t count),                               \
-        fill(call, to, 0, value, count, 1, [&] { return real(to, value, count); }));                            \
-  HOOKS(cuMemsetD##bits##Async, _ptsz, (CUdeviceptr to, Value value, size_t count, CUstream stream),            \
-        fill(call, to, 0, value, count, 1, [&] { return real(to, value, count, stream); }));                    \
+#define FILL_HOOKS(bits, Value)                                                                                  \
+  HOOKS(cuMemsetD##bits##_v2, _ptds, (CUdeviceptr to, Value value, size_t count),                                \
+        fill(call, to, 0, value, count, 1, [&] { return real(to, value, count); }));                             \
+  HOOKS(cuMemsetD##bits##Async, _ptsz, (CUdeviceptr to, Value value, size_t count, CUstream stream),             \
+        fill(call, to, 0, value, count, 1, [&] { return real(to, value, count, stream); }));                     \
   HOOKS(cuMemsetD2D##bits##_v2, _ptds, (CUdeviceptr to, size_t pitch, Value value, size_t width, size_t height), \
-        fill(call, to, pitch, value, width, height, [&] { return real(to, pitch, value, width, height); }));    \
-  HOOKS(cuMemsetD2D##bits##Async, _ptsz,                                                                        \
-        (CUdeviceptr to, size_t pitch, Value value, size_t width, size_t height, CUstream stream),              \
+        fill(call, to, pitch, value, width, height, [&] { return real(to, pitch, value, width, height); }));     \
+  HOOKS(cuMemsetD2D##bits##Async, _ptsz,                                                                         \
+        (CUdeviceptr to, size_t pitch, Value value, size_t width, size_t height, CUstream stream),               \
         fill(call, to, pitch, value, width, height, [&] { return real(to, pitch, value, width, height, stream); }))
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -101,7 +106,8 @@ COPY_HOOKS(cuMemcpyDtoH_v2, cuMemcpyDtoHAsync_v2, void*, CUdeviceptr);
 COPY_HOOKS(cuMemcpyDtoD_v2, cuMemcpyDtoDAsync_v2, CUdeviceptr, CUdeviceptr);
 HOOKS(cuMemcpyPeer, _ptds, (CUdeviceptr to, CUcontext into, CUdeviceptr from, CUcontext out_of, size_t bytes),
       copy(call, {to, bytes}, {from, bytes}, [&] { return real(to, into, from, out_of, bytes); }));
-HOOKS(cuMemcpyPeerAsync, _ptsz, (CUdeviceptr to, CUcontext into, CUdeviceptr from, CUcontext out_of, size_t bytes, CUstream stream),
+HOOKS(cuMemcpyPeerAsync, _ptsz,
+      (CUdeviceptr to, CUcontext into, CUdeviceptr from, CUcontext out_of, size_t bytes, CUstream stream),
       copy(call, {to, bytes}, {from, bytes}, [&] { return real(to, into, from, out_of, bytes, stream); }));
 
 BOX_HOOKS(cuMemcpy2D_v2, cuMemcpy2DAsync_v2, CUDA_MEMCPY2D);

@@ -81,7 +81,8 @@ HOOK(cuGetProcAddress_v2, (const char* name, void** function, int version, cuuin
 }  // namespace warpglass::check::runtime
 
 // RTLD_NEXT and RTLD_DEFAULT depend on who calls, so the real function must be jumped to: the build sees to that.
-extern "C" __attribute__((visibility("default"))) void* dlsym(void* __restrict handle, const char* __restrict name) noexcept {
+extern "C" __attribute__((visibility("default"))) void* dlsym(void* __restrict handle,
+                                                              const char* __restrict name) noexcept {
   using namespace warpglass::check::runtime;
   const bool may_be_driver = handle != RTLD_NEXT && handle != RTLD_DEFAULT && name[0] == 'c' && name[1] == 'u';
   return (may_be_driver ? look_up_in_library : next_dlsym())(handle, name);

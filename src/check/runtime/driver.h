@@ -17,7 +17,8 @@ template <class... Arguments>
 struct DriverFunction<CUresult(Arguments...)> {
   CUresult operator()(Arguments... arguments) {
     if (found == nullptr) found = driver_symbol(name);
-    return found == nullptr ? CUDA_ERROR_NOT_SUPPORTED : reinterpret_cast<CUresult (*)(Arguments...)>(found.load())(arguments...);
+    return found == nullptr ? CUDA_ERROR_NOT_SUPPORTED
+                            : reinterpret_cast<CUresult (*)(Arguments...)>(found.load())(arguments...);
   }
 
   const char* name;
@@ -57,10 +58,10 @@ struct Call {
 }  // namespace warpglass::check::runtime
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and lists
-#define WARPGLASS_DRIVER_AS(name, ...)                                                    \
-  ([]() -> auto& {                                                                        \
+#define WARPGLASS_DRIVER_AS(name, ...)                                                  \
+  ([]() -> auto& {                                                                      \
     static ::warpglass::check::runtime::DriverFunction<__VA_ARGS__> drivers_own{#name}; \
-    return drivers_own;                                                                    \
+    return drivers_own;                                                                 \
   }())
 #define WARPGLASS_DRIVER_EXPANDED(name) WARPGLASS_DRIVER_AS(name, decltype(::name))
 // The driver's function of this name, in the version that cuda.h stands for.
@@ -68,17 +69,19 @@ struct Call {
 
 // Defines and exports `symbol`. The expression may use `call`, and `real`, which is the driver's. Names are only pasted
 // and quoted, since cuda.h defines many as macros.
-#define WARPGLASS_HOOK(hook, symbol, has_thread_stream, parameters, ...)                     \
+#define WARPGLASS_HOOK(hook, symbol, has_thread_stream, parameters, ...)                      \
   extern "C" __attribute__((visibility("default"))) CUresult hook parameters __asm__(symbol); \
-  CUresult hook parameters {                                                                 \
-    [[maybe_unused]] const Call call{symbol, has_thread_stream};                                               \
-    [[maybe_unused]] static DriverFunction<CUresult parameters> real{symbol};                                 \
-    return __VA_ARGS__;                                                                      \
-  }                                                                                          \
-  __attribute__((used, section("warpglass_hooks"))) static Hook hook##_entry { symbol, reinterpret_cast<void (*)()>(hook) }
+  CUresult hook parameters {                                                                  \
+    [[maybe_unused]] const Call call{symbol, has_thread_stream};                              \
+    [[maybe_unused]] static DriverFunction<CUresult parameters> real{symbol};                 \
+    return __VA_ARGS__;                                                                       \
+  }                                                                                           \
+  __attribute__((used, section("warpglass_hooks"))) static Hook hook##_entry {                \
+    symbol, reinterpret_cast<void (*)()>(hook)                                                \
+  }
 #define HOOK(name, parameters, ...) WARPGLASS_HOOK(name##_hook, #name, false, parameters, __VA_ARGS__)
 // Also its twin for programs that have a default stream for each thread.
-#define HOOKS(name, suffix, parameters, ...)                           \
+#define HOOKS(name, suffix, parameters, ...)                          \
   WARPGLASS_HOOK(name##_hook, #name, false, parameters, __VA_ARGS__); \
   WARPGLASS_HOOK(name##_twin, #name #suffix, true, parameters, __VA_ARGS__)
 // NOLINTEND(bugprone-macro-parentheses)

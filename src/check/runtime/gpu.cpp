@@ -11,6 +11,7 @@
 #include "check/device/embedded.h"
 #include "check/runtime/allocations.h"
 #include "check/runtime/kernels.h"
+#include "check/runtime/last_error.h"
 
 namespace warpglass::check::runtime {
 namespace {
@@ -29,6 +30,7 @@ void finish_all() {
     gpu->wait_for_launches();
     inspect_all(*gpu);
   }
+  report_last_error();
 }
 
 // These leave the context unusable.
@@ -49,7 +51,8 @@ CUresult end_context(CUcontext context, bool is_certain, const End& end) {
   const CUresult result = end();
   unsigned flags = 0;
   int is_active = 0;
-  if (gpu && !is_certain && DRIVER(cuDevicePrimaryCtxGetState)(gpu->device, &flags, &is_active) != CUDA_SUCCESS) return result;
+  if (gpu && !is_certain && DRIVER(cuDevicePrimaryCtxGetState)(gpu->device, &flags, &is_active) != CUDA_SUCCESS)
+    return result;
   if (result == CUDA_SUCCESS && is_active == 0 && (gpu || is_certain)) Gpu::forget(context);
   return result;
 }
@@ -58,8 +61,8 @@ CUcontext primary_context(CUdevice device) {
   unsigned flags = 0;
   int is_active = 0;
   CUcontext context = nullptr;
-  if (tools() != 0 && DRIVER(cuDevicePrimaryCtxGetState)(device, &flags, &is_active) == CUDA_SUCCESS && is_active != 0 &&
-      DRIVER(cuDevicePrimaryCtxRetain)(&context, device) == CUDA_SUCCESS)
+  if (tools() != 0 && DRIVER(cuDevicePrimaryCtxGetState)(device, &flags, &is_active) == CUDA_SUCCESS &&
+      is_active != 0 && DRIVER(cuDevicePrimaryCtxRetain)(&context, device) == CUDA_SUCCESS)
     DRIVER(cuDevicePrimaryCtxRelease)(device);
   return context;
 }
@@ -78,7 +81,8 @@ std::shared_ptr<Gpu> Gpu::current() {
   const CUresult result = gpu->set_up();
   if (result == CUDA_ERROR_CONTEXT_IS_DESTROYED || result == CUDA_ERROR_DEINITIALIZED) return nullptr;
   if (result != CUDA_SUCCESS) {
-    report_gap(std::string("A CUDA context went unchecked: setting the checks up in it failed with ") + name_of(result) + ".");
+    report_gap(std::string("A CUDA context went unchecked: setting the checks up in it failed with ") +
+               name_of(result) + ".");
     return gpus.by_context[context] = nullptr;
   }
   gpus.by_context[context] = gpu;
@@ -152,8 +156,9 @@ CUresult Gpu::set_up() {
 CUresult Gpu::share_log() {
   constexpr unsigned kCloseOnExec = 1;
   const int file = static_cast<int>(syscall(SYS_memfd_create, "warpglass-check", kCloseOnExec));
-  void* mapped = ftruncate(file, sizeof(Log)) != 0 ? MAP_FAILED
-                                                   : mmap(nullptr, sizeof(Log), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  void* mapped = ftruncate(file, sizeof(Log)) != 0
+                     ? MAP_FAILED
+                     : mmap(nullptr, sizeof(Log), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
   CUresult result = CUDA_ERROR_OPERATING_SYSTEM;
   CUdeviceptr on_device = 0;
   if (mapped != MAP_FAILED) {
@@ -191,7 +196,8 @@ void Gpu::mark(CUdeviceptr marks, uint64_t begin, uint64_t end, Rows rows) const
 void Gpu::inspect(Inspection inspection, CUstream after) const {
   inspection.context = state;
   void* argument = &inspection;
-  DRIVER(cuLaunchKernel)(inspector_, std::max(inspection.count, 1U), 1, 1, kCanaryBytes, 1, 1, 0, after, &argument, nullptr);
+  DRIVER(cuLaunchKernel)(inspector_, std::max(inspection.count, 1U), 1, 1, kCanaryBytes, 1, 1, 0, after, &argument,
+                         nullptr);
 }
 
 void Gpu::inspect_now(const Inspection& inspection) const {
@@ -268,10 +274,14 @@ CUresult watched(const Call& call, CUresult result) {
 }
 
 HOOK(cuCtxDestroy_v2, (CUcontext context), end_context(context, true, [&] { return real(context); }));
-HOOK(cuDevicePrimaryCtxReset, (CUdevice device), end_context(primary_context(device), true, [&] { return real(device); }));
-HOOK(cuDevicePrimaryCtxReset_v2, (CUdevice device), end_context(primary_context(device), true, [&] { return real(device); }));
-HOOK(cuDevicePrimaryCtxRelease, (CUdevice device), end_context(primary_context(device), false, [&] { return real(device); }));
-HOOK(cuDevicePrimaryCtxRelease_v2, (CUdevice device), end_context(primary_context(device), false, [&] { return real(device); }));
+HOOK(cuDevicePrimaryCtxReset, (CUdevice device),
+     end_context(primary_context(device), true, [&] { return real(device); }));
+HOOK(cuDevicePrimaryCtxReset_v2, (CUdevice device),
+     end_context(primary_context(device), true, [&] { return real(device); }));
+HOOK(cuDevicePrimaryCtxRelease, (CUdevice device),
+     end_context(primary_context(device), false, [&] { return real(device); }));
+HOOK(cuDevicePrimaryCtxRelease_v2, (CUdevice device),
+     end_context(primary_context(device), false, [&] { return real(device); }));
 
 HOOK(cuCtxSynchronize, (), watched_for_faults(real()));
 HOOK(cuCtxSynchronize_v2, (CUcontext context), watched_for_faults(real(context)));

@@ -40,21 +40,24 @@ Kernel described(Gpu& gpu, CUfunction handle, std::map<std::string, uint32_t>& i
   } else {
     DRIVER(cuFuncGetName)(&name, function);
   }
-  if (name == nullptr) report_gap("Some kernels have no name and were not checked precisely: that needs a driver for CUDA 12.4 or later.");
+  if (name == nullptr)
+    report_gap("Some kernels have no name and were not checked precisely: that needs a driver for CUDA 12.4 or later.");
   const std::string symbol = name == nullptr ? "" : name;
   const std::string about = link_checks(gpu, function, symbol);
 
   Kernel kernel;
-  for (Kernel::Parameter parameter{};
-       DRIVER(cuFuncGetParamInfo)(function, kernel.parameters.size(), &parameter.offset, &parameter.size) == CUDA_SUCCESS;)
+  for (Kernel::Parameter parameter{}; DRIVER(cuFuncGetParamInfo)(function, kernel.parameters.size(), &parameter.offset,
+                                                                 &parameter.size) == CUDA_SUCCESS;)
     kernel.parameters.push_back(parameter);
   char* rest = nullptr;
   const bool is_ours = std::strtoul(about.c_str(), &rest, 10) == kAbi;
   kernel.shows_its_writes = is_ours && (std::strtoul(rest, &rest, 10) & kInit) != 0 && std::string_view(rest) == "\n";
 
-  const auto [known, is_new] = ids.try_emplace(symbol + '\n' + about, std::min<uint32_t>(ids.size() + 1, kMaxKernels - 1));
+  const auto [known, is_new] =
+      ids.try_emplace(symbol + '\n' + about, std::min<uint32_t>(ids.size() + 1, kMaxKernels - 1));
   kernel.id = known->second;
-  if (is_new) tell(message(Topic::kKernel) << kernel.id << (kernel.id == kMaxKernels - 1 ? "(other kernels)" : symbol) << about);
+  if (is_new)
+    tell(message(Topic::kKernel) << kernel.id << (kernel.id == kMaxKernels - 1 ? "(other kernels)" : symbol) << about);
   return kernel;
 }
 

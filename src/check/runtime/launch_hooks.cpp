@@ -41,12 +41,14 @@ CUresult run(const Call& call, Gpu& gpu, const Work& work, uint32_t id, CUstream
   const auto place = static_cast<uint32_t>(std::atomic_ref(gpu.log->launches)++ % kRecentLaunches);
   gpu.log->recent[place] = launch;
   for (const uint32_t kernel : work.kernels) ++std::atomic_ref(gpu.log->kernel_launches[kernel]);
-  inspect_after(gpu, stream, {.launch = launch.number, .culprit = uint64_t{id} << 32 | launch.stack, .place = place}, work.pointers);
+  inspect_after(gpu, stream, {.launch = launch.number, .culprit = uint64_t{id} << 32 | launch.stack, .place = place},
+                work.pointers);
   return result;
 }
 
 template <class Start>
-CUresult launch(const Call& call, CUfunction function, CUstream stream, void** arguments, void** extra, const Start& start) {
+CUresult launch(const Call& call, CUfunction function, CUstream stream, void** arguments, void** extra,
+                const Start& start) {
   const std::shared_ptr<Gpu> gpu = function == nullptr ? nullptr : Gpu::current();
   if (!gpu) return start();
   Work work;
@@ -68,11 +70,13 @@ void add_nodes(Gpu& gpu, CUgraph graph, Work& work) {
     if (type == CU_GRAPH_NODE_TYPE_GRAPH && DRIVER(cuGraphChildGraphNodeGetGraph)(node, &child) == CUDA_SUCCESS) {
       add_nodes(gpu, child, work);
     } else if (type == CU_GRAPH_NODE_TYPE_KERNEL && DRIVER(cuGraphKernelNodeGetParams)(node, &kernel) == CUDA_SUCCESS) {
-      work.add(gpu, kernel.func != nullptr ? kernel.func : reinterpret_cast<CUfunction>(kernel.kern), kernel.kernelParams, kernel.extra);
+      work.add(gpu, kernel.func != nullptr ? kernel.func : reinterpret_cast<CUfunction>(kernel.kern),
+               kernel.kernelParams, kernel.extra);
     } else if (type == CU_GRAPH_NODE_TYPE_MEMCPY && DRIVER(cuGraphMemcpyNodeGetParams)(node, &copy) == CUDA_SUCCESS) {
       mark_written(copy.dstDevice + copy.dstXInBytes, copy.Height * copy.Depth > 1 ? ~uint64_t{0} : copy.WidthInBytes);
     } else if (type == CU_GRAPH_NODE_TYPE_CONDITIONAL) {
-      report_gap("Kernels in the conditional nodes of graphs are not listed, and are checked only if they were captured.");
+      report_gap(
+          "Kernels in the conditional nodes of graphs are not listed, and are checked only if they were captured.");
     } else if (type == CU_GRAPH_NODE_TYPE_MEM_ALLOC) {
       report_gap("Memory that a graph allocates has no guards and no known bounds.");
     }
@@ -124,11 +128,11 @@ HOOKS(cuLaunchKernelEx, _ptsz, (const CUlaunchConfig* config, CUfunction functio
       launch(call, function, config == nullptr ? nullptr : config->hStream, arguments, extra,
              [&] { return real(config, function, arguments, extra); }));
 
-HOOK(cuGraphInstantiateWithFlags, (CUgraphExec* executable, CUgraph graph, unsigned long long flags),
+HOOK(cuGraphInstantiateWithFlags, (CUgraphExec * executable, CUgraph graph, unsigned long long flags),
      instantiated(real(executable, graph, flags), executable, graph));
-HOOK(cuGraphInstantiate_v2, (CUgraphExec* executable, CUgraph graph, CUgraphNode* node, char* log, size_t size),
+HOOK(cuGraphInstantiate_v2, (CUgraphExec * executable, CUgraph graph, CUgraphNode* node, char* log, size_t size),
      instantiated(real(executable, graph, node, log, size), executable, graph));
-HOOKS(cuGraphInstantiateWithParams, _ptsz, (CUgraphExec* executable, CUgraph graph, void* parameters),
+HOOKS(cuGraphInstantiateWithParams, _ptsz, (CUgraphExec * executable, CUgraph graph, void* parameters),
       instantiated(real(executable, graph, parameters), executable, graph));
 HOOK(cuGraphExecUpdate_v2, (CUgraphExec executable, CUgraph graph, void* outcome),
      instantiated(real(executable, graph, outcome), &executable, graph));

@@ -12,7 +12,8 @@ template <class Pointer, class Allocate>
 CUresult listed(Pointer* address, size_t bytes, const Allocate& allocate) {
   const std::shared_ptr<Gpu> gpu = bytes == 0 || bytes > kLargest ? nullptr : Gpu::current();
   const CUresult result = allocate(gpu ? bytes + kListedSlack : bytes);
-  if (gpu && result == CUDA_SUCCESS) add_listed(*gpu, reinterpret_cast<CUdeviceptr>(*address), bytes, std::is_pointer_v<Pointer>);
+  if (gpu && result == CUDA_SUCCESS)
+    add_listed(*gpu, reinterpret_cast<CUdeviceptr>(*address), bytes, std::is_pointer_v<Pointer>);
   return watched_for_faults(result);
 }
 
@@ -25,8 +26,9 @@ bool guarded(CUdeviceptr* address, size_t bytes) {
 
 CUresult without_guards(size_t bytes, CUresult result) {
   if (result == CUDA_SUCCESS && bytes != 0 && tools() != 0) {
-    report_gap("Some device memory had no guards, and was not checked for unwritten bytes: it came from a pool of the "
-               "program's own or from a graph, or there was no room for guards.");
+    report_gap(
+        "Some device memory had no guards, and was not checked for unwritten bytes: it came from a pool of the "
+        "program's own or from a graph, or there was no room for guards.");
   }
   return result;
 }
@@ -36,7 +38,8 @@ bool can_free(const Call& call, const Allocation& allocation, CUdeviceptr addres
   const bool is_whole = address == allocation.begin && allocation.is_host == as_host && !allocation.is_imported;
   if (is_whole && allocation.is_live) return true;
   const std::string_view name = call.name;
-  report(is_whole ? Kind::kDoubleFree : Kind::kInvalidFree, name.substr(0, name.find('_')), address, 0, allocation.slot);
+  report(is_whole ? Kind::kDoubleFree : Kind::kInvalidFree, name.substr(0, name.find('_')), address, 0,
+         allocation.slot);
   return false;
 }
 
@@ -67,7 +70,8 @@ CUresult free_in_stream(const Call& call, CUdeviceptr address, CUstream stream, 
 // The driver would give the bounds of whole pages.
 std::optional<Allocation> live_allocation_at(CUdeviceptr address) {
   const std::optional<Allocation> allocation = allocation_near(address);
-  return allocation && allocation->is_live && address - allocation->begin < allocation->bytes ? allocation : std::nullopt;
+  return allocation && allocation->is_live && address - allocation->begin < allocation->bytes ? allocation
+                                                                                              : std::nullopt;
 }
 
 CUresult with_range(CUresult result, CUdeviceptr address, CUdeviceptr* begin, size_t* bytes) {
@@ -77,10 +81,12 @@ CUresult with_range(CUresult result, CUdeviceptr address, CUdeviceptr* begin, si
   return result;
 }
 
-CUresult with_attributes(CUresult result, CUdeviceptr address, unsigned count, const CUpointer_attribute* attributes, void** values) {
+CUresult with_attributes(CUresult result, CUdeviceptr address, unsigned count, const CUpointer_attribute* attributes,
+                         void** values) {
   const std::optional<Allocation> allocation = result == CUDA_SUCCESS ? live_allocation_at(address) : std::nullopt;
   for (unsigned i = 0; allocation && i < count; ++i) {
-    if (attributes[i] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR) *static_cast<CUdeviceptr*>(values[i]) = allocation->begin;
+    if (attributes[i] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR)
+      *static_cast<CUdeviceptr*>(values[i]) = allocation->begin;
     if (attributes[i] == CU_POINTER_ATTRIBUTE_RANGE_SIZE) *static_cast<size_t*>(values[i]) = allocation->bytes;
     if (attributes[i] == CU_POINTER_ATTRIBUTE_CONTEXT) *static_cast<CUcontext*>(values[i]) = allocation->context;
   }
@@ -107,10 +113,14 @@ CUresult export_handle(CUipcMemHandle* handle, CUdeviceptr address, const Export
   if (!allocation || !allocation->mapping || handle == nullptr) return export_unknown();
   const Mapping& mapping = *allocation->mapping;
   int file = -1;
-  const CUresult result = DRIVER(cuMemExportToShareableHandle)(&file, mapping.handle, CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0);
+  const CUresult result =
+      DRIVER(cuMemExportToShareableHandle)(&file, mapping.handle, CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0);
   if (result != CUDA_SUCCESS) return result;
-  const SharedHandle shared{.pid = static_cast<uint64_t>(getpid()), .begin = allocation->begin, .mapped_bytes = mapping.bytes,
-                            .offset = allocation->begin - mapping.begin, .bytes = allocation->bytes};
+  const SharedHandle shared{.pid = static_cast<uint64_t>(getpid()),
+                            .begin = allocation->begin,
+                            .mapped_bytes = mapping.bytes,
+                            .offset = allocation->begin - mapping.begin,
+                            .bytes = allocation->bytes};
   tell(message(Topic::kExport) << allocation->slot << shared.key(), file);
   close(file);
   mark_written(allocation->begin, allocation->bytes);
@@ -128,22 +138,27 @@ CUresult open_handle(CUdeviceptr* address, const CUipcMemHandle& handle, const O
   int file = -1;
   ask(message(Topic::kImport) << shared.key(), file);
   if (file < 0) {
-    report_gap("An IPC handle could not be opened: its memory is freed, or its process runs under another `warpglass check`.");
+    report_gap(
+        "An IPC handle could not be opened: its memory is freed, or its process runs under another `warpglass check`.");
     return CUDA_ERROR_INVALID_HANDLE;
   }
   CUmemGenericAllocationHandle memory = 0;
-  const CUresult result = DRIVER(cuMemImportFromShareableHandle)(&memory, reinterpret_cast<void*>(intptr_t{file}), CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR);
+  const CUresult result = DRIVER(cuMemImportFromShareableHandle)(&memory, reinterpret_cast<void*>(intptr_t{file}),
+                                                                 CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR);
   close(file);
   if (result != CUDA_SUCCESS) return result;
-  return import_guarded(*gpu, *address, memory, shared.mapped_bytes, shared.offset, shared.bytes) ? CUDA_SUCCESS : CUDA_ERROR_MAP_FAILED;
+  return import_guarded(*gpu, *address, memory, shared.mapped_bytes, shared.offset, shared.bytes)
+             ? CUDA_SUCCESS
+             : CUDA_ERROR_MAP_FAILED;
 }
 
 }  // namespace
 
-HOOK(cuMemAlloc_v2, (CUdeviceptr* address, size_t bytes),
-     guarded(address, bytes) ? CUDA_SUCCESS
-                             : without_guards(bytes, listed(address, bytes, [&](size_t size) { return real(address, size); })));
-HOOK(cuMemAllocPitch_v2, (CUdeviceptr* address, size_t* pitch, size_t width, size_t height, unsigned element), [&] {
+HOOK(cuMemAlloc_v2, (CUdeviceptr * address, size_t bytes),
+     guarded(address, bytes)
+         ? CUDA_SUCCESS
+         : without_guards(bytes, listed(address, bytes, [&](size_t size) { return real(address, size); })));
+HOOK(cuMemAllocPitch_v2, (CUdeviceptr * address, size_t* pitch, size_t width, size_t height, unsigned element), [&] {
   const size_t wider = (width + kPitchAlignment - 1) / kPitchAlignment * kPitchAlignment;
   size_t bytes = 0;
   if (pitch == nullptr || __builtin_mul_overflow(wider, height, &bytes) || !guarded(address, bytes))
@@ -151,37 +166,44 @@ HOOK(cuMemAllocPitch_v2, (CUdeviceptr* address, size_t* pitch, size_t width, siz
   *pitch = wider;
   return CUDA_SUCCESS;
 }());
-HOOKS(cuMemAllocAsync, _ptsz, (CUdeviceptr* address, size_t bytes, CUstream stream),
-      !is_capturing(call.stream(stream)) && guarded(address, bytes) ? CUDA_SUCCESS : without_guards(bytes, real(address, bytes, stream)));
-HOOKS(cuMemAllocFromPoolAsync, _ptsz, (CUdeviceptr* address, size_t bytes, CUmemoryPool pool, CUstream stream),
+HOOKS(cuMemAllocAsync, _ptsz, (CUdeviceptr * address, size_t bytes, CUstream stream),
+      !is_capturing(call.stream(stream)) && guarded(address, bytes)
+          ? CUDA_SUCCESS
+          : without_guards(bytes, real(address, bytes, stream)));
+HOOKS(cuMemAllocFromPoolAsync, _ptsz, (CUdeviceptr * address, size_t bytes, CUmemoryPool pool, CUstream stream),
       without_guards(bytes, real(address, bytes, pool, stream)));
-HOOK(cuMemMap, (CUdeviceptr address, size_t bytes, size_t offset, CUmemGenericAllocationHandle handle, unsigned long long flags), [&] {
-  if (tools() != 0) report_gap("Memory that the program mapped itself, with cuMemMap, has no guards and no known bounds.");
-  return real(address, bytes, offset, handle, flags);
-}());
-HOOK(cuMemAllocManaged, (CUdeviceptr* address, size_t bytes, unsigned flags),
+HOOK(cuMemMap,
+     (CUdeviceptr address, size_t bytes, size_t offset, CUmemGenericAllocationHandle handle, unsigned long long flags),
+     [&] {
+       if (tools() != 0)
+         report_gap("Memory that the program mapped itself, with cuMemMap, has no guards and no known bounds.");
+       return real(address, bytes, offset, handle, flags);
+     }());
+HOOK(cuMemAllocManaged, (CUdeviceptr * address, size_t bytes, unsigned flags),
      listed(address, bytes, [&](size_t size) { return real(address, size, flags); }));
-HOOK(cuMemAllocHost_v2, (void** address, size_t bytes), listed(address, bytes, [&](size_t size) { return real(address, size); }));
+HOOK(cuMemAllocHost_v2, (void** address, size_t bytes),
+     listed(address, bytes, [&](size_t size) { return real(address, size); }));
 HOOK(cuMemHostAlloc, (void** address, size_t bytes, unsigned flags),
      listed(address, bytes, [&](size_t size) { return real(address, size, flags); }));
 
 HOOK(cuMemFree_v2, (CUdeviceptr address), free_now(call, address, false, [&] { return real(address); }));
-HOOK(cuMemFreeHost, (void* address), free_now(call, reinterpret_cast<CUdeviceptr>(address), true, [&] { return real(address); }));
+HOOK(cuMemFreeHost, (void* address),
+     free_now(call, reinterpret_cast<CUdeviceptr>(address), true, [&] { return real(address); }));
 HOOKS(cuMemFreeAsync, _ptsz, (CUdeviceptr address, CUstream stream),
       free_in_stream(call, address, call.stream(stream), [&] { return real(address, stream); }));
 
-HOOK(cuMemGetAddressRange_v2, (CUdeviceptr* begin, size_t* bytes, CUdeviceptr address),
+HOOK(cuMemGetAddressRange_v2, (CUdeviceptr * begin, size_t* bytes, CUdeviceptr address),
      with_range(real(begin, bytes, address), address, begin, bytes));
 HOOK(cuPointerGetAttribute, (void* value, CUpointer_attribute attribute, CUdeviceptr address),
      with_attributes(real(value, attribute, address), address, 1, &attribute, &value));
 HOOK(cuPointerGetAttributes, (unsigned count, CUpointer_attribute* attributes, void** values, CUdeviceptr address),
      with_attributes(real(count, attributes, values, address), address, count, attributes, values));
 
-HOOK(cuIpcGetMemHandle, (CUipcMemHandle* handle, CUdeviceptr address),
+HOOK(cuIpcGetMemHandle, (CUipcMemHandle * handle, CUdeviceptr address),
      export_handle(handle, address, [&] { return real(handle, address); }));
-HOOK(cuIpcOpenMemHandle, (CUdeviceptr* address, CUipcMemHandle handle, unsigned flags),
+HOOK(cuIpcOpenMemHandle, (CUdeviceptr * address, CUipcMemHandle handle, unsigned flags),
      open_handle(address, handle, [&] { return real(address, handle, flags); }));
-HOOK(cuIpcOpenMemHandle_v2, (CUdeviceptr* address, CUipcMemHandle handle, unsigned flags),
+HOOK(cuIpcOpenMemHandle_v2, (CUdeviceptr * address, CUipcMemHandle handle, unsigned flags),
      open_handle(address, handle, [&] { return real(address, handle, flags); }));
 HOOK(cuIpcCloseMemHandle, (CUdeviceptr address), [&] {
   const std::optional<Allocation> allocation = live_allocation_at(address);

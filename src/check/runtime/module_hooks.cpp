@@ -64,7 +64,8 @@ std::string checked_ptx(const void* image) {
   const bool is_in_binary = dladdr1(image, &symbol, reinterpret_cast<void**>(&binary), RTLD_DL_LINKMAP) != 0;
   Message request = message(Topic::kRewrite);
   request << (is_in_binary ? binary->l_name : "");
-  for (const Packed& part : {code->ptx, code->machine_code}) request << part.packing << part.unpacked_size << part.bytes;
+  for (const Packed& part : {code->ptx, code->machine_code})
+    request << part.packing << part.unpacked_size << part.bytes;
   int none = -1;
   return ask(request, none).text();
 }
@@ -81,7 +82,8 @@ bool compiles(const std::string& ptx) {
   std::array options = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
   std::array<void*, 2> values = {log.data(), reinterpret_cast<void*>(log.size() - 1)};
   CUmodule module = nullptr;
-  const CUresult result = DRIVER(cuModuleLoadDataEx)(&module, ptx.c_str(), options.size(), options.data(), values.data());
+  const CUresult result =
+      DRIVER(cuModuleLoadDataEx)(&module, ptx.c_str(), options.size(), options.data(), values.data());
   if (result == CUDA_SUCCESS) {
     DRIVER(cuModuleUnload)(module);
   } else {
@@ -136,21 +138,24 @@ CUresult unloaded(CUresult result) {
 
 }  // namespace
 
-HOOK(cuModuleLoad, (CUmodule* module, const char* path),
+HOOK(cuModuleLoad, (CUmodule * module, const char* path),
      load_module(module, image_at(path).c_str(), [&] { return real(module, path); }));
-HOOK(cuModuleLoadData, (CUmodule* module, const void* image), load_module(module, image, [&] { return real(module, image); }));
-HOOK(cuModuleLoadFatBinary, (CUmodule* module, const void* image),
+HOOK(cuModuleLoadData, (CUmodule * module, const void* image),
      load_module(module, image, [&] { return real(module, image); }));
-HOOK(cuModuleLoadDataEx, (CUmodule* module, const void* image, unsigned count, CUjit_option* options, void** values), [&] {
-  const std::string ptx = checked_ptx(image);
-  return real(module, !ptx.empty() && compiles(ptx) ? ptx.c_str() : image, count, options, values);
-}());
+HOOK(cuModuleLoadFatBinary, (CUmodule * module, const void* image),
+     load_module(module, image, [&] { return real(module, image); }));
+HOOK(cuModuleLoadDataEx, (CUmodule * module, const void* image, unsigned count, CUjit_option* options, void** values),
+     [&] {
+       const std::string ptx = checked_ptx(image);
+       return real(module, !ptx.empty() && compiles(ptx) ? ptx.c_str() : image, count, options, values);
+     }());
 HOOK(cuLibraryLoadData,
-     (CUlibrary* library, const void* image, CUjit_option* jit, void** jit_values, unsigned jit_count,
+     (CUlibrary * library, const void* image, CUjit_option* jit, void** jit_values, unsigned jit_count,
       CUlibraryOption* options, void** values, unsigned count),
-     load_library(library, image, [&] { return real(library, image, jit, jit_values, jit_count, options, values, count); }));
+     load_library(library, image,
+                  [&] { return real(library, image, jit, jit_values, jit_count, options, values, count); }));
 HOOK(cuLibraryLoadFromFile,
-     (CUlibrary* library, const char* path, CUjit_option* jit, void** jit_values, unsigned jit_count,
+     (CUlibrary * library, const char* path, CUjit_option* jit, void** jit_values, unsigned jit_count,
       CUlibraryOption* options, void** values, unsigned count),
      load_library(library, image_at(path).c_str(),
                   [&] { return real(library, path, jit, jit_values, jit_count, options, values, count); }));

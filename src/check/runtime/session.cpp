@@ -7,6 +7,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <climits>
 #include <memory>
 #include <mutex>
 #include <set>
@@ -77,15 +78,12 @@ struct Said {
 };
 
 void add_native_frames(const Frames& frames, Message& stack) {
-  static const std::string& program = *new std::string([] {
-    std::string path(4096, '\0');
-    path.resize(std::max<ssize_t>(0, readlink("/proc/self/exe", path.data(), path.size())));
-    return path;
-  }());
+  const std::string program = program_path();
   for (size_t i = 0; i < frames.count; ++i) {
     Dl_info symbol{};
     link_map* binary = nullptr;
-    if (dladdr1(reinterpret_cast<void*>(frames.addresses[i]), &symbol, reinterpret_cast<void**>(&binary), RTLD_DL_LINKMAP) == 0)
+    if (dladdr1(reinterpret_cast<void*>(frames.addresses[i]), &symbol, reinterpret_cast<void**>(&binary),
+                RTLD_DL_LINKMAP) == 0)
       continue;
     char* whole_path = binary->l_name[0] == '\0' ? nullptr : realpath(binary->l_name, nullptr);
     stack << (whole_path == nullptr ? program : whole_path) << frames.addresses[i] - binary->l_addr;
@@ -119,6 +117,12 @@ void add_python_frames(Message& stack) {
 
 ToolSet tools() { return immortal<Settings>().tools; }
 bool is_guards_only() { return immortal<Settings>().is_guards_only; }
+
+std::string program_path() {
+  std::string path(PATH_MAX, '\0');
+  path.resize(std::max<ssize_t>(0, readlink("/proc/self/exe", path.data(), path.size())));
+  return path;
+}
 
 Message message(Topic topic) {
   Message head;

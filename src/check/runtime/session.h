@@ -11,6 +11,7 @@ namespace warpglass::check::runtime {
 // None if the process does not run under `check`: all hooks then pass their calls on.
 ToolSet tools();
 bool is_guards_only();
+std::string program_path();
 
 Message message(Topic topic);
 // Fails quietly if `check` has gone.

@@ -15,7 +15,7 @@ namespace warpglass::check {
 namespace {
 
 std::shared_ptr<const Log> mapped_log(const Descriptor& file) {
-  struct stat facts {};
+  struct stat facts{};
   const bool is_whole = fstat(file.get(), &facts) == 0 && facts.st_size == sizeof(Log);
   void* mapped = is_whole ? mmap(nullptr, sizeof(Log), PROT_READ, MAP_SHARED, file.get(), 0) : MAP_FAILED;
   if (mapped == MAP_FAILED) return std::make_shared<const Log>();
@@ -52,7 +52,9 @@ struct What {
   std::string variable;
 };
 
-Use use_of(const SiteText& site) { return {{demangle(text_of(site.function)), text_of(site.file), site.line}, What(site).action}; }
+Use use_of(const SiteText& site) {
+  return {{demangle(text_of(site.function)), text_of(site.file), site.line}, What(site).action};
+}
 
 Index thread_at(uint32_t rank, const Fault& fault) {
   const uint32_t width = std::max(fault.block_size[0], 1U);
@@ -73,7 +75,8 @@ void CheckedProcess::take(Topic topic, Message& message, const Descriptor& descr
     kernel.coverage = rewriting_.coverage_of(kernel.symbol, message.text());
   } else if (topic == Topic::kAllocated) {
     const auto slot = static_cast<uint32_t>(message.number());
-    memory_.erase(memory_.lower_bound(slot), memory_.lower_bound(slot + std::min<uint64_t>(message.number(), kArenaSlots)));
+    memory_.erase(memory_.lower_bound(slot),
+                  memory_.lower_bound(slot + std::min<uint64_t>(message.number(), kArenaSlots)));
     memory_[slot] = {message.number(), message.number(), static_cast<uint32_t>(message.number())};
   } else if (topic == Topic::kFreed) {
     const auto slot = static_cast<uint32_t>(message.number());
@@ -83,6 +86,8 @@ void CheckedProcess::take(Topic topic, Message& message, const Descriptor& descr
     add_host_fault(message);
   } else if (topic == Topic::kGpuFault) {
     add_gpu_fault(message);
+  } else if (topic == Topic::kLastError) {
+    last_error_ = message.text();
   } else if (topic == Topic::kGap) {
     gaps_.push_back(message.text());
   } else if (topic == Topic::kRejected) {
@@ -91,7 +96,8 @@ void CheckedProcess::take(Topic topic, Message& message, const Descriptor& descr
 }
 
 void CheckedProcess::add_host_fault(Message& message) {
-  Finding finding{.kind = static_cast<Kind>(std::min(message.number(), static_cast<uint64_t>(Kind::kWrongMask))), .pid = pid_};
+  Finding finding{.kind = static_cast<Kind>(std::min(message.number(), static_cast<uint64_t>(Kind::kWrongMask))),
+                  .pid = pid_};
   const auto stack = static_cast<uint32_t>(message.number());
   finding.detail = message.text();
   const auto [known, is_new] = host_findings_.try_emplace({finding.kind, stack, finding.detail}, findings_.size());
@@ -100,6 +106,8 @@ void CheckedProcess::add_host_fault(Message& message) {
     return;
   }
   finding.stack = stacks_.resolved(stack);
+  if (finding.kind == Kind::kFailedCall && stacks_.is_through_runtime_library(stack))
+    failed_in_runtime_.insert(findings_.size());
   const uint64_t address = message.number();
   if (finding.kind != Kind::kFailedCall) finding.address = address, finding.space = "global";
   finding.bytes = message.number();
@@ -124,7 +132,8 @@ void CheckedProcess::add_gpu_fault(Message& message) {
     } else if (streams.size() <= 4) {
       Finding other;
       blame(other, launch);
-      finding.detail += fmt::format("; it may also be from launch {}, of {}, in another stream", launch.number, other.kernel);
+      finding.detail +=
+          fmt::format("; it may also be from launch {}, of {}, in another stream", launch.number, other.kernel);
     }
   }
   if (streams.empty()) finding.stack = stacks_.resolved(noticed_at);
@@ -136,7 +145,8 @@ const Launch* CheckedProcess::launch_of(const Log& log, uint32_t number) const {
   const Fault& fault = log.faults[number];
   const std::string function = text_of(fault.site.function);
   const auto is_named = [&](const std::pair<const uint32_t, Kernel>& kernel) {
-    return kernel.second.symbol == function || (function.size() + 1 == sizeof fault.site.function && kernel.second.symbol.starts_with(function));
+    return kernel.second.symbol == function ||
+           (function.size() + 1 == sizeof fault.site.function && kernel.second.symbol.starts_with(function));
   };
   const bool is_in_kernel = std::ranges::any_of(kernels_, is_named);
   const bool is_forgotten = log.launches > kRecentLaunches && recent_launches(log).front().faults_after > number + 1;
@@ -146,7 +156,8 @@ const Launch* CheckedProcess::launch_of(const Log& log, uint32_t number) const {
       if (launch.number == fault.launch) return &launch;
     } else if (launch.faults_after == 0 || launch.faults_after > number + 1) {
       const auto kernel = kernels_.find(launch.kernel);
-      if (!is_in_kernel || launch.kernel == kGraphKernel || (kernel != kernels_.end() && is_named(*kernel))) return &launch;
+      if (!is_in_kernel || launch.kernel == kGraphKernel || (kernel != kernels_.end() && is_named(*kernel)))
+        return &launch;
     }
   }
   return nullptr;
@@ -176,7 +187,10 @@ void CheckedProcess::read_faults(bool is_final) {
 }
 
 Finding CheckedProcess::finding_of(const Fault& fault, const Launch* launch) {
-  Finding finding{.kind = std::min(fault.kind, Kind::kWrongMask), .pid = pid_, .bytes = fault.bytes, .object = object_in(fault.slot)};
+  Finding finding{.kind = std::min(fault.kind, Kind::kWrongMask),
+                  .pid = pid_,
+                  .bytes = fault.bytes,
+                  .object = object_in(fault.slot)};
   if (launch != nullptr) blame(finding, *launch);
   if (finding.object && finding.kind != Kind::kUseAfterFree) finding.object->freed.clear();  // that came later
   if (finding.kind < Kind::kDivergentBarrier) finding.address = fault.address, finding.space = "global";
@@ -190,19 +204,23 @@ Finding CheckedProcess::finding_of(const Fault& fault, const Launch* launch) {
   if (finding.other && fault.other_thread != kNoSlot) finding.other->thread = thread_at(fault.other_thread, fault);
 
   const What what(fault.site);
-  const bool is_shared = !finding.object && (finding.kind >= Kind::kWriteWrite || (fault.object_bytes != 0 && what.space.empty()));
+  const bool is_shared =
+      !finding.object && (finding.kind >= Kind::kWriteWrite || (fault.object_bytes != 0 && what.space.empty()));
   if (finding.address) finding.space = is_shared ? "shared" : what.space.empty() ? "global" : what.space;
   if (fault.object_bytes != 0 && !what.variable.empty()) {
     finding.object = {variable_name(what.variable), fault.object_begin, fault.object_bytes};
   } else if (finding.space == "shared" && finding.kind == Kind::kOutOfBounds) {
-    finding.object = {what.variable.empty() ? "the block's shared memory" : variable_name(what.variable), fault.object_begin, fault.object_bytes};
+    finding.object = {what.variable.empty() ? "the block's shared memory" : variable_name(what.variable),
+                      fault.object_begin, fault.object_bytes};
   } else if (!what.variable.empty() && finding.kind >= Kind::kWriteWrite) {
     finding.detail = fmt::format("it is in {}", variable_name(what.variable));
   }
   if (finding.kind == Kind::kWrongMask) {
-    finding.detail = (fault.lanes & fault.mask) == 0
-                         ? fmt::format("the mask {:#010x} lacks the thread's own lane", fault.mask)
-                         : fmt::format("the mask {:#010x} names the lanes {:#010x}, which went another way or gave another mask", fault.mask, fault.lanes);
+    finding.detail =
+        (fault.lanes & fault.mask) == 0
+            ? fmt::format("the mask {:#010x} lacks the thread's own lane", fault.mask)
+            : fmt::format("the mask {:#010x} names the lanes {:#010x}, which went another way or gave another mask",
+                          fault.mask, fault.lanes);
   }
   if (finding.kind == Kind::kDivergentBarrier && !finding.other)
     finding.detail = "other threads of the block went past it, and on to the code that follows";
@@ -220,7 +238,8 @@ std::optional<Object> CheckedProcess::object_in(uint32_t slot) {
   const auto next = memory_.upper_bound(slot);
   if (slot == kNoSlot || next == memory_.begin()) return std::nullopt;
   const Memory& memory = std::prev(next)->second;
-  return Object{"", memory.address, memory.bytes, stacks_.resolved(memory.allocated), memory.freed ? stacks_.resolved(*memory.freed) : Stack()};
+  return Object{"", memory.address, memory.bytes, stacks_.resolved(memory.allocated),
+                memory.freed ? stacks_.resolved(*memory.freed) : Stack()};
 }
 
 void CheckedProcess::finish(Results& results) {
@@ -229,19 +248,40 @@ void CheckedProcess::finish(Results& results) {
   results.cuda_processes += contexts_.empty() ? 0 : 1;
   for (const Context& context : contexts_) {
     const Log& log = *context.log;
-    for (const auto& [number, finding] : context.findings) findings_[finding].count = std::max<uint64_t>(log.faults[number].count, 1);
+    for (const auto& [number, finding] : context.findings)
+      findings_[finding].count = std::max<uint64_t>(log.faults[number].count, 1);
     for (auto& [id, kernel] : kernels_) kernel.coverage.launches += log.kernel_launches[id];
-    if (log.lost_faults != 0) gaps_.push_back(fmt::format("There were faults at more than {} places, and the rest were lost.", kMaxFaults));
-    if (log.unchecked_blocks != 0) gaps_.emplace_back("Some blocks were not checked for races, barriers or unwritten shared memory: there was no room for their bookkeeping.");
+    if (log.lost_faults != 0)
+      gaps_.push_back(fmt::format("There were faults at more than {} places, and the rest were lost.", kMaxFaults));
+    if (log.unchecked_blocks != 0)
+      gaps_.emplace_back(
+          "Some blocks were not checked for races, barriers or unwritten shared memory: there was no room for their "
+          "bookkeeping.");
     const auto unfinished = std::ranges::count(recent_launches(log), 0U, &Launch::faults_after);
     if (context.has_faulted) {
       gaps_.emplace_back("Nothing was checked after the GPU's fault, which ends all work in its context.");
     } else if (unfinished != 0) {
-      gaps_.push_back(fmt::format("Launches that had not ended when their process did, and were checked only in part: {}.", unfinished));
+      gaps_.push_back(fmt::format(
+          "Launches that had not ended when their process did, and were checked only in part: {}.", unfinished));
     }
   }
+  const bool is_explained =
+      std::ranges::any_of(findings_,
+                          [](const Finding& finding) {
+                            return finding.kind >= Kind::kGpuFault && finding.kind <= Kind::kFailedCall;
+                          }) ||
+      !host_findings_.empty();
+  // Programs try how much memory they can get; and one that fails has probably seen the error.
+  if (last_error_.value_or("") != "" && last_error_ != "cudaErrorMemoryAllocation" && !is_explained &&
+      results.exit_code == 0) {
+    findings_.push_back({.kind = Kind::kFailedCall,
+                         .detail = fmt::format("a call returned {}, which was still unfetched at exit", *last_error_),
+                         .pid = pid_});
+  }
   for (Finding& finding : findings_) {
-    const bool is_left_out = !finding.kernel.empty() && !finding.kernel.starts_with("(a graph") && !options_.filter.passes(finding.kernel);
+    if (last_error_ == "" && failed_in_runtime_.contains(&finding - findings_.data())) continue;  // it was fetched
+    const bool is_left_out =
+        !finding.kernel.empty() && !finding.kernel.starts_with("(a graph") && !options_.filter.passes(finding.kernel);
     if (!is_left_out || finding.kind == Kind::kGpuFault) results.findings.push_back(std::move(finding));
   }
   for (const auto& [slot, memory] : memory_) {

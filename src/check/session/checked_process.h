@@ -3,6 +3,7 @@
 
 #include <bitset>
 #include <map>
+#include <set>
 
 #include "base/file.h"
 #include "check/device/abi.h"
@@ -65,6 +66,8 @@ class CheckedProcess {
   std::map<uint32_t, Memory> memory_;  // by first slot
   std::vector<Finding> findings_;
   std::map<std::tuple<Kind, uint32_t, std::string>, size_t> host_findings_;
+  std::set<size_t> failed_in_runtime_;  // findings
+  std::optional<std::string> last_error_;
   std::vector<std::string> gaps_;
 };
 

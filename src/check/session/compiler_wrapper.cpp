@@ -25,7 +25,7 @@ namespace fs = std::filesystem;
 int run_to_end(const std::vector<std::string>& command, const std::map<std::string, std::string>& variables = {}) {
   record::Program program(command, variables);
   record::SignalRelay signals(program.pid());
-  if (const int error = program.release()) throw Error("cannot run {}: {}", command[0], errno_text(error));
+  if (const int error = program.release()) throw Error("{}", record::why_not_run(command[0], error));
   while (!program.has_ended()) {
     pollfd watched{signals.descriptor(), POLLIN, 0};
     if (poll(&watched, 1, 100) > 0) signals.relay();
@@ -42,7 +42,8 @@ void write_file(const fs::path& path, std::string_view text) {
 
 bool has_any(const std::vector<std::string>& words, std::initializer_list<std::string_view> starts) {
   return std::ranges::any_of(words, [&](const std::string& word) {
-    return std::ranges::any_of(starts, [&](std::string_view start) { return word == start || word.starts_with(std::string(start) + '='); });
+    return std::ranges::any_of(
+        starts, [&](std::string_view start) { return word == start || word.starts_with(std::string(start) + '='); });
   });
 }
 
@@ -71,9 +72,10 @@ int run_ptxas(const Options& options) {
   const bool is_relocatable = has_any(command, {"-c", "--compile-only"});
   const std::string name = fs::path(*input).filename();
   try {
-    const std::string checked = ptx::rewrite(*source, options.tools, [&](std::string_view symbol) {
-      return options.filter.passes(demangle(std::string(symbol)));
-    }, is_relocatable ? ptx::Registers() : registers_in(unchecked));
+    const std::string checked = ptx::rewrite(
+        *source, options.tools,
+        [&](std::string_view symbol) { return options.filter.passes(demangle(std::string(symbol))); },
+        is_relocatable ? ptx::Registers() : registers_in(unchecked));
     if (checked.empty()) return 0;
     write_file(*input = folder.path() + "/" + name, checked);
     // A kernel cannot be linked to a function with more registers than it has.
@@ -93,7 +95,8 @@ int run_nvcc(std::vector<std::string> command, size_t position, std::vector<std:
   const fs::path nvcc = program_named(command[position]);
   const fs::path home = nvcc.parent_path();
   std::optional<std::string> profile = read_file(home / "nvcc.profile");
-  if (!profile) throw Error("{} has no nvcc.profile beside it; give the path of the CUDA toolkit's own nvcc", nvcc.string());
+  if (!profile)
+    throw Error("{} has no nvcc.profile beside it; give the path of the CUDA toolkit's own nvcc", nvcc.string());
   constexpr std::string_view kHere = "$(_HERE_)";
   for (size_t at = 0; (at = profile->find(kHere, at)) != std::string::npos; at += home.native().size())
     profile->replace(at, kHere.size(), home.native());
@@ -107,7 +110,8 @@ int run_nvcc(std::vector<std::string> command, size_t position, std::vector<std:
     if (!fs::exists(stage / entry.path().filename())) fs::create_symlink(entry.path(), stage / entry.path().filename());
   }
   command[position] = stage / nvcc.filename();
-  if (!has_any(command, {"-G", "--device-debug", "-lineinfo", "--generate-line-info"})) command.emplace_back("-lineinfo");
+  if (!has_any(command, {"-G", "--device-debug", "-lineinfo", "--generate-line-info"}))
+    command.emplace_back("-lineinfo");
   // A cache of compiler output would give back what it has without the checks.
   return run_to_end(command, {{"CCACHE_DISABLE", "1"}});
 }

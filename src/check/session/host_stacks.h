@@ -13,11 +13,14 @@ class HostStacks {
  public:
   void add(Message& message, record::Binaries& binaries);
   const Stack& resolved(uint32_t id);
+  // Known once it is resolved.
+  bool is_through_runtime_library(uint32_t id) { return raw_[id].has_runtime_library; }
 
  private:
   struct Raw {
     std::vector<std::pair<std::shared_ptr<record::Binary>, uint64_t>> native;
     Stack python;
+    bool has_runtime_library = false;
   };
 
   std::map<uint32_t, Raw> raw_;

@@ -11,13 +11,14 @@
 namespace warpglass::check {
 
 ToolSet parse_tools(const std::vector<std::string>& lists) {
-  const std::map<std::string, ToolSet> names = {
-      {"memory", kMemory}, {"memcheck", kMemory}, {"race", kRace},      {"racecheck", kRace}, {"init", kInit},
-      {"initcheck", kInit}, {"sync", kSync},      {"synccheck", kSync}, {"all", kAllTools}};
+  const std::map<std::string, ToolSet> names = {{"memory", kMemory},  {"memcheck", kMemory}, {"race", kRace},
+                                                {"racecheck", kRace}, {"init", kInit},       {"initcheck", kInit},
+                                                {"sync", kSync},      {"synccheck", kSync},  {"all", kAllTools}};
   ToolSet tools = 0;
   for (const std::string& name : split_lists(lists)) {
     const auto known = names.find(lower_case(name));
-    if (known == names.end()) throw Error("--tool: `{}` is no tool; choose from memory, race, init, sync and all", name);
+    if (known == names.end())
+      throw Error("--tool: `{}` is no tool; choose from memory, race, init, sync and all", name);
     tools |= known->second;
   }
   return tools == 0 ? kMemory : tools;
@@ -27,7 +28,8 @@ KernelFilter::KernelFilter(const std::vector<std::string>& wanted, const std::ve
   const auto compiled = [](const char* option, const std::string& pattern) {
     auto expression = std::make_shared<const RE2>(pattern, RE2::Quiet);
     if (!expression->ok())
-      throw Error("{}: `{}` is no regular expression ({}); put \\ before a special character", option, pattern, expression->error());
+      throw Error("{}: `{}` is no regular expression ({}); put \\ before a special character", option, pattern,
+                  expression->error());
     return expression;
   };
   for (const std::string& pattern : wanted) wanted_.push_back(compiled("--kernel", pattern));
@@ -35,7 +37,9 @@ KernelFilter::KernelFilter(const std::vector<std::string>& wanted, const std::ve
 }
 
 bool KernelFilter::passes(const std::string& name) const {
-  const auto matches = [&](const std::shared_ptr<const RE2>& expression) { return RE2::PartialMatch(name, *expression); };
+  const auto matches = [&](const std::shared_ptr<const RE2>& expression) {
+    return RE2::PartialMatch(name, *expression);
+  };
   return (wanted_.empty() || std::ranges::any_of(wanted_, matches)) && std::ranges::none_of(skipped_, matches);
 }
 

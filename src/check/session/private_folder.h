@@ -13,7 +13,8 @@ class PrivateFolder {
   PrivateFolder() {
     const char* chosen = std::getenv("TMPDIR");
     const std::string_view parent = chosen == nullptr ? "" : chosen;
-    const bool is_plain = parent.starts_with('/') && parent.size() < 64 && parent.find_first_of(" :\"'$\\") == parent.npos;
+    const bool is_plain =
+        parent.starts_with('/') && parent.size() < 64 && parent.find_first_of(" :\"'$\\") == parent.npos;
     path_ = fmt::format("{}/warpglass-XXXXXX", is_plain ? parent : "/tmp");
     if (mkdtemp(path_.data()) == nullptr)
       throw Error("cannot create {}: {}; set TMPDIR to a folder that you can write", path_, errno_text(errno));

@@ -33,9 +33,10 @@ std::string unpacked(std::string packed, Packing packing, uint64_t size) {
   if (packing == Packing::kNone) return packed;
   if (size > kMaxPtxBytes || packed.size() > kMaxPtxBytes) throw Error("the PTX is larger than 1 GiB");
   std::string text(size, '\0');
-  const size_t length = packing == Packing::kZstd
-                            ? ZSTD_decompress(text.data(), size, packed.data(), packed.size())
-                            : LZ4_decompress_safe(packed.data(), text.data(), static_cast<int>(packed.size()), static_cast<int>(size));
+  const size_t length =
+      packing == Packing::kZstd
+          ? ZSTD_decompress(text.data(), size, packed.data(), packed.size())
+          : LZ4_decompress_safe(packed.data(), text.data(), static_cast<int>(packed.size()), static_cast<int>(size));
   if (length > size) throw Error("the PTX cannot be decompressed");
   text.resize(length);
   return text;
@@ -61,7 +62,9 @@ std::string Rewriting::rewrite(Message& request, std::vector<std::string>& kerne
   try {
     const std::string source = next_part();
     kernels = kernels_named_in(source);
-    const auto is_wanted = [&](std::string_view symbol) { return options_.filter.passes(demangle(std::string(symbol))); };
+    const auto is_wanted = [&](std::string_view symbol) {
+      return options_.filter.passes(demangle(std::string(symbol)));
+    };
     if (!kernels.empty() && std::ranges::none_of(kernels, is_wanted)) return "";
     return ptx::rewrite(source, options_.tools, is_wanted, registers_in(next_part()));
   } catch (const Error& error) {
@@ -71,7 +74,8 @@ std::string Rewriting::rewrite(Message& request, std::vector<std::string>& kerne
 }
 
 void Rewriting::rejected(const std::vector<std::string>& kernels, std::string_view log) {
-  excuse(kernels, fmt::format("it ran unchanged, because the driver refused its PTX with the checks: {}", log.substr(0, log.find('\n'))));
+  excuse(kernels, fmt::format("it ran unchanged, because the driver refused its PTX with the checks: {}",
+                              log.substr(0, log.find('\n'))));
 }
 
 void Rewriting::excuse(const std::vector<std::string>& kernels, const std::string& reason) {
@@ -92,16 +96,20 @@ Coverage Rewriting::coverage_of(const std::string& symbol, std::string_view abou
     coverage.reason = "--guards-only was given";
   } else if (about.empty()) {
     const auto known = reasons_.find(symbol);
-    coverage.reason = known != reasons_.end()
-                          ? known->second
-                          : "it has no PTX for this GPU, or is in an installed library that --kernel does not name; build "
-                            "it with PTX (nvcc's -arch=sm_XX keeps that), or through `warpglass check --compile`";
+    coverage.reason =
+        known != reasons_.end()
+            ? known->second
+            : "it has no PTX for this GPU, or is in an installed library that --kernel does not name; build "
+              "it with PTX (nvcc's -arch=sm_XX keeps that), or through `warpglass check --compile`";
   } else if (abi != kAbi || (options_.tools & ~tools) != 0) {
-    coverage.reason = abi != kAbi ? "another version of `warpglass check --compile` built it; build it again"
-                                  : "`warpglass check --compile` built it without some of these tools; build it again with the same --tool";
+    coverage.reason =
+        abi != kAbi
+            ? "another version of `warpglass check --compile` built it; build it again"
+            : "`warpglass check --compile` built it without some of these tools; build it again with the same --tool";
   } else {
     coverage.level = Level::kPrecise;
-    for (std::string instruction, file, line; std::getline(lines, instruction, '\t') && std::getline(lines, file, '\t') && std::getline(lines, line);)
+    for (std::string instruction, file, line;
+         std::getline(lines, instruction, '\t') && std::getline(lines, file, '\t') && std::getline(lines, line);)
       coverage.unfollowed.push_back({instruction, {.file = file, .line = std::atoll(line.c_str())}});
   }
   return coverage;

@@ -1,16 +1,19 @@
 #include "check/session/run.h"
 
+#include <fcntl.h>
 #include <poll.h>
+#include <sys/mman.h>
 #include <sys/un.h>
 #include <sys/wait.h>
 
 #include <chrono>
-#include <filesystem>
 
+#include "base/elf_file.h"
 #include "base/error.h"
+#include "check/device/embedded.h"
 #include "check/session/checked_process.h"
 #include "check/session/private_folder.h"
-#include "record/launch/injection.h"
+#include "record/cpu/preload.h"
 #include "record/launch/program.h"
 #include "record/launch/signal_relay.h"
 
@@ -21,27 +24,38 @@ namespace {
 constexpr int kPollPeriodMs = 20;
 
 std::map<std::string, std::string> variables_for(const Options& options, const std::string& socket) {
-  const std::string runtime = std::filesystem::path(record::collector_path()).replace_filename(kRuntimeFile);
-  if (access(runtime.c_str(), R_OK) != 0)
-    throw Error("{} is missing; build or install Warpglass again, with nvcc on the PATH", runtime);
-  if (runtime.find_first_of(" :") != std::string::npos)
-    throw Error("`check` preloads {}, and LD_PRELOAD takes no space or colon; move Warpglass elsewhere", runtime);
-  const auto joined = [](const char* variable, const std::string& ours) {
-    const char* theirs = std::getenv(variable);
-    return theirs == nullptr || *theirs == '\0' ? ours : ours + ':' + theirs;
-  };
-  std::map<std::string, std::string> variables = {{"LD_PRELOAD", joined("LD_PRELOAD", runtime)},
-                                                  {"ASAN_OPTIONS", joined("ASAN_OPTIONS", "verify_asan_link_order=0")},
-                                                  {kSocketVariable, socket},
+  std::map<std::string, std::string> variables = {{kSocketVariable, socket},
                                                   {kToolsVariable, std::to_string(options.tools)}};
+  if (kChecksPtx.empty())
+    throw Error("this Warpglass was built without a CUDA compiler; build it again with nvcc on the PATH");
+  record::preload_only(kRuntimeFile, variables);
   if (options.guards_only) variables[kGuardsOnlyVariable] = "1";
   // These frameworks cut their tensors from large blocks, where an overrun meets no guard.
   if ((options.tools & (kMemory | kInit)) != 0) {
-    for (const auto& [name, value] : {std::pair{"PYTORCH_NO_CUDA_MEMORY_CACHING", "1"}, {"XLA_PYTHON_CLIENT_ALLOCATOR", "platform"}}) {
+    for (const auto& [name, value] :
+         {std::pair{"PYTORCH_NO_CUDA_MEMORY_CACHING", "1"}, {"XLA_PYTHON_CLIENT_ALLOCATOR", "platform"}}) {
       if (std::getenv(name) == nullptr) variables[name] = value;
     }
   }
   return variables;
+}
+
+uint64_t function_in(const std::string& binary, const std::string& name) {
+  const Descriptor file(open(binary.c_str(), O_RDONLY | O_CLOEXEC));
+  const off_t size = lseek(file.get(), 0, SEEK_END);
+  void* image = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
+  if (image == MAP_FAILED) return 0;
+  uint64_t address = 0;
+  try {
+    for (const ElfFile::Symbol& symbol :
+         ElfFile({static_cast<const char*>(image), static_cast<size_t>(size)}).symbols()) {
+      if (symbol.is_function && symbol.section != 0 && symbol.name == name) address = symbol.value;
+    }
+  } catch (const Error&) {
+    address = 0;
+  }
+  munmap(image, size);
+  return address;
 }
 
 class Server {
@@ -50,7 +64,8 @@ class Server {
       : options_(options), socket_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {
     sockaddr_un address{AF_UNIX};
     path.copy(address.sun_path, sizeof address.sun_path - 1);
-    if (bind(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 || listen(socket_.get(), SOMAXCONN) != 0)
+    if (bind(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
+        listen(socket_.get(), SOMAXCONN) != 0)
       throw Error("cannot listen at {}: {}; set TMPDIR to another folder", path, errno_text(errno));
   }
 
@@ -61,17 +76,22 @@ class Server {
     const Descriptor connection(accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC));
     if (!connection) return false;
     const timeval patience{10, 0};  // with a process that is stopped
-    for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO}) setsockopt(connection.get(), SOL_SOCKET, option, &patience, sizeof patience);
+    for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO})
+      setsockopt(connection.get(), SOL_SOCKET, option, &patience, sizeof patience);
     int passed = -1;
     Message message = Message::receive(connection.get(), passed);
     Descriptor descriptor(passed);
     if (message.is_read()) return true;
     const auto topic = static_cast<Topic>(message.number());
     const auto pid = static_cast<int64_t>(message.number());
-    CheckedProcess& process = processes_.try_emplace({message.number(), pid}, pid, options_, rewriting_, binaries_).first->second;
+    CheckedProcess& process =
+        processes_.try_emplace({message.number(), pid}, pid, options_, rewriting_, binaries_).first->second;
 
     if (topic == Topic::kRewrite) {
       (Message() << rewriting_.rewrite(message, process.last_rewritten)).send(connection.get());
+    } else if (topic == Topic::kSymbol) {
+      const std::string binary = message.text();
+      (Message() << function_in(binary, message.text())).send(connection.get());
     } else if (topic == Topic::kExport) {
       auto& exported = process.exports[message.number()];
       exported = {message.text(), std::move(descriptor)};
@@ -121,11 +141,7 @@ Results run(const Options& options) {
   Server server(options, socket);
 
   const Clock::time_point start = Clock::now();
-  if (const int error = program.release()) {
-    const std::string& name = options.command.front();
-    const bool is_here = error == ENOENT && name.find('/') == std::string::npos && access(name.c_str(), X_OK) == 0;
-    throw Error("cannot run {}: {}{}", name, errno_text(error), is_here ? "; for the file in this folder, write ./" + name : "");
-  }
+  if (const int error = program.release()) throw Error("{}", record::why_not_run(options.command[0], error));
   for (Clock::time_point next_reading = start; !program.has_ended();) {
     std::array<pollfd, 2> watched = {{{server.descriptor(), POLLIN, 0}, {signals.descriptor(), POLLIN, 0}}};
     poll(watched.data(), watched.size(), kPollPeriodMs);

@@ -23,7 +23,7 @@ std::string preloadable(const char* name) {
   std::string path = std::filesystem::path(collector_path()).replace_filename(name);
   if (access(path.c_str(), R_OK) != 0) throw Error("{} is missing; build or install Warpglass again", path);
   if (path.find_first_of(" :") != std::string::npos) {
-    throw Error("these options preload {}, and LD_PRELOAD takes no space or colon; move Warpglass elsewhere", path);
+    throw Error("this needs {} preloaded, and LD_PRELOAD takes no space or colon; move Warpglass elsewhere", path);
   }
   return path;
 }
@@ -39,6 +39,12 @@ std::string llvm_openmp_runtime() {
   throw Error(
       "--llvm-openmp: LLVM's OpenMP runtime was not found. Install it (libomp-dev on Debian, libomp on Fedora, "
       "llvm-openmp on conda-forge), or put the folder of libomp.so in LD_LIBRARY_PATH");
+}
+
+void set_preload(const std::string& libraries, std::map<std::string, std::string>& variables) {
+  variables["LD_PRELOAD"] = in_front_of("LD_PRELOAD", libraries);
+  // Or a program built with AddressSanitizer would refuse to start.
+  variables["ASAN_OPTIONS"] = in_front_of("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 
 }  // namespace
@@ -69,10 +75,11 @@ void add_preload_variables(const Options& options, std::map<std::string, std::st
     variables[spool::kExcludedFunctionsVariable] = options.regions.excluded_functions;
     variables[spool::kMuteVariable] = std::to_string(options.regions.mute_below_ns);
   }
-  if (libraries.empty()) return;
-  variables["LD_PRELOAD"] = in_front_of("LD_PRELOAD", libraries);
-  // Or a program built with AddressSanitizer would refuse to start.
-  variables["ASAN_OPTIONS"] = in_front_of("ASAN_OPTIONS", "verify_asan_link_order=0");
+  if (!libraries.empty()) set_preload(libraries, variables);
+}
+
+void preload_only(const char* library, std::map<std::string, std::string>& variables) {
+  set_preload(preloadable(library), variables);
 }
 
 std::vector<Note> explain_unused_preload(const Options& options, const Sightings& seen) {

@@ -67,4 +67,10 @@ Program::Exit Program::collect() {
   return {status, spool::usage_of(usage)};
 }
 
+std::string why_not_run(const std::string& name, int error) {
+  const bool is_here = error == ENOENT && name.find('/') == std::string::npos && access(name.c_str(), X_OK) == 0;
+  return fmt::format("cannot run {}: {}{}", name, errno_text(error),
+                     is_here ? "; for the file in this folder, write ./" + name : "");
+}
+
 }  // namespace warpglass::record

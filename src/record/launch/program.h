@@ -42,4 +42,7 @@ class Program {
   bool released_ = false;
 };
 
+// For the errno that Program::release gave.
+std::string why_not_run(const std::string& name, int error);
+
 }  // namespace warpglass::record

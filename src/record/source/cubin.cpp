@@ -67,7 +67,8 @@ std::set<uint64_t> Cubin::spills(const Function& function) const {
   std::set<uint64_t> offsets;
   for (ByteReader value : attributes(elf_.section(fmt::format(".nv.info.{}", function.symbol)), kAnnotationsCode)) {
     // Annotations of other kinds have lengths that we do not know.
-    while (value.rest().size() >= 8 && value.fixed<uint32_t>() == kSpillAnnotation) offsets.insert(value.fixed<uint32_t>());
+    while (value.rest().size() >= 8 && value.fixed<uint32_t>() == kSpillAnnotation)
+      offsets.insert(value.fixed<uint32_t>());
   }
   return offsets;
 }

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "base/units.h"
+#include "base/paths.h"
 #include "record/source/byte_reader.h"
 
 namespace warpglass::record {
@@ -34,14 +35,6 @@ struct Surroundings {
   std::string_view strings;
   bool strings_claimed = false;
 };
-
-// Objects that were compiled in different folders spell one header differently. Behind a link, `..` must stay.
-std::string without_detours(const std::filesystem::path& path) {
-  const std::filesystem::path normal = path.lexically_normal();
-  std::error_code ignored;
-  const bool same = path.is_absolute() && (!exists(path, ignored) || equivalent(path, normal, ignored));
-  return same ? normal : path;
-}
 
 // A compiler's helper, such as the slow path of a division, has no rows: those before it seem to run on through it.
 bool in_later_helper(const Cubin::Function& function, uint64_t offset, uint64_t row_offset) {

@@ -458,7 +458,8 @@ PROGRAM(errors_that_are_handled) {
     cudaGetLastError();
     cudaMalloc(&values, kBytes);
   }
-  slow_ramp<<<1, 256>>>(values);
+  slow_ramp<<<1, 2048>>>(values);
+  if (cudaGetLastError() != cudaSuccess) slow_ramp<<<1, 256>>>(values);
   while (cudaStreamQuery(nullptr) == cudaErrorNotReady) {
   }
   print_checksum(values, 256 * sizeof(float));
