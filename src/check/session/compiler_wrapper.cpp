@@ -23,7 +23,7 @@ namespace {
 namespace fs = std::filesystem;
 
 int run_to_end(const std::vector<std::string>& command, const std::map<std::string, std::string>& variables = {}) {
-  record::Program program(command, variables);
+  record::Program program("", command, variables);
   record::SignalRelay signals(program.pid());
   if (const int error = program.release()) throw Error("{}", record::why_not_run(command[0], error));
   while (!program.has_ended()) {

@@ -136,7 +136,7 @@ Results run(const Options& options) {
   using Clock = std::chrono::steady_clock;
   const PrivateFolder folder;
   const std::string socket = folder.path() + "/socket";
-  record::Program program(options.command, variables_for(options, socket));
+  record::Program program("", options.command, variables_for(options, socket));
   record::SignalRelay signals(program.pid());
   Server server(options, socket);
 
