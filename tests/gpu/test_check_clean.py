@@ -49,7 +49,7 @@ def test_example_pairs(warpglass, batch, way):
 
 
 def test_cub(warpglass, way):
-    checked = assert_clean(warpglass, [built("tests/programs/with_cub")], *WAYS[way], "--leaks")
+    checked = assert_clean(warpglass, [built("tests/programs/with_cub")], *WAYS[way], "--leaks", timeout=300)
     assert_level(checked, way)
     for algorithm in ("DeviceReduce", "DeviceScan", "DeviceRadixSort"):
         assert any(algorithm in kernel["name"] for kernel in checked.results["kernels"])

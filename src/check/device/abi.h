@@ -158,6 +158,13 @@ struct Inspection {
 };
 // NOLINTEND(modernize-avoid-c-arrays)
 
+// A function whose address is taken gets the standard calling convention. That is slower, but with its own ptxas can
+// run out of predicates. So this is added to checked PTX that is large, or that ptxas has refused.
+constexpr const char* kStandardCalls =
+    "\n.weak .global .u64 warpglass_standard[] = {warpglass_enter, warpglass_leave, warpglass_reads, warpglass_write, "
+    "warpglass_tick, warpglass_epoch, warpglass_new_epoch, warpglass_barrier, warpglass_mask, warpglass_loaded, "
+    "warpglass_written, warpglass_all_written};\n";
+
 constexpr const char* kLinkName = "warpglass_link";
 // With a kernel's name, a text: "ABI TOOLS", then a line "INSTRUCTION\tFILE\tLINE" for each that is not followed.
 constexpr const char* kAboutPrefix = "warpglass_about_";

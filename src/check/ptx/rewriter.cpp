@@ -15,6 +15,8 @@ namespace {
 constexpr int64_t kOldestVersion = 7;
 constexpr int64_t kOldestTarget = 70;
 
+constexpr size_t kLargeFunction = 2000;  // statements
+
 // The checks' functions, private to the module. Modules that are linked together share one Link.
 const std::string& library() {
   static const std::string text = [] {
@@ -25,8 +27,7 @@ const std::string& library() {
     // These are only hints, and some need a recent version of PTX.
     for (size_t at = 0; (at = code.find(".pragma ", at)) != std::string::npos;)
       code.erase(at, code.find(';', at) + 1 - at);
-    // A function whose address is taken gets the standard calling convention. With its own, ptxas can run out of
-    // predicates in a large kernel.
+    // See kStandardCalls. These are called too seldom for speed to matter.
     return code +
            ".weak .global .u64 warpglass_judges[3] = {warpglass_variable, warpglass_shared, warpglass_pointer};\n";
   }();
@@ -80,7 +81,9 @@ class Rewriter {
       }
     }
     result.append(done, module_.after_header.data() + module_.after_header.size());
-    return result;
+    const bool is_large =
+        std::ranges::any_of(texts_, [](const auto& text) { return text.first->body.size() > kLargeFunction; });
+    return is_large ? result + kStandardCalls : result;
   }
 
  private:

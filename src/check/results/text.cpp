@@ -116,7 +116,7 @@ class Text {
     line("");
     put(fmt::format("{}. {}{}", number, headline(finding), times), kRed);
     line(fmt::format("  [{}]", about(finding.kind).name), kFaint);
-    field("cause", finding.detail);
+    field(finding.use && finding.address ? "variable" : "cause", finding.detail);
     const std::string launch = finding.launch ? fmt::format(", launch {}", *finding.launch) : "";
     if (!finding.kernel.empty()) field("kernel", cut(finding.kernel, kLongestCode) + launch);
     if (outcome_.run.cuda_processes > 1) field("process", std::to_string(finding.pid));

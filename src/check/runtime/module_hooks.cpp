@@ -71,7 +71,7 @@ std::string checked_ptx(const void* image) {
 }
 
 // A library is compiled only when it is first used, too late to fall back. The driver keeps what it compiles here.
-bool compiles(const std::string& ptx) {
+bool compiles(std::string& ptx) {
   const OwnCalls own_calls;
   CUcontext context = nullptr;
   DRIVER(cuCtxGetCurrent)(&context);
@@ -80,10 +80,17 @@ bool compiles(const std::string& ptx) {
 
   std::array<char, 1024> log{};
   std::array options = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
-  std::array<void*, 2> values = {log.data(), reinterpret_cast<void*>(log.size() - 1)};
+  std::array<void*, 2> values = {log.data()};
   CUmodule module = nullptr;
-  const CUresult result =
-      DRIVER(cuModuleLoadDataEx)(&module, ptx.c_str(), options.size(), options.data(), values.data());
+  const auto load = [&] {
+    values[1] = reinterpret_cast<void*>(log.size() - 1);
+    return DRIVER(cuModuleLoadDataEx)(&module, ptx.c_str(), options.size(), options.data(), values.data());
+  };
+  CUresult result = load();
+  if (result != CUDA_SUCCESS && !ptx.ends_with(kStandardCalls)) {
+    ptx += kStandardCalls;
+    result = load();
+  }
   if (result == CUDA_SUCCESS) {
     DRIVER(cuModuleUnload)(module);
   } else {
@@ -98,13 +105,13 @@ bool compiles(const std::string& ptx) {
 
 template <class Original>
 CUresult load_module(CUmodule* module, const void* image, const Original& load_original) {
-  const std::string ptx = checked_ptx(image);
+  std::string ptx = checked_ptx(image);
   return !ptx.empty() && compiles(ptx) ? DRIVER(cuModuleLoadData)(module, ptx.c_str()) : load_original();
 }
 
 template <class Original>
 CUresult load_library(CUlibrary* library, const void* image, const Original& load_original) {
-  const std::string ptx = checked_ptx(image);
+  std::string ptx = checked_ptx(image);
   if (ptx.empty() || !compiles(ptx)) return load_original();
   return DRIVER(cuLibraryLoadData)(library, ptx.c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0);
 }
@@ -146,7 +153,7 @@ HOOK(cuModuleLoadFatBinary, (CUmodule * module, const void* image),
      load_module(module, image, [&] { return real(module, image); }));
 HOOK(cuModuleLoadDataEx, (CUmodule * module, const void* image, unsigned count, CUjit_option* options, void** values),
      [&] {
-       const std::string ptx = checked_ptx(image);
+       std::string ptx = checked_ptx(image);
        return real(module, !ptx.empty() && compiles(ptx) ? ptx.c_str() : image, count, options, values);
      }());
 HOOK(cuLibraryLoadData,

@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "base/demangle.h"
+#include "base/paths.h"
 
 namespace warpglass::check {
 namespace {
@@ -53,7 +54,7 @@ struct What {
 };
 
 Use use_of(const SiteText& site) {
-  return {{demangle(text_of(site.function)), text_of(site.file), site.line}, What(site).action};
+  return {{demangle(text_of(site.function)), without_detours(text_of(site.file)), site.line}, What(site).action};
 }
 
 Index thread_at(uint32_t rank, const Fault& fault) {
@@ -213,7 +214,7 @@ Finding CheckedProcess::finding_of(const Fault& fault, const Launch* launch) {
     finding.object = {what.variable.empty() ? "the block's shared memory" : variable_name(what.variable),
                       fault.object_begin, fault.object_bytes};
   } else if (!what.variable.empty() && finding.kind >= Kind::kWriteWrite) {
-    finding.detail = fmt::format("it is in {}", variable_name(what.variable));
+    finding.detail = variable_name(what.variable);
   }
   if (finding.kind == Kind::kWrongMask) {
     finding.detail =

@@ -11,6 +11,7 @@
 #include "base/demangle.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "check/device/abi.h"
 #include "check/ptx/rewriter.h"
 #include "check/session/private_folder.h"
 #include "check/session/rewriting.h"
@@ -77,12 +78,19 @@ int run_ptxas(const Options& options) {
         [&](std::string_view symbol) { return options.filter.passes(demangle(std::string(symbol))); },
         is_relocatable ? ptx::Registers() : registers_in(unchecked));
     if (checked.empty()) return 0;
-    write_file(*input = folder.path() + "/" + name, checked);
+    const std::string checked_file = *input = folder.path() + "/" + name;
+    write_file(checked_file, checked);
     // A kernel cannot be linked to a function with more registers than it has.
     if (is_relocatable && !has_any(command, {"-maxrregcount", "--maxrregcount"}))
       command.emplace_back("--maxrregcount=64");
     command.emplace_back("--disable-warnings");
     if (run_to_end(command) == 0) return 0;
+    if (!checked.ends_with(kStandardCalls)) {
+      tell(fmt::format("trying {} again, with slower calls to the checks", name));
+      fs::remove(checked_file);
+      write_file(checked_file, checked + kStandardCalls);
+      if (run_to_end(command) == 0) return 0;
+    }
     throw Error("ptxas refused it with the checks");
   } catch (const Error& error) {
     tell(fmt::format("{} is compiled without checks, because {}", name, error.what()));

@@ -8,6 +8,7 @@
 
 #include "base/demangle.h"
 #include "base/error.h"
+#include "base/paths.h"
 #include "check/device/abi.h"
 #include "check/ptx/rewriter.h"
 #include "record/source/cubin.h"
@@ -110,7 +111,7 @@ Coverage Rewriting::coverage_of(const std::string& symbol, std::string_view abou
     coverage.level = Level::kPrecise;
     for (std::string instruction, file, line;
          std::getline(lines, instruction, '\t') && std::getline(lines, file, '\t') && std::getline(lines, line);)
-      coverage.unfollowed.push_back({instruction, {.file = file, .line = std::atoll(line.c_str())}});
+      coverage.unfollowed.push_back({instruction, {.file = without_detours(file), .line = std::atoll(line.c_str())}});
   }
   return coverage;
 }

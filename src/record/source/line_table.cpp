@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <limits>
 
-#include "base/units.h"
 #include "base/paths.h"
+#include "base/units.h"
 #include "record/source/byte_reader.h"
 
 namespace warpglass::record {
