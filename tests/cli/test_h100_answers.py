@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import kernel, source, stacks
+from support import cuda, kernel, nccl, source, stacks
 from support.paths import ROOT
 
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -20,6 +20,9 @@ def h100(warpglass):
         ("saxpy-basic", kernel.assert_saxpy_is_memory_bound),
         ("full", kernel.assert_bank_conflict_is_shown),
         ("full", kernel.assert_stride_is_shown),
+        ("nccl", nccl.assert_collectives_of_two_ranks),
+        ("nccl", cuda.assert_consistent),
+        ("nccl", cuda.assert_nothing_lost),
         ("matmul-source", source.assert_matmul_is_hot_in_its_inner_product),
         ("saxpy-source", source.assert_saxpy_waits_for_global_memory),
     ],
