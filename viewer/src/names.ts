@@ -35,3 +35,20 @@ export function shortName(name: string): string {
   const match = /^(?:void |(?:std::)?enable_if::type )?(?:\w+::)*(~?\w+)(?: const)?$/.exec(outside);
   return match && match[1] !== 'operator' ? match[1] + telling(templated) : name;
 }
+
+/**
+ * The text to search for in place of a shortened name, which is part of no name. Of the texts that all the `names` it
+ * may stand for hold, it is the one that fewest others do.
+ */
+export function searchFor(text: string, names: string[]): string {
+  const words = text.match(/\w+/g);
+  if (!text.includes('…') || !words) return text;
+  const holds = (name: string, part: string) => name.toLowerCase().includes(part.toLowerCase());
+  const exact = names.filter((name) => shortName(name) === text.trim());
+  const meant = exact.length > 0 ? exact : names.filter((name) => words.every((word) => holds(name, word)));
+  if (meant.length === 0) return text.split('…').reduce((a, b) => (b.length > a.length ? b : a));
+  let start = meant[0];
+  for (const name of meant) while (!name.startsWith(start)) start = start.slice(0, -1);
+  const found = (part: string) => names.filter((name) => holds(name, part)).length;
+  return [start, ...words].filter(Boolean).reduce((a, b) => (found(b) < found(a) ? b : a));
+}

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
+import { click } from './support/page.js';
 import { exported, serve, settled, visit, warpglass } from './support/viewer.js';
 
 // Any report with an overrun and a race will do. To write this one again:
@@ -15,6 +16,7 @@ const selected = (page) => page.locator('[role=option][aria-selected=true] b').t
 for (const [name, site] of Object.entries({ server, export: exported(REPORT) })) {
   test(`a checked run opens on its findings and says what was checked, from the ${name}`, async (t) => {
     const page = await visit(t, site);
+    await click(page.getByRole('link', { name: 'Warpglass' }));
     const [run] = query('select * from checks');
     const tile = (label) => page.locator(`.tile[data-label="${label}"] strong`).textContent();
     assert.equal(await page.locator('nav [aria-current=page]').textContent(), 'Check');

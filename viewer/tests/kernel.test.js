@@ -16,7 +16,7 @@ test('every chart shows the counters, with estimates marked, and explains itself
   assert.equal(await figure(card(page, 'Scheduler'), 'active_warps'), 'Active warps ±11% ~11.1');
   assert.equal(
     await page.locator('.memory-chart [data-figure=l2_to_dram_bytes]').textContent(),
-    'Written ~13.3 MB~783 GB/s',
+    'Written ~13.3 MB ±39%~783 GB/s',
   );
   assert.equal(await card(page, 'Occupancy').locator('circle.current').count(), 3);
   assert.match(await text(card(page, 'Durations')), /median 10\.9 µs/);

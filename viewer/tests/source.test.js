@@ -29,6 +29,11 @@ test('it opens at the hottest line, and links source, PTX and SASS', async (t) =
   await press(page, 'ArrowDown');
   assert.match(await selected(page), /0890 VIADD/);
 
+  for (const width of [960, 600]) {
+    await page.setViewportSize({ width, height: 900 });
+    assert.ok((await card(page, 'SASS').boundingBox()).width > 450, `SASS has room at ${width}`);
+  }
+
   await goTo(page, '#/source?name=without_lineinfo');
   assert.deepEqual(await texts(page.locator('.pane h2')), ['SASS']);
   assert.match(await text(page.locator('.notice')), /Add -lineinfo/);

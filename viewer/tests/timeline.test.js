@@ -107,6 +107,19 @@ test('search and a selection count what SQL counts', async (t) => {
   const [{ n }] = query(TRAIN, `SELECT (${['kernels', 'copies', 'memsets'].map(inside).join(') + (')}) AS n`);
   assert.ok(n > 10_000);
   assert.match(await text(page, 'Selection'), new RegExp(`${grouped(n)} events on 1 track`));
+
+  const field = page.getByLabel('Search events');
+  await field.fill('reduce_kernel<…sum_functor>');
+  await page
+    .getByLabel('Matches')
+    .filter({ hasText: /^4,920 matches/ })
+    .waitFor();
+  await press(page, 'Enter');
+  const first = await fact(page, 'Start');
+  await press(page, 'Enter');
+  assert.notEqual(await fact(page, 'Start'), first);
+  await press(page, 'w');
+  assert.equal(await field.inputValue(), 'reduce_kernel<…sum_functor>');
 });
 
 test('the wheel, dragging, the keys and the minimap move the view', async (t) => {

@@ -82,6 +82,7 @@ export function FlameCanvas({ whole, zoom, onZoom, matches, time, counts, childr
       <div
         ref={ref}
         class="flame"
+        data-scrolls
         style={{ height: `${fullHeight}px` }}
         tabIndex={0}
         role="application"

@@ -2,7 +2,7 @@ import { useRef } from 'preact/hooks';
 import { useAnswer } from '../data/answer';
 import { session } from '../data/session';
 import * as format from '../format';
-import { link, useAddress, useReport } from '../shell/address';
+import { changed, link, useAddress, useReport } from '../shell/address';
 import type { Page } from '../shell/page';
 import { Empty, Loaded, Notice, Prose, Tiles, tip, Warnings } from '../widgets';
 import type { Tile } from '../widgets/blocks';
@@ -71,6 +71,20 @@ function useShownKernel(wanted: number) {
   return shown.current;
 }
 
+/** Other pages sum a kernel over its classes, so their figures differ from this one's. */
+function Siblings({ classes, one }: { classes: LaunchClass[]; one: LaunchClass }) {
+  const all = classes.filter(({ name }) => name === one.name);
+  if (all.length === 1) return null;
+  const launches = all.reduce((sum, each) => sum + each.launches, 0);
+  return (
+    <p class="muted siblings">
+      {all.indexOf(one) + 1} of {format.count(all.length)} launch classes of this kernel, with{' '}
+      {format.count(one.launches)} of its {format.count(launches)} launches
+      <a href={changed({ filter: one.name })}>List them</a>
+    </p>
+  );
+}
+
 function Details({ classes, wanted }: { classes: LaunchClass[]; wanted: number }) {
   const { index, kernel } = useShownKernel(wanted);
   const one = classes[index];
@@ -93,6 +107,7 @@ function Details({ classes, wanted }: { classes: LaunchClass[]; wanted: number }
           {one.total_ns !== null && <a href={link('timeline', { search: one.name })}>Timeline</a>}
           {hasSource && <a href={link('source', { name: one.name })}>Source</a>}
         </p>
+        <Siblings classes={classes} one={one} />
       </header>
       {baseline.trouble && <Notice text={baseline.trouble} />}
       <Loaded answer={sections.value ? kernel : { error: sections.error }}>
@@ -158,7 +173,7 @@ function KernelPage() {
         return (
           <div class="kernel-page">
             <KernelList classes={classes} chosen={index} />
-            <div class="kernel-details">
+            <div class="kernel-details" data-scrolls tabIndex={-1}>
               {index < 0 ? (
                 <Empty title="No such kernel">This report has no kernel of that name. Choose one from the list.</Empty>
               ) : (

@@ -1,5 +1,6 @@
 // The levels of memory as boxes, with the traffic between them on links whose width follows it.
 import type { Of } from './figures';
+import { errorText } from './readings';
 
 interface Box {
   title: string;
@@ -93,6 +94,16 @@ function linksOf({ readings }: Of): Link[] {
   ];
 }
 
+function Amount({ readings, id }: Of & { id: string }) {
+  const error = errorText(readings.own(id), readings.figure(id).unit);
+  return (
+    <>
+      {readings.text(id)}
+      {error && <tspan class="quiet error-bar"> {error}</tspan>}
+    </>
+  );
+}
+
 function Arrow({ readings, link, most }: Of & { link: Link; most: number }) {
   const { row, label, from, to, y, both } = link;
   const id = `${row}_bytes`;
@@ -115,12 +126,12 @@ function Arrow({ readings, link, most }: Of & { link: Link; most: number }) {
           {label}
           {label && readings.own(id).value === undefined && ':'}{' '}
         </tspan>
-        {readings.text(id)}
+        <Amount readings={readings} id={id} />
         {change && <tspan class="change"> {change}</tspan>}
       </text>
       {bytes > 0 && !both && from > 400 && (
         <text class="quiet" x={middle} y={y + half + 16}>
-          {readings.text(`${row}_throughput`)}
+          <Amount readings={readings} id={`${row}_throughput`} />
         </text>
       )}
     </g>
@@ -146,7 +157,7 @@ function Level({ readings, box }: Of & { box: Box }) {
       </text>
       {shown.map(([id, label], i) => (
         <text x={x + width / 2} y={top + 20 + 18 * i} {...readings.explains(id)}>
-          {readings.text(id)}{' '}
+          <Amount readings={readings} id={id} />{' '}
           {box.title === 'Kernel' ? (
             <tspan class="quiet" x={x + width / 2} dy={16}>
               {label}

@@ -160,6 +160,14 @@ export function Roofline({ readings, section }: Of & { section: Section }) {
         ))}
         {before.length > 0 && <span class="muted">○ Baseline</span>}
       </p>
+      {[...new Set(all.map(({ type }) => readings.figure(`${type}_rate`)))].map(
+        ({ row, row_meaning }) =>
+          row_meaning && (
+            <p class="notes">
+              {row} operations: {row_meaning.replace(/^./, (letter) => letter.toLowerCase())}.
+            </p>
+          ),
+      )}
     </>
   );
 }

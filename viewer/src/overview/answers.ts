@@ -20,8 +20,15 @@ export interface Advice {
 }
 
 export interface Steady {
+  process: number;
   steady_start_ns: number;
   steady_ns: number;
   steps: number | null;
   step_ns: number | null;
 }
+
+/** Three steps after the warm-up, or all the steady time of a run without steps. */
+export const firstSteps = ({ steady_start_ns: from, steady_ns, step_ns }: Steady) => ({
+  from,
+  to: from + (step_ns ? 3 * step_ns : steady_ns),
+});

@@ -1,12 +1,13 @@
+import { useEffect } from 'preact/hooks';
 import { useAnswer } from '../data/answer';
-import { rowsIn, session } from '../data/session';
+import { type ReportFacts, rowsIn, session } from '../data/session';
 import { rowsOf } from '../data/table';
 import * as format from '../format';
-import { link, useReport } from '../shell/address';
+import { go, link, useReport } from '../shell/address';
 import type { Page } from '../shell/page';
 import { Card, DataTable, Loaded, Tiles, Warnings } from '../widgets';
 import type { Tile } from '../widgets/blocks';
-import type { Advice, Steady, Summary } from './answers';
+import { type Advice, firstSteps, type Steady, type Summary } from './answers';
 import { Events } from './events';
 import { Facts, Heading } from './facts';
 import { Findings } from './findings';
@@ -55,9 +56,7 @@ function tilesOf(summary: Summary, advice: Advice | undefined): Tile[] {
     label: 'Median step',
     detail: format.counted(steady?.steps ?? 0, 'step'),
     about: 'A step is the pattern of GPU work that repeats.',
-    href:
-      steady &&
-      link('timeline', { from: steady.steady_start_ns, to: steady.steady_start_ns + 3 * (steady.step_ns ?? 0) }),
+    href: steady && link('timeline', firstSteps(steady)),
   });
   add(run?.peak_memory_bytes, format.bytes, {
     label: 'Peak device memory',
@@ -152,10 +151,22 @@ function Overview() {
   );
 }
 
+/** A checked run was not timed. */
+const isTimed = ({ rows }: ReportFacts) => !rows.checks || rows.kernels !== undefined;
+
+/** The logo and the choice of a report lead here though there is no tab. */
+function ToFaults() {
+  useEffect(() => go(link('check'), 'replace'), []);
+  return <div aria-busy="true" />;
+}
+
+function View() {
+  return isTimed(session.reports[useReport()]) ? <Overview /> : <ToFaults />;
+}
+
 export const overviewPage: Page = {
   id: 'overview',
   title: 'Overview',
-  View: Overview,
-  // A checked run was not timed.
-  offered: ({ rows }) => !rows.checks || rows.kernels !== undefined,
+  View,
+  offered: isTimed,
 };

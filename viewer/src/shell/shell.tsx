@@ -5,6 +5,7 @@ import { Empty, hideTip, Notice, tip } from '../widgets';
 import { go, link, useAddress, useReport } from './address';
 import { useKeys } from './keys';
 import type { Page } from './page';
+import { useScrolling } from './scrolling';
 import { toggleTheme, useTheme } from './theme';
 import './shell.css';
 
@@ -74,6 +75,7 @@ export function Shell({ pages }: { pages: Page[] }) {
   const left = useRef(new Map<string, string>()).current;
   const view = `${index}/${address.page}`;
   left.set(view, link(address.page, address.parameters));
+  useScrolling(view, left.get(view)!);
   const hrefOf = ({ id }: Page) => left.get(`${index}/${id}`) ?? link(id, report ? {} : { report: undefined });
 
   useKeys({
@@ -114,7 +116,7 @@ export function Shell({ pages }: { pages: Page[] }) {
           <kbd>?</kbd>
         </button>
       </header>
-      <main key={view}>
+      <main key={view} tabIndex={-1}>
         {page ? (
           <Guarded page={page} />
         ) : (

@@ -124,6 +124,9 @@ function Timeline({ model }: { model: Model }) {
         class="tl-scroller"
         ref={scroller.ref}
         tabIndex={-1}
+        onKeyDown={({ key, shiftKey, target, currentTarget }) =>
+          key === 'Enter' && target === currentTarget && model.nextMatch(shiftKey ? -1 : 1)
+        }
         onScroll={({ currentTarget }) =>
           Math.abs(currentTarget.scrollTop - model.scroll) >= 1 && model.scrollTo(currentTarget.scrollTop)
         }

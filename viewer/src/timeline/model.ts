@@ -1,4 +1,5 @@
 // The timeline's state, and what can be done to it. Everything is drawn from it, at most once a frame.
+import { searchFor } from '../names';
 import { Camera } from './camera';
 import type { Arrows, Details, Event, Events, Label, Layout, Matches, Selection, Span, Strip } from './data/answers';
 import { matcher, stripOf } from './data/answers';
@@ -44,6 +45,9 @@ export class Model implements Listener {
   scroll = 0;
 
   search = '';
+  /** What is searched for: `search`, unless that is a shortened name. */
+  sought = '';
+  private names: string[] = [];
   isMatch?: (label: Label) => boolean;
   chosen?: Details;
   region?: Region;
@@ -182,9 +186,12 @@ export class Model implements Listener {
     return [...tracks].filter((id) => this.tree.byId.has(id)).map((id) => stripOf(id, 0));
   }
 
-  setSearch(text: string): void {
+  /** `names` are those that a shortened name may stand for. */
+  setSearch(text: string, names = this.names): void {
+    this.names = names;
     this.search = this.events.coarse ? '' : text;
-    this.isMatch = this.search ? matcher(text) : undefined;
+    this.sought = searchFor(this.search, names);
+    this.isMatch = this.sought ? matcher(this.sought) : undefined;
     this.changed();
   }
 
@@ -241,7 +248,7 @@ export class Model implements Listener {
   }
 
   nextMatch(step: 1 | -1): void {
-    const { chosen, camera, search } = this;
+    const { chosen, camera, sought: search } = this;
     if (!search) return;
     const goesOn = chosen && this.isMatch!({ text: chosen.name, kind: chosen.kind });
     const edge = step > 0 ? camera.from : camera.to;
@@ -260,7 +267,7 @@ export class Model implements Listener {
   }
 
   private load(): void {
-    const { camera, events, layout, search, region } = this;
+    const { camera, events, layout, sought: search, region } = this;
     this.scroll = Math.max(0, Math.min(this.scroll, this.lines.height - this.height));
     const near = this.visible(LOOK_AHEAD_PIXELS).filter(({ node }) => node.kind !== 'path');
     const strips = [...new Set(near.flatMap((line) => [...this.stripsNear(line), ...this.profilerStrips(line)]))];

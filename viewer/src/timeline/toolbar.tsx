@@ -1,5 +1,8 @@
 import type { Ref } from 'preact';
+import { useLayoutEffect } from 'preact/hooks';
+import { useAnswer } from '../data/answer';
 import * as format from '../format';
+import type { Kernels } from '../kernel/answers';
 import { tip } from '../widgets';
 import { Icon, type IconName } from './icon';
 import type { Model, Switch } from './model';
@@ -14,6 +17,10 @@ export function IconButton({ icon, label, onClick }: { icon: IconName; label: st
 
 function Search({ model, input }: { model: Model; input: Ref<HTMLInputElement> }) {
   const found = model.matchesInRun.value;
+  const kernels = useAnswer<Kernels>(model.search.includes('…') ? 'kernels' : null).value;
+  useLayoutEffect(() => {
+    if (kernels) model.setSearch(model.search, [...new Set(kernels.classes.map(({ name }) => name))]);
+  }, [kernels]);
   return (
     <>
       <input
@@ -26,7 +33,10 @@ function Search({ model, input }: { model: Model; input: Ref<HTMLInputElement> }
         value={model.search}
         onInput={(event) => model.setSearch(event.currentTarget.value)}
         onKeyDown={(event) => {
-          if (event.key === 'Enter') model.nextMatch(event.shiftKey ? -1 : 1);
+          if (event.key === 'Enter') {
+            model.nextMatch(event.shiftKey ? -1 : 1);
+            document.querySelector<HTMLElement>('.tl-scroller')!.focus();
+          }
           if (event.key === 'Escape') event.currentTarget.blur();
         }}
       />
@@ -36,6 +46,7 @@ function Search({ model, input }: { model: Model; input: Ref<HTMLInputElement> }
           <IconButton icon="after" label="Next match" onClick={() => model.nextMatch(1)} />
           <output class="muted cut" aria-label="Matches">
             {format.counted(found.count, 'match', 'matches')}
+            {model.sought !== model.search && ` of ${format.shortName(model.sought)}`}
             {!model.layout.whole && ' so far'}
             {!!found.total_ns && `, ${format.duration(found.total_ns)} in all`}
           </output>
