@@ -46,7 +46,7 @@ void Change::cut(uint32_t node, Reason reason) {
 
 void Change::blame(uint32_t node, double ns) {
   if (blamed_.empty()) blamed_.resize(graph.stretch->labels.size());
-  blamed_[graph.nodes[node].label] += ns;
+  blamed_[graph.labels[node]] += ns;
   ++count_;
 }
 
@@ -71,7 +71,7 @@ Effect Change::effect() const {
 
 double capacity_ns(const Graph& graph, const Timing& timing) {
   std::vector<double> by_label(graph.stretch->labels.size());
-  for (const uint32_t node : graph.steady_work()) by_label[graph.nodes[node].label] += timing.durations[node];
+  for (const uint32_t node : graph.steady_work()) by_label[graph.labels[node]] += timing.durations[node];
   std::map<int64_t, std::array<double, 3>> loads;  // by device
   for (size_t index = 0; index < by_label.size(); ++index) {
     const Label& label = graph.stretch->labels[index];

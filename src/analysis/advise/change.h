@@ -29,6 +29,8 @@ class Change {
   Change(const Graph& of, const Timing& before) : graph(of), before_(before) {}
 
   const Timing& timing() const { return changed_ ? *changed_ : before_; }
+  // Of a change that is not empty, which is of no use afterwards.
+  Timing take_timing() { return std::move(changed()); }
   bool is_empty() const { return !changed_; }
   double& duration(uint32_t node) { return changed().durations[node]; }
   double& lag(uint32_t edge) { return changed().lags[edge]; }

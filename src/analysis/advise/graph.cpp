@@ -80,9 +80,12 @@ class Builder {
     const size_t events = stretch_.calls.size() + stretch_.work.size() + 1;
     nodes_.reserve(events + events / 8);
     graph_.recorded.durations.reserve(nodes_.capacity());
+    graph_.labels.reserve(nodes_.capacity());
+    graph_.edges_end.reserve(nodes_.capacity());
     graph_.edges.reserve(2 * events);
     graph_.recorded.lags.reserve(2 * events);
     graph_.work.reserve(stretch_.work.size());
+    graph_.calls.reserve(nodes_.capacity() - stretch_.work.size());
   }
 
   // By call. Work that has no call is an orphan.
@@ -95,7 +98,7 @@ class Builder {
       auto own = with_correlation<Event>(stretch_.work, call.correlation, hint);
       if (!own.empty() && claimed[hint - 1]) own = {};
       for (size_t index = hint - own.size(); index < hint; ++index) claimed[index] = true;
-      launched.push_back(own);
+      launched.emplace_back(own.data(), own.size());
     }
     for (size_t index = 0; index < claimed.size(); ++index) {
       if (!claimed[index]) orphans_.push_back(&stretch_.work[index]);
@@ -124,12 +127,15 @@ class Builder {
     return *known;
   }
 
-  void add_edge(uint32_t from, Reason reason, int64_t lag) {
-    graph_.edges.push_back({from, reason});
+  // These write in place: reading back a temporary that was just written field by field stalls the CPU.
+  [[gnu::always_inline, gnu::flatten]] void add_edge(uint32_t from, Reason reason, int64_t lag) {
+    graph_.edges.emplace_back() = {from, reason};
     graph_.recorded.lags.push_back(static_cast<double>(lag));
   }
-  uint32_t add_node(int64_t start, int64_t end, uint32_t label, uint32_t partner) {
-    nodes_.push_back({start, end, label, static_cast<uint32_t>(graph_.edges.size()), partner});
+  [[gnu::always_inline, gnu::flatten]] uint32_t add_node(int64_t start, int64_t end, uint32_t label, uint32_t partner) {
+    nodes_.emplace_back() = {start, end, partner};
+    graph_.labels.push_back(label);
+    graph_.edges_end.push_back(static_cast<uint32_t>(graph_.edges.size()));
     graph_.recorded.durations.push_back(static_cast<double>(end - start));
     return static_cast<uint32_t>(nodes_.size() - 1);
   }
@@ -159,11 +165,13 @@ class Builder {
     }
     const auto next = static_cast<uint32_t>(nodes_.size() + 1);
     previous = add_node(start, blocks ? start : call.end, call.label, work.empty() ? 0 : next);
+    graph_.calls.push_back(previous);
     for (const Event& each : work) add_work(each, previous);
     if (label.synchronous && !work.empty() && !label.name.ends_with("_ptds")) latest_stream_->is_default = true;
     if (blocks) {
       add_edge(previous, Reason::kOrder, 0);
       previous = add_node(wait_for({&next, 1}, call), call.end, call.label, 0);
+      graph_.calls.push_back(previous);
     }
     follow_signals(label, signals);
     latest_call_ = previous;
@@ -261,8 +269,8 @@ class Builder {
   // Only the latest of each stream is kept, so that streams which never work cannot pile them up.
   void await(Stream& waiting, std::span<const uint32_t> awaited) {
     for (const uint32_t node : awaited) {
-      const auto same = std::ranges::find(waiting.awaits, &stream_of(nodes_[node].label),
-                                          [&](uint32_t other) { return &stream_of(nodes_[other].label); });
+      const auto same = std::ranges::find(waiting.awaits, &stream_of(graph_.labels[node]),
+                                          [&](uint32_t other) { return &stream_of(graph_.labels[other]); });
       if (same != waiting.awaits.end()) {
         *same = std::max(*same, node);
       } else if (waiting.awaits.size() < kMostStreamsSearched) {
@@ -291,7 +299,7 @@ class Builder {
     if (const uint32_t cause = hidden_cause(work, own, end_of(last)); cause != 0) {
       last = graph_.edges.size();
       depend(cause, Reason::kInferred);
-      const Stream& other = stream_of(nodes_[cause].label);
+      const Stream& other = stream_of(graph_.labels[cause]);
       if (own.is_default != other.is_default && !stretch_.labels[work.label].in_graph)
         suspects_.push_back({static_cast<uint32_t>(last), own.is_default ? &other : &own,
                              own.is_default ? Reason::kDefaultWaits : Reason::kWaitsForDefault});
@@ -364,12 +372,8 @@ class Builder {
 
 Graph::Graph(const Stretch& of) : stretch(&of) {
   Builder(of, *this).build();
-  if (work.empty()) return;
-  first = work.front();
-  calls.reserve(nodes.size() - work.size());
-  for (uint32_t node = 1; node < work.back(); ++node) {
-    if (!label(node).on_gpu()) calls.push_back(node);
-  }
+  if (!work.empty()) first = work.front();
+  calls.erase(std::ranges::lower_bound(calls, work.empty() ? 0 : work.back()), calls.end());
 }
 
 }  // namespace warpglass::analysis::advise

@@ -34,8 +34,6 @@ struct Edge {
 struct Node {
   int64_t start;  // as recorded
   int64_t end;
-  uint32_t label;
-  uint32_t edges_end;
   uint32_t partner;  // work's call, or a call's first work; 0 without one
 };
 
@@ -52,9 +50,9 @@ struct Timing {
 struct Graph {
   explicit Graph(const Stretch& of);
 
-  const Label& label(uint32_t node) const { return stretch->labels[nodes[node].label]; }
-  uint32_t first_edge(uint32_t node) const { return nodes[node - 1].edges_end; }
-  auto edges_of(uint32_t node) const { return std::views::iota(first_edge(node), nodes[node].edges_end); }
+  const Label& label(uint32_t node) const { return stretch->labels[labels[node]]; }
+  uint32_t first_edge(uint32_t node) const { return edges_end[node - 1]; }
+  auto edges_of(uint32_t node) const { return std::views::iota(first_edge(node), edges_end[node]); }
   // The nodes that are analysed.
   auto steady() const { return std::views::iota(first, static_cast<uint32_t>(nodes.size())); }
   std::span<const uint32_t> steady_work() const { return {std::ranges::lower_bound(work, first), work.end()}; }
@@ -67,6 +65,9 @@ struct Graph {
 
   const Stretch* stretch;
   std::vector<Node> nodes;
+  // By node. Most passes read only one of these, and are bound by the memory that they read.
+  std::vector<uint32_t> labels;
+  std::vector<uint32_t> edges_end;
   std::vector<Edge> edges;
   std::vector<uint32_t> work;   // the nodes that are on a GPU
   std::vector<uint32_t> calls;  // and those on the host, up to the last work

@@ -38,8 +38,8 @@ void retime(const Graph& graph, const Timing& timing, std::vector<double>& ends)
   ends[0] = 0;
   uint32_t edge = 0;
   for (size_t node = 1; node < ends.size(); ++node) {
-    double start = Timing::kCut;
-    for (const uint32_t last = graph.nodes[node].edges_end; edge < last; ++edge)
+    double start = ends[graph.edges[edge].from] + timing.lags[edge];
+    for (const uint32_t last = graph.edges_end[node]; ++edge < last;)
       start = std::max(start, ends[graph.edges[edge].from] + timing.lags[edge]);
     ends[node] = start + timing.durations[node];
   }
@@ -57,16 +57,20 @@ Timing without_profiler(const Graph& graph) {
   const auto foreign = [&](int64_t start, int64_t end) {
     return static_cast<double>(graph.stretch->foreign(start, end));
   };
+  const bool has_foreign = !graph.stretch->profiler.empty() || graph.stretch->windows != nullptr;
   for (uint32_t node = 1; node < graph.nodes.size(); ++node) {
     const Node& recorded = graph.nodes[node];
     if (!graph.label(node).on_gpu()) {
-      const Span gap = graph.gap_before(node);
-      take(timing.lags[graph.first_edge(node)], foreign(gap.start, gap.end));
       double& duration = timing.durations[node];
-      take(duration, foreign(recorded.start, recorded.end));
+      if (has_foreign) {
+        const Span gap = graph.gap_before(node);
+        take(timing.lags[graph.first_edge(node)], foreign(gap.start, gap.end));
+        take(duration, foreign(recorded.start, recorded.end));
+      }
       if (recorded.partner != 0) take(duration, std::min(kTracedCallNs, duration / 2));
       continue;
     }
+    if (!has_foreign) continue;
     for (const uint32_t edge : graph.edges_of(node)) {
       double& lag = timing.lags[edge];
       if (lag > kUsualLaunchNs)

@@ -30,9 +30,7 @@ const Label* work_of(const Graph& graph, uint32_t call) {
   return work != 0 ? &graph.label(work) : nullptr;
 }
 
-bool waits(const Graph& graph, uint32_t node) {
-  return graph.edges[graph.nodes[node].edges_end - 1].reason == Reason::kWait;
-}
+bool waits(const Graph& graph, uint32_t node) { return graph.edges[graph.edges_end[node] - 1].reason == Reason::kWait; }
 
 bool is_tiny_copy(const Label* work) {
   return work != nullptr && work->crosses_bus() && !work->in_graph && work->bytes <= kTinyBytes;
@@ -139,6 +137,7 @@ void join_tiny_copies(Change& change) {
 
 void pin_memory(Change& change) {
   const Graph& graph = change.graph;
+  if (std::ranges::none_of(graph.stretch->labels, &Label::pageable)) return;
   for (const uint32_t node : graph.steady_work()) {
     const Label& copy = graph.label(node);
     if (!copy.crosses_bus() || !copy.pageable || copy.bytes <= kTinyBytes) continue;
@@ -152,11 +151,10 @@ void pin_memory(Change& change) {
     const uint32_t launch = graph.first_edge(node);
     change.lag(launch) = std::min(change.timing().lags[launch], kBlockingCallNs);
     const uint32_t returns = node + 1;
-    if (returns == graph.nodes.size() || graph.nodes[returns].label != graph.nodes[node - 1].label ||
-        !waits(graph, returns)) {
+    if (returns == graph.nodes.size() || graph.labels[returns] != graph.labels[node - 1] || !waits(graph, returns)) {
       continue;
     }
-    change.lag(graph.nodes[returns].edges_end - 1) = 0;
+    change.lag(graph.edges_end[returns] - 1) = 0;
     change.duration(returns) = std::min(change.timing().durations[returns], kBlockingCallNs);
   }
 }
@@ -165,7 +163,7 @@ void leave_default_stream(Change& change) {
   const Graph& graph = change.graph;
   change.adds_overlap = true;
   for (const uint32_t node : graph.steady_work()) {
-    const uint32_t edge = graph.nodes[node].edges_end - 1;
+    const uint32_t edge = graph.edges_end[node] - 1;
     const Reason reason = graph.edges[edge].reason;
     if (reason != Reason::kDefaultWaits && reason != Reason::kWaitsForDefault) continue;
     change.lag(edge) = Timing::kCut;
@@ -239,6 +237,7 @@ void read_back_later(Change& change) {
 
 void reuse_memory(Change& change) {
   const Graph& graph = change.graph;
+  if (std::ranges::count(graph.stretch->labels, Kind::kFree, &Label::kind) == 0) return;
   Nodes calls;
   size_t frees = 0;
   for (const uint32_t node : graph.steady_calls()) {

@@ -240,7 +240,8 @@ Stretch StretchReader::read(const StretchPlan& plan) const {
       if (is_signal(table)) {
         stretch.signals.push_back(signal_at(*frame, row));
       } else if (const uint32_t label = labeller.of_row(row); label != 0) {
-        events.push_back({frame->values[start][row], frame->values[end][row], frame->values[correlation][row], label});
+        events.emplace_back() = {frame->values[start][row], frame->values[end][row], frame->values[correlation][row],
+                                 label};
       }
     }
     if (stretch.work.size() + stretch.calls.size() + stretch.signals.size() > kMostEvents)

@@ -38,12 +38,14 @@ class Student {
     count_steps(pattern);
     result_.operations = std::ssize(graph_.steady_work());
     result_.split = split_time(graph_);
-    result_.expected_ns = steady_extent(graph_, base_, ends_).ns();
+    Extent extent = steady_extent(graph_, base_, ends_);
+    result_.expected_ns = extent.ns();
     result_.has_peers = stretch_.communication->has_peers;
     result_.waited_ns = remove_waits_for_peers(graph_, base_);
-    result_.alone_ns = result_.waited_ns > 0 ? time_of(base_) : result_.expected_ns;
+    if (result_.waited_ns > 0) extent = extent_of(base_);
+    result_.alone_ns = extent.ns();
     if (result_.has_peers) base_legs_ = legs_of(graph_, base_, ends_, 1);
-    follow_critical_path();
+    follow_critical_path(extent);
     result_.retimed_ns = time_of(graph_.recorded);
     try_run_rules();
     try_kernel_fixes();
@@ -56,10 +58,11 @@ class Student {
   }
 
  private:
-  double time_of(const Timing& timing) {
+  Extent extent_of(const Timing& timing) {
     retime(graph_, timing, ends_);
-    return steady_extent(graph_, timing, ends_).ns();
+    return steady_extent(graph_, timing, ends_);
   }
+  double time_of(const Timing& timing) { return extent_of(timing).ns(); }
 
   void count_steps(const StepPattern* pattern) {
     std::vector<uint32_t> beginnings;
@@ -85,11 +88,10 @@ class Student {
     keep_slowest(result_.outliers);
   }
 
-  void follow_critical_path() {
+  void follow_critical_path(const Extent& extent) {
     std::vector<PathShare> by_label(stretch_.labels.size());
-    for (const uint32_t node : graph_.steady_work()) by_label[graph_.nodes[node].label].all_ns += base_.durations[node];
+    for (const uint32_t node : graph_.steady_work()) by_label[graph_.labels[node]].all_ns += base_.durations[node];
     // Going back in time, each instant is given away once, also where a lag below 0 lets two nodes overlap.
-    const Extent extent = steady_extent(graph_, base_, ends_);
     const double origin = extent.start;
     double now = extent.end;
     const auto back_to = [&](double time) {
@@ -99,7 +101,7 @@ class Student {
     double host_ns = 0;
     double launch_ns = 0;
     walk_critical_path(graph_, base_, ends_, [&](uint32_t node, uint32_t edge) {
-      by_label[graph_.nodes[node].label].on_path_ns += back_to(ends_[node] - base_.durations[node]);
+      by_label[graph_.labels[node]].on_path_ns += back_to(ends_[node] - base_.durations[node]);
       const bool on_host = !graph_.label(node).on_gpu() || graph_.nodes[node].partner == 0;
       (on_host ? host_ns : launch_ns) += back_to(ends_[graph_.edges[edge].from]);
     });
@@ -161,7 +163,7 @@ class Student {
       const double ns = time_with(change, before_ns);
       answer(change, before_ns, ns);
       if (!change.is_empty() && std::ranges::count(run_rules(), rule.id, &RunRule::after) > 0)
-        outcomes[rule.id] = {change.timing(), ns};
+        outcomes[rule.id] = {change.take_timing(), ns};
     }
   }
 
@@ -176,7 +178,7 @@ class Student {
       if (found != launches.end() && stretch_.labels[index].kind == Kind::kKernel) by_label[index] = &found->second;
     }
     for (const uint32_t node : graph_.steady_work()) {
-      if (by_label[graph_.nodes[node].label] != nullptr) by_label[graph_.nodes[node].label]->push_back(node);
+      if (by_label[graph_.labels[node]] != nullptr) by_label[graph_.labels[node]]->push_back(node);
     }
     for (const KernelFault& fault : questions_.faults) {
       Change change(graph_, base_);
@@ -215,7 +217,7 @@ class Student {
         reader_.ranges(plan_.process, {graph_.nodes.front().start, result_.split.span.end}, what_if.pattern);
     for (const uint32_t node : graph_.steady()) {
       double matched = 0;
-      if (chosen[graph_.nodes[node].label]) {
+      if (chosen[graph_.labels[node]]) {
         matched = change.timing().durations[node];
         change.duration(node) /= what_if.speedup;
       }

@@ -87,12 +87,13 @@ CriticalPath::Steps CriticalPath::follow(const advise::StretchPlan& plan) {
   advise::walk_critical_path(graph, timing, ends, [&](uint32_t index, uint32_t edge) {
     const advise::Node& node = graph.nodes[index];
     const advise::Label& own = graph.label(index);
-    if (labels[node.label] == nullptr) {
+    const Label*& label = labels[graph.labels[index]];
+    if (label == nullptr) {
       const std::string name =
           own.kind == advise::Kind::kCopy ? fmt::format("Copy {}", own.name) : std::string(own.name);
-      labels[node.label] = pool_.keep(Label{name, kind_of(own), kNull, track_id(home_of(plan.process, own))});
+      label = pool_.keep(Label{name, kind_of(own), kNull, track_id(home_of(plan.process, own))});
     }
-    add(node.start, node.end, labels[node.label]);
+    add(node.start, node.end, label);
     if (const uint32_t from = graph.edges[edge].from; from >= graph.first)
       add(graph.nodes[from].end, node.start, !own.on_gpu() || node.partner == 0 ? host : latency);
   });
