@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 #include <numeric>
+#include <span>
 #include <utility>
 
 namespace warpglass::report {
@@ -27,10 +28,21 @@ int64_t FrameBuilder::number_of(Source& source, std::string_view text) {
 void FrameBuilder::add(const void* row) {
   const auto* fields = static_cast<const char*>(row);
   std::array<int64_t, 8 * sizeof(ColumnSet)> shape;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled next
-  for (size_t i = 0; i < shape_sources_.size(); ++i) shape[i] = value_of(shape_sources_[i], fields);
-  const std::string_view key(reinterpret_cast<const char*>(shape.data()), shape_sources_.size() * sizeof(int64_t));
-  const bool repeats = rows_ > 0 && shape_values_.at(latest_shape()) == key;
-  add_with_shape(row, repeats ? latest_shape() : shape_values_.intern(key));
+  const uint32_t latest = rows_ > 0 ? latest_shape() : 0;
+  // Compared value by value: memcmp would have to wait for all these stores.
+  static constexpr decltype(shape) kNoShape{};
+  const char* before = rows_ > 0 ? shape_values_.at(latest).data() : reinterpret_cast<const char*>(kNoShape.data());
+  bool repeats = rows_ > 0;
+  size_t count = 0;
+  for (Source& source : shape_sources_) {
+    const int64_t value = value_of(source, fields);
+    int64_t earlier = 0;
+    std::memcpy(&earlier, before + count * sizeof earlier, sizeof earlier);
+    repeats &= value == earlier;
+    shape[count++] = value;
+  }
+  const std::string_view key(reinterpret_cast<const char*>(shape.data()), count * sizeof(int64_t));
+  add_with_shape(row, repeats ? latest : shape_values_.intern(key));
 }
 
 void FrameBuilder::reserve(size_t rows) {
@@ -71,10 +83,9 @@ std::vector<uint32_t> FrameBuilder::order_by_start() const {
 Frame FrameBuilder::take(int64_t& next_id) {
   Frame frame{table_, rows_, shape_values_.size(), {}, {}, strings_.bytes(), strings_.ends()};
   const std::vector<uint32_t> order = order_by_start();
-  const size_t stride = stride_;
   frame.shapes.resize(rows_);
-  std::ranges::transform(order, frame.shapes.begin(), [&](size_t row) { return values_[row * stride]; });
-  size_t row_column = 0;
+  frame.values.reserve(table_->columns.size());
+  std::vector<int64_t*> row_columns;
   size_t shape_column = 0;
   for (const Column& column : table_->columns) {
     const bool by_shape = column.storage == Storage::kShape;
@@ -86,10 +97,22 @@ Frame FrameBuilder::take(int64_t& next_id) {
       ++shape_column;
       continue;
     }
-    const int64_t* given = values_.get() + ++row_column;
-    std::ranges::transform(order, values.begin(), [=](size_t row) { return given[row * stride]; });
-    if (column.storage != Storage::kSerial) continue;
-    for (int64_t& value : values) value = value == kNull ? next_id++ : value;
+    row_columns.push_back(values.data());
+  }
+  // In blocks, so that a row is fetched from memory once for all its columns.
+  constexpr size_t kBlock = 128;
+  for (size_t first = 0; first < rows_; first += kBlock) {
+    const auto block = std::span(order).subspan(first, std::min(kBlock, rows_ - first));
+    const auto gather = [block, stride = stride_](const int64_t* given, auto* out) {
+      std::ranges::transform(block, out, [=](size_t row) { return given[row * stride]; });
+    };
+    const int64_t* given = values_.get();
+    gather(given, &frame.shapes[first]);
+    for (int64_t* column : row_columns) gather(++given, column + first);
+  }
+  for (size_t position = 0; position < frame.values.size(); ++position) {
+    if (table_->columns[position].storage != Storage::kSerial) continue;
+    for (int64_t& value : frame.values[position]) value = value == kNull ? next_id++ : value;
   }
 
   rows_ = 0;

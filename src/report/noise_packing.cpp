@@ -21,10 +21,8 @@ constexpr unsigned extra_bits(unsigned size_class) { return std::max(size_class 
 constexpr uint64_t smallest_in(unsigned size_class) {
   return uint64_t{size_class - 2 * extra_bits(size_class)} << extra_bits(size_class);
 }
-constexpr unsigned size_class_of(uint64_t number) {
-  const auto extra = static_cast<unsigned>(std::bit_width(number | 2)) - 2;  // with no branch: the values are noise
-  return 2 * extra + static_cast<unsigned>(number >> extra);
-}
+// The same as extra_bits() of its size class, but with no branch: the values are noise.
+constexpr unsigned extra_bits_of(uint64_t number) { return static_cast<unsigned>(std::bit_width(number | 2)) - 2; }
 
 uint64_t offset_from_tick(int64_t value) { return wrapping_subtract(value, nearest_tick(value)) + 1; }
 
@@ -110,10 +108,11 @@ void pack_noise(std::span<const int64_t> values, bool in_ticks, std::string& out
   for (const int64_t value : values) {
     const uint64_t number = zigzag(in_ticks ? nearest_tick(value) >> kTickBits : value);
     const uint64_t offset = in_ticks ? offset_from_tick(value) : 0;
-    const unsigned size_class = size_class_of(number);
+    const unsigned extra = extra_bits_of(number);
+    const unsigned size_class = 2 * extra + static_cast<unsigned>(number >> extra);
     if (size_class < kSizeClasses && offset < kOffsets) {
       *token++ = static_cast<char>(in_ticks ? size_class * uint64_t{kOffsets} + offset : size_class);
-      bits.put(number - smallest_in(size_class), extra_bits(size_class));
+      bits.put(number & ((uint64_t{1} << extra) - 1), extra);
     } else {
       *token++ = static_cast<char>(kEscape);
       const auto nibbles = static_cast<unsigned>(std::bit_width(zigzag(value) | 1) + 3) / 4;

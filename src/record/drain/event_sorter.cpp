@@ -27,6 +27,15 @@ bool has_sane_times(const Event& event) {
   return true;
 }
 
+// Field by field: a plain copy goes through memory, in wider pieces than were just written there, and stalls the CPU.
+SpoolEvent copy_of(const SpoolEvent& event) {
+  return {event.type,
+          event.time,
+          event.thread,
+          {event.body.data(), event.body.size()},
+          {event.text.data(), event.text.size()}};
+}
+
 }  // namespace
 
 template <class Event>
@@ -126,7 +135,7 @@ void EventSorter::decode(const SpoolEvent& event) {
       case kTypeOf<PlainPush>: decode<PlainPush>(event); break;
       case kTypeOf<Push>: decode<Push>(event); break;
       case kTypeOf<Pop>: decode<Pop>(event); break;
-      default: handle(SpoolEvent(event));
+      default: handle(copy_of(event));
         // clang-format on
     }
   }

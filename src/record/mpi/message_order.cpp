@@ -35,7 +35,7 @@ int64_t MessageOrder::post(Pattern pattern) {
   if (pattern.is_wild()) {
     wildcards_.emplace_hint(wildcards_.end(), ++last_ticket_, pattern);
   } else {
-    channel(pattern).slots.push_back({++last_ticket_, Slot::kPosted, {}});
+    channel(pattern).slots.emplace_back() = {++last_ticket_, Slot::kPosted, {}};
   }
   return last_ticket_;
 }

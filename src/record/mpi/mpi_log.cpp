@@ -135,7 +135,7 @@ void MpiLog::act(const Posted& posted, const CommunicatorRef& on, const SpoolEve
     sweep_at_ = 2 * pending_.size();
   }
   const MessageOrder::Pattern pattern{posted.peer, posted.tag};
-  pending_[posted.request].push_back({event.time, on, pattern, on->order.post(pattern)});
+  pending_[posted.request].emplace_back() = {event.time, on, pattern, on->order.post(pattern)};
 }
 
 void MpiLog::act(const Collective& collective, const CommunicatorRef& on, const SpoolEvent& event) {
