@@ -60,7 +60,7 @@ def test_ptx_that_is_not_understood_is_compiled_unchanged_with_a_note(tmp_path):
     (tmp_path / "odd.ptx").write_text(FORMS.read_text().replace("ld.global.u8", "ld.global .u8"))
     result = assemble(tmp_path / "odd.ptx", tmp_path / "out.cubin")
     assert result.returncode == 0
-    assert "odd.ptx is compiled without checks, because line 45 of the PTX is not understood" in result.stderr
+    assert "odd.ptx is compiled without checks, because line 46 of the PTX is not understood" in result.stderr
     assert CHECKED not in (tmp_path / "out.cubin").read_bytes()
 
 

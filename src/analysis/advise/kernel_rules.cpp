@@ -110,13 +110,14 @@ class Examiner {
     if (!(share < kLowOccupancy && figure("waves") > 1 && busiest_ > 0 && loads_[kTensor] < 0.05)) return;
     if (verdict_.word != "latency-bound" && verdict_.word != "undetermined") return;
     std::string advice = "Choose a block size that divides the threads of an SM, such as 256.";
+    if (limiter_.empty()) return;  // without its cause, it may well be on purpose
     if (limiter_.find("registers") != std::string::npos)
       advice = "Use fewer registers, with __launch_bounds__ or less unrolling, or smaller blocks.";
     if (limiter_.find("shared") != std::string::npos) advice = "Use less shared memory for each thread.";
     if (limiter_ == "carveout") advice = "Raise cudaFuncAttributePreferredSharedMemoryCarveout.";
     add("occupancy", "Low occupancy", at_best(share),
         fmt::format("Only {:.0f}% of an SM's warps fit, limited by {}; the busiest unit, {}, is at {} of its peak.",
-                    100 * share, limiter_.empty() ? "its launch" : limiter_, verdict_.busiest, percent(busiest_)),
+                    100 * share, limiter_, verdict_.busiest, percent(busiest_)),
         advice);
   }
 

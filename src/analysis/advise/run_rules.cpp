@@ -236,6 +236,7 @@ void read_back_later(Change& change) {
 }
 
 void reuse_memory(Change& change) {
+  constexpr double kLongestUsualAllocationNs = 100e6;
   const Graph& graph = change.graph;
   if (std::ranges::count(graph.stretch->labels, Kind::kFree, &Label::kind) == 0) return;
   Nodes calls;
@@ -247,8 +248,14 @@ void reuse_memory(Change& change) {
   }
   if (frees < kFewestRepeats || calls.size() - frees < kFewestRepeats) return;
   change.adds_overlap = true;
-  change.amount = static_cast<double>(frees);
+  // A call that takes far longer than its like is starting a library, which no pool would spare.
+  std::vector<double> durations;
+  for (const uint32_t call : calls) durations.push_back(change.timing().durations[call]);
+  std::ranges::sort(durations);
+  const double longest = std::max(kLongestUsualAllocationNs, 100 * durations[durations.size() / 2]);
   for (const uint32_t call : calls) {
+    if (change.timing().durations[call] > longest) continue;
+    change.amount += graph.label(call).kind == Kind::kFree ? 1 : 0;
     change.blame(call, change.timing().durations[call]);
     change.duration(call) = 0;
     change.cut(call, Reason::kWait);
@@ -436,8 +443,8 @@ constexpr auto kRules = std::to_array<RunRule>({
                "next call.",
                format_duration(each(e.ns, e)), count(e));
          },
-     .advice = "Prepare input ahead of time on other threads, or make that host code faster. In PyTorch, give the "
-               "DataLoader more workers.",
+     .advice = "Make that host code faster, or run it ahead of time on other threads. If it is PyTorch's DataLoader, "
+               "give that more workers.",
      .after = "needless_sync",
      .speeds_host_only = true},
     {.id = "unified_memory",

@@ -215,19 +215,40 @@ class Student {
       chosen.push_back(matches(label.range_path) || (label.on_gpu() && matches(label.name)));
     const std::map<int64_t, Intervals> ranges =
         reader_.ranges(plan_.process, {graph_.nodes.front().start, result_.split.span.end}, what_if.pattern);
+    const std::vector<const Intervals*> lent = lent_ranges(ranges);
     for (const uint32_t node : graph_.steady()) {
       double matched = 0;
-      if (chosen[graph_.labels[node]]) {
+      const bool on_gpu = graph_.label(node).on_gpu();
+      if (chosen[graph_.labels[node]] || lent[on_gpu ? graph_.nodes[node].partner : node] != nullptr) {
         matched = change.timing().durations[node];
         change.duration(node) /= what_if.speedup;
       }
-      if (!ranges.empty() && !graph_.label(node).on_gpu()) {
-        const double inside = std::min(gap_inside(ranges, node), std::max(change.gap(node), 0.0));
+      if (!ranges.empty() && !on_gpu) {
+        const Span gap = graph_.gap_before(node);
+        const double in_ranges =
+            lent[node] == nullptr ? gap_inside(ranges, node) : static_cast<double>(lent[node]->within(gap.start, gap.end));
+        const double inside = std::min(in_ranges, std::max(change.gap(node), 0.0));
         if (inside > 0) change.lag(graph_.first_edge(node)) -= inside - inside / what_if.speedup;
         matched += inside;
       }
       if (matched > 0) change.blame(node, matched);
     }
+  }
+
+  // For each call of a thread that has none of these ranges: those of the thread that handed over to it, if it is made
+  // inside one. PyTorch's backward pass runs so.
+  std::vector<const Intervals*> lent_ranges(const std::map<int64_t, Intervals>& ranges) const {
+    std::vector<const Intervals*> lent(graph_.nodes.size());
+    if (ranges.empty()) return lent;
+    for (const uint32_t call : graph_.steady_calls()) {
+      const uint32_t from = graph_.edges[graph_.first_edge(call)].from;
+      if (ranges.contains(graph_.label(call).thread) || graph_.label(from).on_gpu()) continue;
+      const auto own = ranges.find(graph_.label(from).thread);
+      const Intervals* lender = own == ranges.end() ? lent[from] : &own->second;
+      const int64_t start = graph_.nodes[call].start;
+      if (lender != nullptr && lender->within(start, start + 1) > 0) lent[call] = lender;
+    }
+    return lent;
   }
 
   // The host's work before a call is on its thread, or on the one that handed over to it.

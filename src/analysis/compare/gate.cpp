@@ -109,6 +109,13 @@ std::string why_no_match(const Rule& rule, const Profile& profile) {
           fmt::format("`warpglass stats --report {} --format csv` lists the names", kKinds[*rule.kind].table)));
 }
 
+// Work on a GPU has calls behind it, so a report with work and no calls did not record them.
+bool can_show(const Profile& run, Kind kind) {
+  const bool has_work = !run.items[kKernels].empty() || !run.items[kCopies].empty() || !run.items[kMemsets].empty();
+  if (kind == kCalls && has_work) return !run.items[kCalls].empty();
+  return !run.is_empty();
+}
+
 class Checker {
  public:
   explicit Checker(const Catalog& catalog) : catalog_(catalog) {}
@@ -135,7 +142,14 @@ class Checker {
       if (!std::isfinite(change.noise)) continue;
       check.noise = change.noise;
       check.noise_assumed = change.assumed;
-      if (check.status == Status::kFailed && !change.is_significant()) check.status = Status::kWithinNoise;
+      if (check.status != Status::kFailed || change.is_significant()) continue;
+      check.status = Status::kWithinNoise;
+      // Then even twice the baseline would pass.
+      if (change.noise > std::abs(change.before)) {
+        check.status = Status::kError;
+        check.reason = "it is past its limit, but the baseline's noise is more than its mean; see `warpglass stats "
+                       "--report trend`, and take out the runs that stand out";
+      }
     }
     return std::move(checks_);
   }
@@ -166,6 +180,10 @@ class Checker {
     const auto occurs = [](const Matched* matched) { return matched->after.occurrences() > 0; };
     const bool any = std::ranges::any_of(group, occurs);
     if (!any && !rule.may_be_absent) return add_error(rule, why_no_match(rule, own));
+    if (!any && !can_show(own, *rule.kind)) {
+      return add_error(rule, fmt::format("the report does not record {}, so it cannot show that none occurred",
+                                         kKinds[*rule.kind].table));
+    }
     if (!rule.each || !any) return add_group(rule, group, "", sides);
 
     const size_t first = checks_.size();

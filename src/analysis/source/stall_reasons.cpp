@@ -14,10 +14,10 @@ constexpr auto kReasons = std::to_array<StallReason>({
      "flight"},
     {"short_scoreboard", "wait for shared or math",
      "The warp needs a value from shared or constant memory, a shuffle, or a function such as exp or rsqrt. Remove "
-     "bank conflicts, "
+     "any bank conflicts, "
      "and keep reused values in registers"},
     {"mio_throttle", "shared or math queue full",
-     "The queue for shared memory, shuffles and special math has no room. Remove bank conflicts, and use fewer, wider "
+     "The queue for shared memory, shuffles and special math has no room. Remove any bank conflicts, and use fewer, wider "
      "accesses"},
     {"lg_throttle", "global-memory queue full",
      "The queue for global and local accesses has no room. Coalesce, use fewer and wider accesses, and avoid spills"},

@@ -144,7 +144,7 @@ std::string Draft::finish(std::string_view directives) const {
       ".reg .b32 %wg_u, %wg_v, %wg_w, %wg_epoch, %wg_barriers, %wg_primitives;\n.reg .pred %wg_p, %wg_q;\n{}"
       "mov.b64 %wg_block, 0; mov.b32 %wg_epoch, 1; mov.b32 %wg_barriers, 0; mov.b32 %wg_primitives, 0;\n{}",
       function.head, directives, declarations_, prologue);
-  for (size_t i = 0; i < edits.size(); ++i) text += (i == start_index ? start : "") + text_of(i);
+  for (size_t i = 0; i < edits.size(); ++i) text += text_of(i);
   return text + epilogue + "}\n";
 }
 

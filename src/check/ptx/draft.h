@@ -62,8 +62,6 @@ class Draft {
   const std::vector<Run> runs;
   std::vector<Edit> edits;
   std::string prologue;
-  std::string start;  // before the statement at `start_index`, and all that is added to that
-  size_t start_index = 0;
   std::string epilogue;  // for threads that run off the end
   bool needs_block = false;
 

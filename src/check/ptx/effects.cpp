@@ -165,6 +165,10 @@ Effects effects_of(const Module& module, const Function& function, const Stateme
   const std::string_view operation = statement.operation();
   const bool names_memory =
       std::ranges::any_of(statement.operands, [](std::string_view operand) { return operand[0] == '['; });
+  if (operation == "mapa") {
+    effects.unfollowed = kMemoryTools;  // it leads to another block's shared memory
+    return effects;
+  }
   if (statement.has("mma_async") || (operation == "tcgen05" && has_any(statement, {"mma", "cp"}))) {
     effects.unfollowed = kMemoryTools;  // these reach shared memory through descriptors
   } else if (names_memory && !has_any(statement, {"prefetch"}) &&

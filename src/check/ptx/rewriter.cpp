@@ -14,6 +14,7 @@ namespace {
 // What the GPU's side of the checks needs.
 constexpr int64_t kOldestVersion = 7;
 constexpr int64_t kOldestTarget = 70;
+constexpr int64_t kFirstTargetWithClusters = 90;
 
 constexpr size_t kLargeFunction = 2000;  // statements
 
@@ -34,12 +35,17 @@ const std::string& library() {
   return text;
 }
 
+// 90 for "sm_90a", and 8 for "8.5".
+int64_t number_in(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_of("0123456789"), text.size()));
+  return integer_of(text.substr(0, text.find_first_not_of("0123456789"))).value_or(0);
+}
+
 // What a function, or with those that it calls a kernel, has in it.
 struct Contents {
   ToolSet block_tools = 0;  // those that need the block's bookkeeping
   std::set<std::string> unfollowed;
   std::set<std::string_view> callees;
-  std::string_view shared_variable;
 
   void add(const Contents& other) {
     block_tools |= other.block_tools;
@@ -89,14 +95,12 @@ class Rewriter {
  private:
   std::string header() const {
     std::string text(module_.text->data(), module_.after_header.data());
-    const auto raise = [&](std::string_view value, size_t digits_from, int64_t least, const std::string& instead) {
-      const std::string_view number = value.substr(std::min(digits_from, value.size()));
-      if (integer_of(number.substr(0, number.find_first_not_of("0123456789"))).value_or(0) < least)
-        text.replace(value.data() - module_.text->data(), value.size(), instead);
+    const auto raise = [&](std::string_view value, int64_t least, const std::string& instead) {
+      if (number_in(value) < least) text.replace(value.data() - module_.text->data(), value.size(), instead);
     };
     if (module_.target.data() < module_.version.data()) throw Error("the PTX has its .target before its .version");
-    raise(module_.target, 3, kOldestTarget, fmt::format("sm_{}", kOldestTarget));
-    raise(module_.version, 0, kOldestVersion, fmt::format("{}.0", kOldestVersion));
+    raise(module_.target, kOldestTarget, fmt::format("sm_{}", kOldestTarget));
+    raise(module_.version, kOldestVersion, fmt::format("{}.0", kOldestVersion));
     return text + "\n";
   }
 
@@ -145,9 +149,6 @@ class Rewriter {
         contents.unfollowed.insert(fmt::format("{}\t{}\t{}", statement.opcode, line.file, line.line));
       }
       if (draft.effects[i].flow == Effects::Flow::kCall) contents.callees.insert(callee_of(statement));
-      if (statement.operation() != "mov" || statement.operands.size() != 2) continue;
-      const Variable* variable = module_.find(draft.function, 0, statement.operands[1]);
-      if (variable != nullptr && variable->space == Space::kShared) contents.shared_variable = variable->name;
     }
     return contents;
   }
@@ -178,18 +179,14 @@ class Rewriter {
     abouts_ += array_of(".weak", fmt::format("{}{}", kAboutPrefix, draft.function.name), about);
     if (contents.block_tools == 0) return;
 
-    // The variable may be declared in the body, so the call comes after all that is declared first.
-    const auto first = std::ranges::find_if(draft.function.body, [](const Statement& statement) {
-      return statement.type != Statement::Type::kOther || statement.text[0] != '.';
-    });
-    if (first == draft.function.body.end()) return;
-    const size_t index = first - draft.function.body.begin();
-    const Variable* variable = draft.find(index, contents.shared_variable);
-    const bool is_declared = variable != nullptr && (variable->name.data() < first->text.data());
-    draft.start_index = index;
-    draft.start = (fmt::format(
-        "mov.u32 %wg_u, {}; and.b32 %wg_u, %wg_u, 0xff000000;\ncall (%wg_block), warpglass_enter, ({}, %wg_u);\n",
-        is_declared ? contents.shared_variable : "0", contents.block_tools));
+    // In a cluster, a block's shared addresses have its rank in them.
+    if (number_in(module_.target) >= kFirstTargetWithClusters) {
+      emit(draft.prologue, "mov.u32 %wg_u, %cluster_ctarank; ld.const.u32 %wg_v, [{}+{}];", kLinkName, offsetof(Link, shared_begin));
+      emit(draft.prologue, "mapa.shared::cluster.u32 %wg_u, %wg_v, %wg_u; sub.u32 %wg_u, %wg_u, %wg_v;");
+    } else {
+      emit(draft.prologue, "mov.u32 %wg_u, 0;");
+    }
+    emit(draft.prologue, "call (%wg_block), warpglass_enter, ({}, %wg_u);", contents.block_tools);
   }
 
   bool ends_threads(const Function& function) const {

@@ -38,6 +38,15 @@ void HostStacks::add(Message& message, record::Binaries& binaries) {
   }
 }
 
+bool HostStacks::passes_through(std::string_view part) const {
+  for (const auto& [id, raw] : raw_) {
+    for (const auto& [binary, offset] : raw.native) {
+      if (binary->path().find(part) != std::string::npos) return true;
+    }
+  }
+  return false;
+}
+
 const Stack& HostStacks::resolved(uint32_t id) {
   const auto [found, is_new] = resolved_.try_emplace(id);
   Stack& stack = found->second;

@@ -13,6 +13,8 @@ class HostStacks {
  public:
   void add(Message& message, record::Binaries& binaries);
   const Stack& resolved(uint32_t id);
+  // Whether any has a frame in a binary with this in its path.
+  bool passes_through(std::string_view part) const;
   // Known once it is resolved.
   bool is_through_runtime_library(uint32_t id) { return raw_[id].has_runtime_library; }
 

@@ -22,7 +22,10 @@ using analysis::advise::Finding;
 constexpr size_t kLongestName = 70;
 constexpr size_t kPathRows = 8;
 constexpr std::string_view kNothingFound = "No fault was found whose fix would save 1% of the time.";
+constexpr std::string_view kNothingAnalysed = "There is no advice, and no timeline of GPU work to take it from.";
 constexpr std::string_view kEstimates = "Savings are estimates, each for that fix alone, of the steady time.";
+
+bool has_nothing_to_go_by(const Advice& advice) { return advice.findings.empty() && advice.overview.size() == 0; }
 
 std::string short_name(std::string_view name) { return cut_middle(printable(bare_symbol(name)), kLongestName); }
 
@@ -132,7 +135,11 @@ void write_advice_text(const Advice& advice, size_t top, Output& output) {
 
   Page page(output);
   if (!tables.empty()) page.blank_line();
-  write_findings(first(advice, top), advice.findings.size() - first(advice, top).size(), output);
+  if (has_nothing_to_go_by(advice)) {
+    Page(output).note(kNothingAnalysed);
+  } else {
+    write_findings(first(advice, top), advice.findings.size() - first(advice, top).size(), output);
+  }
   if (!advice.findings.empty()) page.sentence(kEstimates);
   if (advice.gaps.empty()) return;
   page.blank_line();
@@ -146,7 +153,7 @@ void write_advice_text(const Advice& advice, size_t top, Output& output) {
 void write_advice_markdown(const Advice& advice, size_t top, std::span<const report::Warning> warnings,
                            Output& output) {
   std::string& out = output.buffer();
-  out += fmt::format("## What to fix first\n\n{}\n", advice.findings.empty() ? kNothingFound : kEstimates);
+  out += fmt::format("## What to fix first\n\n{}\n", has_nothing_to_go_by(advice) ? kNothingAnalysed : advice.findings.empty() ? kNothingFound : kEstimates);
   for (const report::Warning& warning : warnings) out += fmt::format("\n> **Warning:** {}\n", escaped(warning.message));
   const std::span<const Finding> findings = first(advice, top);
   for (const Finding& finding : findings) {

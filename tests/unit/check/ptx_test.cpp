@@ -58,7 +58,7 @@ TEST(Module, ReadsAccessesAndTheUsersLines) {
   EXPECT_EQ(std::tuple(load->guard, access.base, access.offset, access.bytes), std::tuple("%p1", "%rd5", 16, 16U));
   EXPECT_THAT(access.values, ElementsAre("%f1", "%f2", "_", "%f4"));
   const Sites::Line line = Sites(module).line_of(*load);
-  EXPECT_EQ(std::tuple(line.file, line.line), std::tuple("/home/ada/café \"x\"/forms.cu", 8));
+  EXPECT_EQ(std::tuple(line.file, line.line), std::tuple("/home/ada/café x/forms.cu", 8));
 }
 
 TEST(Module, NamesTheLineThatItDoesNotUnderstand) {

@@ -446,6 +446,31 @@ PROGRAM(freed_in_stream_order) {
 }
 }  // namespace freed_in_stream_order
 
+namespace cluster_of_blocks {
+__global__ void swap_halves(int* values) {
+  __shared__ int received[32];
+#if __CUDA_ARCH__ >= 900
+  const auto cluster = cooperative_groups::this_cluster();
+  cluster.sync();
+  cluster.map_shared_rank(received, cluster.block_rank() ^ 1)[threadIdx.x] = values[global_index()];
+  cluster.sync();
+#else
+  received[threadIdx.x] = values[global_index()];
+#endif
+  values[global_index()] = received[threadIdx.x];
+}
+PROGRAM(cluster_of_blocks) {
+  Array<int> values(64);
+  cudaLaunchAttribute pairs{cudaLaunchAttributeClusterDimension};
+  pairs.val.clusterDim = {2, 1, 1};
+  int can_cluster = 0;
+  cudaDeviceGetAttribute(&can_cluster, cudaDevAttrClusterLaunch, 0);
+  const cudaLaunchConfig_t config{2, 32, 0, nullptr, &pairs, can_cluster != 0 ? 1U : 0U};
+  cudaLaunchKernelEx(&config, swap_halves, &values[0]);
+  print_checksum(values, 64);
+}
+}  // namespace cluster_of_blocks
+
 namespace errors_that_are_handled {
 __global__ void slow_ramp(float* values) {
   for (const long long start = clock64(); clock64() - start < 2'000'000;) {
