@@ -2,7 +2,8 @@
 // SQL and docs/tables.md.
 //
 // Files identify a table by its number and a column by its position. Both are permanent, as are a column's type and
-// storage: add tables with new numbers, and columns at the end.
+// storage: add tables with new numbers, and columns at the end. Give a new column a name that no other table has, or a
+// join that names that column alone would become ambiguous.
 #pragma once
 
 #include "report/schema.h"
@@ -224,9 +225,9 @@ WARPGLASS_TABLE(ApiCalls, 20, "api_calls", 0, WARPGLASS_API_CALLS, "CUDA runtime
   C(stack, Id, Shape, "Call stack of a blocking call, or Python stack of an operator") \
   C(shapes, Text, Shape, "Types and sizes of an operator's tensor arguments") \
   C(module, Text, Shape, "As `gpu_operators.module`") \
-  C(file, Text, Shape, "Source file of a function or a directive, where that is known") \
-  C(line, Int, Shape, "Its line") \
-  C(bytes, Int, Shape, "Bytes that an OpenACC transfer, or a one-sided or I/O call of MPI, moved")
+  C(site_file, Text, Shape, "Source file of a function or a directive, where that is known") \
+  C(site_line, Int, Shape, "Its line") \
+  C(moved_bytes, Int, Shape, "Bytes that an OpenACC transfer, or a one-sided or I/O call of MPI, moved")
 WARPGLASS_TABLE(Ranges, 21, "ranges", 0, WARPGLASS_RANGES,
                 "Annotated spans of CPU time that touch a recording window, and those in which a replayed graph "
                 "was captured");

@@ -59,6 +59,19 @@ def test_what_if_matches_the_real_change_in_two_streams(name):
     assert score.what_if_ms(H100, name) == pytest.approx(saved_ms, abs=0.02 * loop_ms)
 
 
+def test_a_range_includes_the_thread_that_runs_its_backward_pass():
+    report = ROOT / "tests/recordings/compared/training/warm-2.wgr"
+    (answer,) = score.advise(report, "--what-if", "^step$=2x")["what_if"]
+    assert 0.42 < answer["share"] <= 0.5
+
+
+def test_a_free_that_starts_a_library_is_not_saved_by_a_pool():
+    trace = SAMPLES / "kineto/a100-alexnet-2023.json.gz"
+    if not trace.exists():
+        pytest.skip("the sample traces are absent")
+    assert all(row["saving_ns"] < 1e9 for row in score.advise(trace)["findings"] if row["finding"] == "allocation")
+
+
 def test_what_ifs_alone_and_together():
     questions = ["--what-if", "long_branch=2x", "--what-if", "loop/side=2x", "--what-if", "DtoH=1x"]
     advice = score.advise(H100 / "two_streams.wgr", *questions)

@@ -18,6 +18,11 @@ def codes(tables):
     return [warning["code"] for warning in tables["warnings"]]
 
 
+def test_no_two_warm_runs_of_pytorch_differ(warpglass):
+    for pair in itertools.permutations((RECORDINGS / "training").glob("warm-*.wgr"), 2):
+        assert diff(warpglass, *pair)["summary"][0]["significant_changes"] == 0, pair
+
+
 def test_no_two_runs_of_one_program_differ(warpglass):
     for pair in [*itertools.combinations(PLAIN, 2), *itertools.combinations(SLOWER, 2)]:
         assert diff(warpglass, *pair)["summary"][0]["significant_changes"] == 0, pair

@@ -37,6 +37,18 @@ def gate(warpglass, tmp_path):
     return run
 
 
+def test_a_report_without_calls_cannot_show_that_there_were_none(gate):
+    rule = rules('call = "^cudaMalloc"; measure = "count"; max = 0; may_be_absent = true')
+    status, (check,) = gate(ROOT / "tests/foreign/nvprof-trace.csv", rule)
+    assert (status, "does not record api_calls" in check["message"]) == (2, True)
+
+
+def test_noise_larger_than_the_baseline_passes_nothing(gate):
+    rule = rules('measure = "gpu_span"; max_increase = "5%"')
+    status, (check,) = gate(ROOT / "examples/reports/h100-train.wgr", rule, "--baseline", RECORDINGS / "training")
+    assert (status, "noise is more than its mean" in check["message"]) == (2, True)
+
+
 def test_each_run_passes_against_the_others(gate):
     for run in PLAIN:
         status, checks = gate(run, DOCUMENTED_RULES, "--baseline", RECORDINGS / "plain")

@@ -122,7 +122,9 @@ def test_collectives_communicators_windows_and_files(warpglass, mpi):
         """SELECT name, sender, receiver, bytes FROM messages JOIN communicators USING (communicator)
            WHERE send_ns <= receive_ns ORDER BY bytes"""
     ) == [("even", 2, 0, 1), ("MPI_Intercomm_create", 1, 0, 2)]
-    assert report.rows("SELECT name, bytes, count(*) FROM ranges WHERE bytes IS NOT NULL GROUP BY 1, 2 ORDER BY 2") == [
+    assert report.rows(
+        "SELECT name, moved_bytes, count(*) FROM ranges WHERE moved_bytes IS NOT NULL GROUP BY 1, 2 ORDER BY 2"
+    ) == [
         ("MPI_Put", 12, 3),
         ("MPI_Get", 16, 3),
         ("MPI_Accumulate", 20, 3),

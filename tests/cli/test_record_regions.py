@@ -54,7 +54,9 @@ def test_functions_nest_with_ranges_and_have_their_lines(warpglass):
         "main/annotated/range/leaf": 1,
         "main/pause_briefly": 1,
     }
-    leaf = report.row("select distinct kind, file, line from ranges where name = 'app::leaf()'")
+    leaf = report.row(
+        "select distinct kind, site_file as file, site_line as line from ranges where name = 'app::leaf()'"
+    )
     assert (leaf["kind"], leaf["line"]) == ("function", line_of("instrumented.cpp", "leaf"))
     assert leaf["file"].endswith("programs/instrumented.cpp")
     assert report.value("select end_ns - start_ns from ranges where name like '%pause%'") >= 20e6
@@ -159,12 +161,12 @@ def test_openmp_constructs(warpglass):
         (f"omp parallel @with_openmp.c:{line_of('with_openmp.c', comment)}", count, 3)
         for comment, count in (("rounds", 12), ("tasks", 3))
     ]
-    for line in report.column("select distinct line from ranges where category = 'task'"):
+    for line in report.column("select distinct site_line from ranges where category = 'task'"):
         assert abs(line - line_of("with_openmp.c", "recursive")) <= 2, "GCC gives a call the line of a neighbour"
     pause = """
         select (select min(start_ns) from ranges where line = last)
                - (select max(end_ns) from ranges where line = first)
-        from (select min(line) as first, max(line) as last from ranges where category = 'parallel')"""
+        from (select min(site_line) as first, max(site_line) as last from ranges where category = 'parallel')"""
     assert report.value(pause) >= 200e6, "a worker's wait for the next region is not part of the last"
     assert report.value(NESTING_FAULTS) == report.value("select sum(unfinished) from ranges") == 0
 
@@ -174,7 +176,7 @@ def test_gccs_openacc_constructs_have_their_lines(warpglass):
     run = warpglass.record(built("tests/programs/with_openacc"), options=["--trace", "openacc"])
     assert (run.stdout, codes(run.report)) == ("2997\n", [])
     outermost = """
-        select category, line, count(*) from ranges where kind = 'openacc' and depth = 0 and category != 'init'
+        select category, site_line, count(*) from ranges where kind = 'openacc' and depth = 0 and category != 'init'
         group by 1, 2 order by 2"""
     assert run.report.rows(outermost) == [
         (category, line_of("with_openacc.c", category.removesuffix("_data")), count)
@@ -195,7 +197,9 @@ def test_all_of_openaccs_events(warpglass):
     run = warpglass.record(built("tests/programs/acc_runtime"), options=["--trace", "openacc"])
     if run.status == 77:
         pytest.skip("needs acc_prof.h")
-    assert run.report.rows("select name, depth, line, bytes from ranges where not unfinished order by id") == [
+    assert run.report.rows(
+        "select name, depth, site_line, moved_bytes from ranges where not unfinished order by id"
+    ) == [
         ("acc init", 0, None, None),
         ("acc enter data @solver.f90:10", 0, 10, None),
         ("acc upload @solver.f90:10", 1, 10, 4000),
@@ -208,7 +212,7 @@ def test_all_of_openaccs_events(warpglass):
         ("acc wait @solver.f90:40", 1, 40, None),
         ("acc shutdown", 0, None, None),
     ]
-    assert run.report.column("select distinct file from ranges where line") == ["/src/solver.f90"]
+    assert run.report.column("select distinct site_file from ranges where site_line") == ["/src/solver.f90"]
 
 
 @needs_standin

@@ -225,8 +225,8 @@ class Student {
       }
       if (!ranges.empty() && !on_gpu) {
         const Span gap = graph_.gap_before(node);
-        const double in_ranges =
-            lent[node] == nullptr ? gap_inside(ranges, node) : static_cast<double>(lent[node]->within(gap.start, gap.end));
+        const double in_ranges = lent[node] == nullptr ? gap_inside(ranges, node)
+                                                       : static_cast<double>(lent[node]->within(gap.start, gap.end));
         const double inside = std::min(in_ranges, std::max(change.gap(node), 0.0));
         if (inside > 0) change.lag(graph_.first_edge(node)) -= inside - inside / what_if.speedup;
         matched += inside;

@@ -147,8 +147,9 @@ class Checker {
       // Then even twice the baseline would pass.
       if (change.noise > std::abs(change.before)) {
         check.status = Status::kError;
-        check.reason = "it is past its limit, but the baseline's noise is more than its mean; see `warpglass stats "
-                       "--report trend`, and take out the runs that stand out";
+        check.reason =
+            "it is past its limit, but the baseline's noise is more than its mean; see `warpglass stats "
+            "--report trend`, and take out the runs that stand out";
       }
     }
     return std::move(checks_);

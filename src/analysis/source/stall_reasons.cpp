@@ -17,7 +17,8 @@ constexpr auto kReasons = std::to_array<StallReason>({
      "any bank conflicts, "
      "and keep reused values in registers"},
     {"mio_throttle", "shared or math queue full",
-     "The queue for shared memory, shuffles and special math has no room. Remove any bank conflicts, and use fewer, wider "
+     "The queue for shared memory, shuffles and special math has no room. Remove any bank conflicts, and use fewer, "
+     "wider "
      "accesses"},
     {"lg_throttle", "global-memory queue full",
      "The queue for global and local accesses has no room. Coalesce, use fewer and wider accesses, and avoid spills"},

@@ -181,7 +181,8 @@ class Rewriter {
 
     // In a cluster, a block's shared addresses have its rank in them.
     if (number_in(module_.target) >= kFirstTargetWithClusters) {
-      emit(draft.prologue, "mov.u32 %wg_u, %cluster_ctarank; ld.const.u32 %wg_v, [{}+{}];", kLinkName, offsetof(Link, shared_begin));
+      emit(draft.prologue, "mov.u32 %wg_u, %cluster_ctarank; ld.const.u32 %wg_v, [{}+{}];", kLinkName,
+           offsetof(Link, shared_begin));
       emit(draft.prologue, "mapa.shared::cluster.u32 %wg_u, %wg_v, %wg_u; sub.u32 %wg_u, %wg_u, %wg_v;");
     } else {
       emit(draft.prologue, "mov.u32 %wg_u, 0;");

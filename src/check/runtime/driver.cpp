@@ -18,7 +18,8 @@ namespace {
 
 using Lookup = void* (*)(void*, const char*);
 
-Lookup next_dlsym() {
+// Not inlined, or its locals would keep dlsym from ending in a jump.
+[[gnu::noinline]] Lookup next_dlsym() {
   static std::atomic<void*> next = nullptr;
   for (const char* version : {"GLIBC_2.34", "GLIBC_2.2.5", "GLIBC_2.17"}) {
     if (next == nullptr) next = dlvsym(RTLD_NEXT, "dlsym", version);
@@ -35,7 +36,7 @@ void* hooked(std::string_view name, void* function) {
   return function;
 }
 
-void* look_up_in_library(void* handle, const char* name) {
+[[gnu::noinline]] void* look_up_in_library(void* handle, const char* name) {
   void* found = next_dlsym()(handle, name);
   if (found == nullptr) return nullptr;
   Dl_info library{};

@@ -296,8 +296,9 @@ void CheckedProcess::finish(Results& results) {
     if (kernel.coverage.launches != 0) results.kernels.push_back(kernel.coverage);
   }
   if (stacks_.passes_through("/cupy/") && (options_.tools & (kMemory | kInit)) != 0) {
-    gaps_.emplace_back("CuPy's memory pool, if it is on, hides overruns and unwritten memory. Turn it off with "
-                       "`cupy.cuda.set_allocator(None)`.");
+    gaps_.emplace_back(
+        "CuPy's memory pool, if it is on, hides overruns and unwritten memory. Turn it off with "
+        "`cupy.cuda.set_allocator(None)`.");
   }
   for (const std::string& gap : gaps_) {
     if (std::ranges::count(results.gaps, gap) == 0) results.gaps.push_back(gap);

@@ -101,8 +101,9 @@ int run_ptxas(const Options& options) {
 // nvcc finds its tools through the file nvcc.profile beside the name that it was started by.
 int run_nvcc(std::vector<std::string> command, size_t position, std::vector<std::string> again) {
   const fs::path nvcc = program_named(command[position]);
-  if (has_any(command, {"-dlto", "--dlink-time-opt"}) ||
-      std::ranges::any_of(command, [](const std::string& word) { return word.find("lto_") != std::string::npos && word.find("code=") != std::string::npos; }))
+  if (has_any(command, {"-dlto", "--dlink-time-opt"}) || std::ranges::any_of(command, [](const std::string& word) {
+        return word.find("lto_") != std::string::npos && word.find("code=") != std::string::npos;
+      }))
     tell("code for link-time optimisation has no PTX and gets no checks; build without -dlto to check it");
   const fs::path home = nvcc.parent_path();
   std::optional<std::string> profile = read_file(home / "nvcc.profile");

@@ -153,7 +153,9 @@ void write_advice_text(const Advice& advice, size_t top, Output& output) {
 void write_advice_markdown(const Advice& advice, size_t top, std::span<const report::Warning> warnings,
                            Output& output) {
   std::string& out = output.buffer();
-  out += fmt::format("## What to fix first\n\n{}\n", has_nothing_to_go_by(advice) ? kNothingAnalysed : advice.findings.empty() ? kNothingFound : kEstimates);
+  out += fmt::format("## What to fix first\n\n{}\n", has_nothing_to_go_by(advice) ? kNothingAnalysed
+                                                     : advice.findings.empty()    ? kNothingFound
+                                                                                  : kEstimates);
   for (const report::Warning& warning : warnings) out += fmt::format("\n> **Warning:** {}\n", escaped(warning.message));
   const std::span<const Finding> findings = first(advice, top);
   for (const Finding& finding : findings) {

@@ -45,7 +45,7 @@ class RangeTracker {
     row.end_ns = std::max(time, row.start_ns);
     light.pop_back();
     row.parent = light.empty() ? pushed_id(popping.scope) : light.back().id;
-    if (std::exchange(row.bytes, bytes) != bytes) node.hint = {};
+    if (std::exchange(row.moved_bytes, bytes) != bytes) node.hint = {};
     context_.router.for_each_report(context_.process, row.start_ns, row.end_ns,
                                     [&](Recording& recording) { recording.add(row, node.hint); });
   }

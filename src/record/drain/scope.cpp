@@ -41,7 +41,7 @@ void Range::write(Recording& recording, StackStore& stacks, int64_t now) const {
   annotation.fill(row);
   row.style = pushed ? "push_pop" : "start_end";
   row.depth = depth;
-  row.bytes = bytes;
+  row.moved_bytes = bytes;
   row.end_thread = end_thread;
   row.unfinished = end == kNever ? 1 : 0;
   row.range_path = view_of(outer_path);

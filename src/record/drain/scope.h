@@ -56,8 +56,8 @@ struct Annotation {
     if constexpr (requires { row.kind; }) {
       row.kind = kind;
       if (origin == nullptr) return;
-      row.file = report::or_null(origin->file);
-      row.line = origin->line;
+      row.site_file = report::or_null(origin->file);
+      row.site_line = origin->line;
     }
   }
 };

@@ -145,13 +145,14 @@ class Otf2Writer {
       if (kind == "operator") role = kOperatorRole;
       const bool is_directive = kind == "openmp" || kind == "openacc";
       if (kind == "openmp") role = kOpenMpRoles.theirs(event.text(Ranges::category));
-      return archive_.region({name,
-                              role,
-                              kParadigms.theirs(kind),
-                              {},
-                              is_directive ? event.text(Ranges::category) : "",
-                              event.text(Ranges::file),
-                              static_cast<uint32_t>(std::clamp<int64_t>(event.value(Ranges::line), 0, INT32_MAX))});
+      return archive_.region(
+          {name,
+           role,
+           kParadigms.theirs(kind),
+           {},
+           is_directive ? event.text(Ranges::category) : "",
+           event.text(Ranges::site_file),
+           static_cast<uint32_t>(std::clamp<int64_t>(event.value(Ranges::site_line), 0, INT32_MAX))});
     }
     OTF2_RegionRole role = OTF2_REGION_ROLE_DATA_TRANSFER;
     if (event.is<Kernels>()) role = OTF2_REGION_ROLE_FUNCTION;
@@ -173,7 +174,7 @@ class Otf2Writer {
     const size_t lane = lanes_.begin(track_of(event), event.start, event.end, region);
     exchanges_.write_until(writers_[lane], event.start);
     archive_.set(kCorrelation, event.correlation);
-    if (event.is<Ranges>()) archive_.set(kBytes, event.value(Ranges::bytes));
+    if (event.is<Ranges>()) archive_.set(kBytes, event.value(Ranges::moved_bytes));
     if (event.is<Copies>()) archive_.set(kBytes, event.value(Copies::bytes));
     if (event.is<Memsets>()) archive_.set(kBytes, event.value(Memsets::bytes));
     if (event.is<Ranges>() && event.value(Ranges::unfinished) == 1) archive_.set(kUnfinished, 1);

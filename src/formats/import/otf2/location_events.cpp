@@ -264,9 +264,9 @@ class LocationReader : public Otf2Listener {
                          .category = category_of(region),
                          .depth = depth,
                          .unfinished = unfinished || open.unfinished ? 1 : 0,
-                         .file = or_null(all_.text(region.file)),
-                         .line = region.line > 0 && region.line <= INT32_MAX ? region.line : kNull,
-                         .bytes = open.bytes});
+                         .site_file = or_null(all_.text(region.file)),
+                         .site_line = region.line > 0 && region.line <= INT32_MAX ? region.line : kNull,
+                         .moved_bytes = open.bytes});
   }
 
   Otf2Archive& archive_;

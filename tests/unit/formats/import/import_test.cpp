@@ -223,9 +223,9 @@ void write_awkward_ranks(Writer& writer) {
                            .thread = 9,
                            .category = "upload",
                            .depth = 0,
-                           .file = "a.c",
-                           .line = 12,
-                           .bytes = 64});
+                           .site_file = "a.c",
+                           .site_line = 12,
+                           .moved_bytes = 64});
   }
 }
 
@@ -244,8 +244,9 @@ TEST(Import, GetsRanksBackFromOurOtf2) {
            {&Threads::kTable, kAllColumns},
            {&Collectives::kTable, ~columns({Collectives::range, Collectives::range_path})},
            {&Processes::kTable, columns({Processes::rank, Processes::world_size, Processes::max_rss_bytes})},
-           {&Ranges::kTable, columns({Ranges::start_ns, Ranges::end_ns, Ranges::name, Ranges::kind, Ranges::process,
-                                      Ranges::thread, Ranges::category, Ranges::file, Ranges::line, Ranges::bytes})}})
+           {&Ranges::kTable,
+            columns({Ranges::start_ns, Ranges::end_ns, Ranges::name, Ranges::kind, Ranges::process, Ranges::thread,
+                     Ranges::category, Ranges::site_file, Ranges::site_line, Ranges::moved_bytes})}})
     EXPECT_EQ(rows_of(*after, *table, wanted), rows_of(before, *table, wanted)) << table->name;
 }
 
