@@ -92,7 +92,7 @@ def succeed(process):
 @pytest.mark.parametrize("library", ["static", "shared"])
 def test_an_error_that_never_reaches_the_driver_is_found_unless_it_is_fetched(warpglass, tmp_path, library):
     (tmp_path / "app.cu").write_text(
-        "int main(int argc, char**) { void* p; cudaMalloc(&p, 1); cudaSetDevice(99); if (argc > 1) cudaGetLastError(); }"
+        "int main(int n, char**) { void* p; cudaMalloc(&p, 1); cudaSetDevice(99); if (n > 1) cudaGetLastError(); }"
     )
     succeed(warpglass.start_program("nvcc", "-cudart", library, "app.cu", "-o", "app"))
     (finding,) = check(warpglass, ["./app"]).findings

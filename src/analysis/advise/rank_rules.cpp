@@ -54,7 +54,7 @@ class RankAdviser {
                                    format_duration(typical().waited_ns), name, format_duration(slowest().waited_ns));
     finding.change =
         "Compare its work with the others', with `warpglass stats --report ranks,regions`; even out the input, and "
-        "check its CPU binding and its GPU's clocks.";
+        "check its CPU binding and its GPU's clocks. If its own time is in MPI, another rank may be holding it up.";
     add_region(member, lag_ns, finding);
     return finding;
   }

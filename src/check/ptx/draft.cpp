@@ -98,14 +98,12 @@ std::string Draft::load_value(size_t index, std::string_view value, uint32_t byt
   std::string code;
   if (const std::optional<int64_t> number = integer_of(value); number && word < 2) {
     code = fmt::format("mov.b32 %wg_u, {};", static_cast<uint32_t>(static_cast<uint64_t>(*number) >> 32 * word));
-  } else if (value.starts_with("0f")) {
+  } else if (value.starts_with("0f") || (variable != nullptr && variable->bits == 32 && word == 0)) {
     code = fmt::format("mov.b32 %wg_u, {};", value);
   } else if (value.starts_with("0d") || (variable != nullptr && variable->bits == 64)) {
     code = fmt::format("mov.b64 %wg_c, {}; shr.u64 %wg_c, %wg_c, {}; cvt.u32.u64 %wg_u, %wg_c;", value, 32 * word);
   } else if (variable == nullptr || variable->bits < 8 || variable->bits > 64 || word > 0) {
     return "";
-  } else if (variable->bits == 32) {
-    code = fmt::format("mov.b32 %wg_u, {};", value);
   } else if (variable->bits == 16) {
     code = fmt::format("mov.b32 %wg_u, {{{0}, {0}}};", value);
   } else {

@@ -169,13 +169,12 @@ Effects effects_of(const Module& module, const Function& function, const Stateme
     effects.unfollowed = kMemoryTools;  // it leads to another block's shared memory
     return effects;
   }
-  if (statement.has("mma_async") || (operation == "tcgen05" && has_any(statement, {"mma", "cp"}))) {
-    effects.unfollowed = kMemoryTools;  // these reach shared memory through descriptors
-  } else if (names_memory && !has_any(statement, {"prefetch"}) &&
-             !is_any(operation, {"prefetch", "prefetchu", "applypriority", "discard", "createpolicy", "fence"}) &&
-             !Reader(module, function, statement).read(effects)) {
+  const bool uses_descriptors =
+      statement.has("mma_async") || (operation == "tcgen05" && has_any(statement, {"mma", "cp"}));
+  const bool is_hint = statement.has("prefetch") || is_any(operation, {"prefetch", "prefetchu", "applypriority",
+                                                                       "discard", "createpolicy", "fence"});
+  if (uses_descriptors || (names_memory && !is_hint && !Reader(module, function, statement).read(effects)))
     effects.unfollowed = kMemoryTools;
-  }
   if (effects.unfollowed != 0) {
     effects.may_write_shared_unseen =
         !is_any(operation, {"ld", "ldmatrix", "tex", "tld4", "txq", "suld", "sust", "suq"}) &&

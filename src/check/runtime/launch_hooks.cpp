@@ -66,7 +66,7 @@ void add_nodes(Gpu& gpu, CUgraph graph, Work& work) {
     DRIVER(cuGraphNodeGetType)(node, &type);
     CUgraph child = nullptr;
     CUDA_KERNEL_NODE_PARAMS kernel{};
-    CUDA_MEMCPY3D copy{};
+    CUDA_MEMCPY3D copy{.srcMemoryType = CU_MEMORYTYPE_DEVICE, .dstMemoryType = CU_MEMORYTYPE_DEVICE};
     if (type == CU_GRAPH_NODE_TYPE_GRAPH && DRIVER(cuGraphChildGraphNodeGetGraph)(node, &child) == CUDA_SUCCESS) {
       add_nodes(gpu, child, work);
     } else if (type == CU_GRAPH_NODE_TYPE_KERNEL && DRIVER(cuGraphKernelNodeGetParams)(node, &kernel) == CUDA_SUCCESS) {

@@ -111,7 +111,8 @@ Coverage Rewriting::coverage_of(const std::string& symbol, std::string_view abou
     coverage.level = Level::kPrecise;
     for (std::string instruction, file, line;
          std::getline(lines, instruction, '\t') && std::getline(lines, file, '\t') && std::getline(lines, line);)
-      coverage.unfollowed.push_back({instruction, {.file = without_detours(file), .line = std::atoll(line.c_str())}});
+      coverage.unfollowed.push_back(
+          {instruction, {.file = without_detours(file), .line = std::strtoll(line.c_str(), nullptr, 10)}});
   }
   return coverage;
 }
