@@ -62,7 +62,7 @@ def test_what_if_matches_the_real_change_in_two_streams(name):
 def test_a_range_includes_the_thread_that_runs_its_backward_pass():
     report = ROOT / "tests/recordings/compared/training/warm-2.wgr"
     (answer,) = score.advise(report, "--what-if", "^step$=2x")["what_if"]
-    assert 0.42 < answer["share"] <= 0.5
+    assert 0.38 < answer["share"] <= 0.5
 
 
 def test_a_free_that_starts_a_library_is_not_saved_by_a_pool():

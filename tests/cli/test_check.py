@@ -35,7 +35,7 @@ def assert_checked(ptx, output, *options, tool="all"):
 @pytest.mark.parametrize("tool", [*TOOLS, "all"])
 def test_ptxas_accepts_every_form_with_each_tool(tmp_path, tool):
     assert_checked(FORMS, tmp_path / "out.cubin", tool=tool)
-    assert (b"cp.async.bulk.global" in (tmp_path / "out.cubin").read_bytes()) == (tool != "sync")
+    assert (b"cp.async.bulk.global.shared::cta.bulk_group\t" in (tmp_path / "out.cubin").read_bytes()) == (tool != "sync")
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_ptx_that_is_not_understood_is_compiled_unchanged_with_a_note(tmp_path):
     (tmp_path / "odd.ptx").write_text(FORMS.read_text().replace("ld.global.u8", "ld.global .u8"))
     result = assemble(tmp_path / "odd.ptx", tmp_path / "out.cubin")
     assert result.returncode == 0
-    assert "odd.ptx is compiled without checks, because line 46 of the PTX is not understood" in result.stderr
+    assert "odd.ptx is compiled without checks, because line 45 of the PTX is not understood" in result.stderr
     assert CHECKED not in (tmp_path / "out.cubin").read_bytes()
 
 

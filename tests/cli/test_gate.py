@@ -37,9 +37,11 @@ def gate(warpglass, tmp_path):
     return run
 
 
-def test_a_report_without_calls_cannot_show_that_there_were_none(gate):
+def test_a_report_without_calls_cannot_show_that_there_were_none(gate, tmp_path):
+    lines = (ROOT / "tests/foreign/nvprof-trace.csv").read_text().splitlines(keepends=True)
+    (tmp_path / "work.csv").write_text("".join(line for line in lines if "cudaLaunchKernel" not in line))
     rule = rules('call = "^cudaMalloc"; measure = "count"; max = 0; may_be_absent = true')
-    status, (check,) = gate(ROOT / "tests/foreign/nvprof-trace.csv", rule)
+    status, (check,) = gate("work.csv", rule)
     assert (status, "does not record api_calls" in check["message"]) == (2, True)
 
 

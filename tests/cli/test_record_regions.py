@@ -164,8 +164,8 @@ def test_openmp_constructs(warpglass):
     for line in report.column("select distinct site_line from ranges where category = 'task'"):
         assert abs(line - line_of("with_openmp.c", "recursive")) <= 2, "GCC gives a call the line of a neighbour"
     pause = """
-        select (select min(start_ns) from ranges where line = last)
-               - (select max(end_ns) from ranges where line = first)
+        select (select min(start_ns) from ranges where site_line = last)
+               - (select max(end_ns) from ranges where site_line = first)
         from (select min(site_line) as first, max(site_line) as last from ranges where category = 'parallel')"""
     assert report.value(pause) >= 200e6, "a worker's wait for the next region is not part of the last"
     assert report.value(NESTING_FAULTS) == report.value("select sum(unfinished) from ranges") == 0

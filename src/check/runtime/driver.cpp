@@ -16,10 +16,11 @@ extern "C" warpglass::check::runtime::Hook __stop_warpglass_hooks;   // NOLINT(r
 namespace warpglass::check::runtime {
 namespace {
 
-using Lookup = void* (*)(void*, const char*);
+// One that may throw could not be jumped to from dlsym, which may not.
+using Lookup = void* (*)(void*, const char*) noexcept;
 
 // Not inlined, or its locals would keep dlsym from ending in a jump.
-[[gnu::noinline]] Lookup next_dlsym() {
+[[gnu::noinline]] Lookup next_dlsym() noexcept {
   static std::atomic<void*> next = nullptr;
   for (const char* version : {"GLIBC_2.34", "GLIBC_2.2.5", "GLIBC_2.17"}) {
     if (next == nullptr) next = dlvsym(RTLD_NEXT, "dlsym", version);
@@ -36,7 +37,7 @@ void* hooked(std::string_view name, void* function) {
   return function;
 }
 
-[[gnu::noinline]] void* look_up_in_library(void* handle, const char* name) {
+[[gnu::noinline]] void* look_up_in_library(void* handle, const char* name) noexcept {
   void* found = next_dlsym()(handle, name);
   if (found == nullptr) return nullptr;
   Dl_info library{};
