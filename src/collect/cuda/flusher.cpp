@@ -42,9 +42,10 @@ class Flusher {
 
  private:
   void step() {
-    if (!devices_described_) devices_described_ = describe_devices(driver_);
     obey();
     const uint32_t requested = flushes_requested;
+    // After that, so that the last flush of a short program is never answered without them.
+    if (!devices_described_) devices_described_ = describe_devices(driver_);
     const bool due = spool::now() >= next_flush_;
     int64_t closed = window_closed;
     if (process_ending) {
