@@ -35,7 +35,9 @@ def assert_checked(ptx, output, *options, tool="all"):
 @pytest.mark.parametrize("tool", [*TOOLS, "all"])
 def test_ptxas_accepts_every_form_with_each_tool(tmp_path, tool):
     assert_checked(FORMS, tmp_path / "out.cubin", tool=tool)
-    assert (b"cp.async.bulk.global.shared::cta.bulk_group\t" in (tmp_path / "out.cubin").read_bytes()) == (tool != "sync")
+    assert (b"cp.async.bulk.global.shared::cta.bulk_group\t" in (tmp_path / "out.cubin").read_bytes()) == (
+        tool != "sync"
+    )
 
 
 @pytest.mark.parametrize(
