@@ -13,6 +13,7 @@
 #include "base/units.h"
 #include "cli/commands.h"
 #include "cli/viewer_reports.h"
+#include "record/output/output_name.h"
 #include "serve/http/server.h"
 
 namespace warpglass::cli {
@@ -29,11 +30,6 @@ struct Options {
 std::string variable(const char* name) {
   const char* value = getenv(name);
   return value == nullptr ? "" : value;
-}
-
-std::string host_name() {
-  std::array<char, 256> name{};
-  return gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "HOST";
 }
 
 bool is_every_address(const std::string& address) { return address == "0.0.0.0" || address == "::"; }
@@ -56,7 +52,7 @@ void tell_how_to_reach(const serve::Server& server, const serve::ServerOptions& 
     tell(fmt::format("other machines can reach port {}; the token keeps them out, but nothing is encrypted", port));
   } else if (!has_desktop()) {
     const passwd* user = getpwuid(getuid());
-    const std::string login = (user == nullptr ? "" : user->pw_name + std::string("@")) + host_name();
+    const std::string login = (user == nullptr ? "" : user->pw_name + std::string("@")) + record::host_name();
     const std::string host = host_to_ask(options.address);
     const std::string near_end = host == "127.0.0.1" ? "" : host + ':';
     const std::string tunnel = fmt::format("{}{}:{}:{}", near_end, port, host, port);
@@ -102,7 +98,7 @@ int run(Options options) {
   if (served.settings.sql_limit_ns == 0) throw Error("--sql-limit must be more than 0");
   if (served.address.empty()) throw Error("--listen needs an address, such as 0.0.0.0");
   if (!is_loopback(served.address)) {
-    served.allowed_hosts.push_back(host_name());
+    served.allowed_hosts.push_back(record::host_name());
     if (!is_every_address(served.address)) served.allowed_hosts.push_back(host_to_ask(served.address));
   }
   serve::Server server(served);

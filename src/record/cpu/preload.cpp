@@ -109,7 +109,7 @@ std::vector<Note> explain_unused_preload(const Options& options, const Sightings
                      "-static, and check any --function or --exclude-function",
                      false});
   }
-  if (options.sources.mpi && !seen.paradigms[static_cast<size_t>(spool::Paradigm::kMpi)]) {
+  if (options.sources.mpi && lacks(spool::Paradigm::kMpi)) {
     notes.push_back(
         {"no_mpi",
          "--trace mpi recorded nothing: no process was seen to call MPI_Init. MPI must be a shared library, "

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "record/drain/fields.h"
+
 namespace warpglass::record {
 namespace {
 
@@ -15,12 +17,6 @@ constexpr size_t kMostFramesKept = 8'000'000;
 constexpr size_t kMostDepth = 2048;
 
 const Code unknown_code;
-
-std::string take_field(std::string_view& text) {
-  const std::string field(text.substr(0, text.find('\0')));
-  text.remove_prefix(std::min(text.size(), field.size() + 1));
-  return field;
-}
 
 template <Role kRole>
 bool has_role(const StackFrame& frame) {
@@ -48,8 +44,8 @@ const Code* RunStacks::intern(const spool::CodeDefined& defined, std::string_vie
   if (!is_new) return &entry->second;
   code_bytes_ += 2 * text.size() + kBytesForACode;
   if (binary) return &(entry->second = {.binary = binary});
-  return &(entry->second = {defined.kind, nullptr, take_field(text), take_field(text), std::string(text),
-                            defined.first_line});
+  return &(entry->second = {defined.kind, nullptr, std::string(take_field(text)), std::string(take_field(text)),
+                            std::string(text), defined.first_line});
 }
 
 StackWriter& RunStacks::writer(Recording& recording) {

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "base/units.h"
+#include "record/drain/fields.h"
 #include "record/drain/troubles.h"
 #include "report/region_tables.h"
 
@@ -16,12 +17,6 @@ using spool::Paradigm;
 std::string_view kind_of(Paradigm paradigm) {
   constexpr std::array<std::string_view, spool::kParadigms> kKinds = {"function", "mpi", "openmp", "openacc"};
   return kKinds[static_cast<size_t>(paradigm) % kKinds.size()];
-}
-
-std::string_view take_field(std::string_view& text) {
-  const std::string_view field = text.substr(0, text.find('\0'));
-  text.remove_prefix(std::min(text.size(), field.size() + 1));
-  return field;
 }
 
 // A directive has no name of its own, so its place tells it from the others.
