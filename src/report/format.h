@@ -55,11 +55,13 @@ enum class Refinement : uint8_t {
 enum class Packing : uint8_t { kPlanes, kNoise, kNoiseInTicks };
 
 // The median of the residuals one, two and three periods before `index`; near the start, the latest of them or 0.
-inline int64_t periodic_guess(const int64_t* residuals, size_t index, size_t period) {
+[[gnu::always_inline]] inline int64_t periodic_guess(const int64_t* residuals, size_t index, size_t period) {
   if (index < 3 * period) return index < period ? 0 : residuals[index - period];
-  const int64_t first = residuals[index - period];
-  const int64_t second = residuals[index - 2 * period];
-  return std::max(std::min(first, second), std::min(std::max(first, second), residuals[index - 3 * period]));
+  const int64_t a = residuals[index - period];
+  const int64_t b = residuals[index - 2 * period];
+  const int64_t c = residuals[index - 3 * period];
+  // The usual form of a median compiles to branches, which noise makes unpredictable.
+  return a ^ b ^ c ^ std::min(std::min(a, b), c) ^ std::max(std::max(a, b), c);
 }
 
 // A frame that breaks the format's rules.

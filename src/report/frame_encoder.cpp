@@ -74,15 +74,6 @@ size_t find_period(std::span<const uint32_t> shapes) {
   return best;
 }
 
-// The same as periodic_guess(), whose median compiles to branches that noise makes unpredictable.
-[[gnu::always_inline]] inline int64_t quick_periodic_guess(const int64_t* residuals, size_t index, size_t period) {
-  if (index < 3 * period) return periodic_guess(residuals, index, period);
-  const int64_t a = residuals[index - period];
-  const int64_t b = residuals[index - 2 * period];
-  const int64_t c = residuals[index - 3 * period];
-  return a ^ b ^ c ^ std::min(std::min(a, b), c) ^ std::max(std::max(a, b), c);
-}
-
 struct Refined {
   Refinement refinement = Refinement::kNone;
   std::string parameters;
@@ -112,7 +103,7 @@ Refined refine(const Frame& frame, size_t period, std::vector<int64_t> residuals
     consider(Refinement::kByShape, std::move(packed), by_shape);
   }
   const auto periodic =
-      less([period, given = residuals.data()](size_t row) { return quick_periodic_guess(given, row, period); });
+      less([period, given = residuals.data()](size_t row) { return periodic_guess(given, row, period); });
   if (period > 1) {
     std::string packed;
     put_varint(packed, period);
