@@ -1,7 +1,5 @@
 #include "analysis/scan.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <condition_variable>
 #include <exception>
@@ -12,6 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/cores.h"
+
 namespace warpglass::analysis {
 namespace {
 
@@ -21,11 +21,7 @@ constexpr size_t kMostThreads = 6;  // commits take a good part of the time, so 
 constexpr size_t kFramesAheadForEachThread = 2;
 constexpr uint64_t kRowsWorthAThread = 50'000;
 
-size_t useful_threads(uint64_t rows) {
-  cpu_set_t allowed;
-  const size_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : kMostThreads;
-  return std::min({cores, kMostThreads, 1 + rows / kRowsWorthAThread});
-}
+size_t useful_threads(uint64_t rows) { return std::min({usable_cores(), kMostThreads, 1 + rows / kRowsWorthAThread}); }
 
 class Pass {
  public:

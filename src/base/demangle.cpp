@@ -14,6 +14,16 @@ std::string demangle(const std::string& name) {
   return plain ? plain.get() : name;
 }
 
+std::string_view without_parameters(std::string_view name) {
+  if (!name.ends_with(')') && !name.ends_with(") const")) return name;
+  int depth = 0;
+  for (size_t at = name.size(); at-- > 1;) {
+    if (name[at] == ')') ++depth;
+    if (name[at] == '(' && --depth == 0) return name[at - 1] == ' ' ? name : name.substr(0, at);
+  }
+  return name;
+}
+
 std::string function_of(std::string_view name) {
   if (!name.ends_with(')') && !name.ends_with('>')) return std::string(name);
   std::string outside;

@@ -5,6 +5,9 @@
 
 #include <array>
 #include <cerrno>
+#include <cstdlib>
+#include <filesystem>
+#include <sstream>
 
 namespace warpglass {
 
@@ -45,6 +48,17 @@ std::optional<std::string> read_file(const std::string& path) {
     if (got > 0) content.append(block.data(), got);
     if (got < 0 && errno != EINTR) return std::nullopt;
   }
+}
+
+std::optional<std::string> find_program(const std::string& name) {
+  const char* path = std::getenv("PATH");
+  std::istringstream folders(name.find('/') != std::string::npos || path == nullptr ? "." : path);
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    const std::filesystem::path candidate = std::filesystem::path(folder) / name;
+    std::error_code ignored;
+    if (access(candidate.c_str(), X_OK) == 0 && !is_directory(candidate, ignored)) return candidate;
+  }
+  return std::nullopt;
 }
 
 }  // namespace warpglass

@@ -38,4 +38,7 @@ std::string read_at(int fd, uint64_t offset, size_t size);
 // The whole of a small file, such as those in /proc.
 std::optional<std::string> read_file(const std::string& path);
 
+// The path of the program that a shell would run for this name.
+std::optional<std::string> find_program(const std::string& name);
+
 }  // namespace warpglass

@@ -77,11 +77,13 @@ void TemporaryFile::read(uint64_t offset, void* target, size_t size) const {
 
 std::string TemporaryFile::path() const { return fmt::format("/proc/self/fd/{}", file_.get()); }
 
-TemporaryFolder::TemporaryFolder() : path_(name_pattern()) {
+PrivateFolder::PrivateFolder(Path path) : path_(name_pattern()) {
+  const bool is_plain = path_.starts_with('/') && path_.size() < 81 && path_.find_first_of(" :\"'$\\") == path_.npos;
+  if (path == Path::kPlain && !is_plain) path_ = "/tmp/warpglass-XXXXXX";
   if (mkdtemp(path_.data()) == nullptr) refuse_temporary_space(errno);
 }
 
-TemporaryFolder::~TemporaryFolder() {
+PrivateFolder::~PrivateFolder() {
   std::error_code ignored;
   std::filesystem::remove_all(path_, ignored);
 }

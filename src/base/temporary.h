@@ -43,19 +43,24 @@ class TemporaryFile {
   uint64_t size_ = 0;
 };
 
-// For a library that needs several files by name. Long work must call check() now and then.
-class TemporaryFolder : public HeldSignals {
+// Removed with all that it holds. It holds back no signal, so a program may be started while it lives.
+class PrivateFolder {
  public:
-  TemporaryFolder();
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder();
+  enum class Path : uint8_t { kAny, kPlain };  // kPlain: short enough for a socket, and safe in lists and scripts
+
+  explicit PrivateFolder(Path path = Path::kAny);
+  PrivateFolder(const PrivateFolder&) = delete;
+  PrivateFolder& operator=(const PrivateFolder&) = delete;
+  ~PrivateFolder();
 
   const std::string& path() const { return path_; }
 
  private:
   std::string path_;
 };
+
+// For a library that needs several files by name. Long work must call check() now and then.
+class TemporaryFolder : public HeldSignals, public PrivateFolder {};
 
 [[noreturn]] void refuse_temporary_space(int error);
 

@@ -54,6 +54,12 @@ std::string format_count(int64_t count) {
   return digits;
 }
 
+std::string counted(uint64_t count, std::string_view one, std::string_view many) {
+  const std::string number = count > INT64_MAX ? std::to_string(count) : format_count(static_cast<int64_t>(count));
+  if (count == 1) return fmt::format("1 {}", one);
+  return many.empty() ? fmt::format("{} {}s", number, one) : fmt::format("{} {}", number, many);
+}
+
 int64_t parse_duration(std::string_view text, std::string_view option) {
   static constexpr auto kUnits = std::to_array<Unit>({{"", 1e9},
                                                       {"ns", 1},

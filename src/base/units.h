@@ -17,6 +17,9 @@ std::string format_bytes(double bytes);
 // With thousands separators: "55,772".
 std::string format_count(int64_t count);
 
+// "1 launch", "2,000 launches". Without `many`, the plural adds an s.
+std::string counted(uint64_t count, std::string_view one, std::string_view many = {});
+
 // "250ms", "1.5s", "2min"; a bare number is seconds. Throws an Error that names `option`.
 int64_t parse_duration(std::string_view text, std::string_view option);
 

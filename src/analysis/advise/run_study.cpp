@@ -1,21 +1,16 @@
 #include "analysis/advise/run_study.h"
 
-#include <sched.h>
-
 #include <deque>
 #include <future>
 #include <set>
+
+#include "base/cores.h"
 
 namespace warpglass::analysis::advise {
 namespace {
 
 // Each holds a stretch and its graph, some tens of megabytes.
-constexpr int kMostThreads = 4;
-
-size_t thread_count() {
-  cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? std::min(CPU_COUNT(&allowed), kMostThreads) : 1;
-}
+constexpr size_t kMostThreads = 4;
 
 // The first stretch of each process, then the second of each, and so on.
 std::vector<const StretchPlan*> in_turns(std::span<const StretchPlan> plans) {
@@ -140,7 +135,7 @@ RunStudy study_run(const StretchReader& reader, const Questions& questions, size
     running.pop_front();
     if (progress) progress(done, rows);
   };
-  const size_t threads = thread_count();  // one more runs, since they are waited for in order
+  const size_t threads = std::min(usable_cores(), kMostThreads);  // one more runs, since they are waited for in order
   for (const StretchPlan* plan : plans) {
     while (running.size() > threads || (!plan->is_first() && !studies.contains(plan->process))) finish_oldest();
     const std::optional<StepPattern> pattern = plan->is_first() ? std::nullopt : studies[plan->process].pattern;

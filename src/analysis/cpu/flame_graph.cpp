@@ -7,6 +7,7 @@
 #include "analysis/cpu/stack_totals.h"
 #include "analysis/group_key.h"
 #include "analysis/grouping.h"
+#include "base/demangle.h"
 #include "base/error.h"
 #include "report/code_owner.h"
 
@@ -88,17 +89,6 @@ class Tree {
   FlameGraph::Box adding_;
 };
 
-// Those of a framework's functions run to thousands of characters.
-std::string without_parameters(std::string name) {
-  if (!name.ends_with(')') && !name.ends_with(") const")) return name;
-  int depth = 0;
-  for (size_t at = name.rfind(')'); at > 0; --at) {
-    depth += name[at] == ')' ? 1 : name[at] == '(' ? -1 : 0;
-    if (depth == 0) return name.substr(0, at);
-  }
-  return name;
-}
-
 bool is_own(const CodeFrame& frame) {
   const bool has_place = !frame.file.empty() || !frame.binary.empty();
   return (frame.kind == "python" || frame.kind == "native") && has_place && !report::is_library_path(frame.file) &&
@@ -159,7 +149,7 @@ std::string flame_label(const CodeFrame& frame) {
   if (frame.kind == "python" && frame.line != report::kNull)
     return fmt::format("{} ({}:{})", frame.function, file_name(frame.file), frame.line);
   if (frame.function.empty() && !frame.binary.empty()) return fmt::format("[{}]", file_name(frame.binary));
-  return without_parameters(function_label(frame));
+  return std::string(without_parameters(function_label(frame)));  // a framework's run to thousands of characters
 }
 
 FlameGraph flame_graph(const report::Report& report, const std::string& kind, FlameFrames frames) {

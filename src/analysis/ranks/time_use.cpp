@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "analysis/time_order.h"
+#include "base/cores.h"
 #include "base/hash.h"
 
 namespace warpglass::analysis::ranks {
@@ -408,8 +409,7 @@ TimeUse measure_time_use(const Scope& scope, size_t slots, const Progress& progr
     }
   };
   std::vector<std::future<void>> helpers;
-  while (helpers.size() + 1 <
-         std::min<size_t>({std::thread::hardware_concurrency(), kMostThreads, scope.chosen.size()}))
+  while (helpers.size() + 1 < std::min<size_t>({usable_cores(), kMostThreads, scope.chosen.size()}))
     helpers.push_back(std::async(std::launch::async | std::launch::deferred, work));
   work();
   for (std::future<void>& helper : helpers) helper.get();

@@ -1,10 +1,9 @@
 #include "analysis/timeline/index.h"
 
-#include <sched.h>
-
 #include <future>
 
 #include "analysis/recorded_time.h"
+#include "base/cores.h"
 
 namespace warpglass::analysis::timeline {
 namespace {
@@ -17,9 +16,7 @@ constexpr size_t kPlacedBytes = size_t{192} << 20;
 
 size_t useful_threads(size_t frames) {
   constexpr size_t kMostThreads = 8;
-  cpu_set_t allowed;
-  const size_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-  return std::min({cores, kMostThreads, 1 + frames / 3});
+  return std::min({usable_cores(), kMostThreads, 1 + frames / 3});
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 
 #include "base/demangle.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "check/results/names.h"
 #include "check/results/render.h"
 #include "check/results/wording.h"

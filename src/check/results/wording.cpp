@@ -58,12 +58,6 @@ std::string extent(const Outcome& outcome) {
 
 }  // namespace
 
-std::string counted(uint64_t count, std::string_view one, std::string_view many) {
-  const std::string number = count > INT64_MAX ? std::to_string(count) : format_count(static_cast<int64_t>(count));
-  if (count == 1) return fmt::format("1 {}", one);
-  return many.empty() ? fmt::format("{} {}s", number, one) : fmt::format("{} {}", number, many);
-}
-
 std::string hex(uint64_t address) { return fmt::format("{:#x}", address); }
 
 std::string index_text(const Index& index) { return fmt::format("({}, {}, {})", index[0], index[1], index[2]); }

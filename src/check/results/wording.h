@@ -12,7 +12,6 @@ namespace warpglass::check {
 struct Outcome;
 
 // "1 launch", "2,000 launches". Without `many`, an s is added.
-std::string counted(uint64_t count, std::string_view one, std::string_view many = {});
 std::string hex(uint64_t address);
 std::string index_text(const Index& index);
 

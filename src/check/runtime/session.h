@@ -5,6 +5,7 @@
 
 #include "check/device/abi.h"
 #include "check/protocol.h"
+#include "collect/guard.h"
 
 namespace warpglass::check::runtime {
 
@@ -25,11 +26,6 @@ void report(Kind kind, std::string_view detail, uint64_t address = 0, uint64_t b
 // Something that goes unchecked. Each is said once.
 void report_gap(const std::string& sentence);
 
-// Lives for ever: the program may call the driver from its last destructor.
-template <class T>
-T& immortal() {
-  static T& value = *new T();
-  return value;
-}
+using collect::immortal;
 
 }  // namespace warpglass::check::runtime

@@ -6,14 +6,13 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <sstream>
 
 #include "base/demangle.h"
 #include "base/file.h"
+#include "base/temporary.h"
 #include "base/text.h"
 #include "check/device/abi.h"
 #include "check/ptx/rewriter.h"
-#include "check/session/private_folder.h"
 #include "check/session/rewriting.h"
 #include "record/launch/program.h"
 #include "record/launch/signal_relay.h"
@@ -49,12 +48,7 @@ bool has_any(const std::vector<std::string>& words, std::initializer_list<std::s
 }
 
 fs::path program_named(const std::string& name) {
-  const char* path = std::getenv("PATH");
-  std::istringstream folders(name.find('/') != std::string::npos || path == nullptr ? "." : path);
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    const fs::path candidate = fs::path(folder) / name;
-    if (access(candidate.c_str(), X_OK) == 0) return fs::canonical(candidate);
-  }
+  if (const auto path = find_program(name)) return fs::canonical(*path);
   throw Error("cannot find {}; give its path, or add its folder to PATH", name);
 }
 
@@ -69,7 +63,7 @@ int run_ptxas(const Options& options) {
   const auto output = std::ranges::find(command, "-o");
   const std::string unchecked = command.end() - output > 1 ? read_file(output[1]).value_or("") : "";
 
-  const PrivateFolder folder;
+  const PrivateFolder folder(PrivateFolder::Path::kPlain);
   const bool is_relocatable = has_any(command, {"-c", "--compile-only"});
   const std::string name = fs::path(*input).filename();
   try {
@@ -113,7 +107,7 @@ int run_nvcc(std::vector<std::string> command, size_t position, std::vector<std:
   for (size_t at = 0; (at = profile->find(kHere, at)) != std::string::npos; at += home.native().size())
     profile->replace(at, kHere.size(), home.native());
 
-  const PrivateFolder folder;
+  const PrivateFolder folder(PrivateFolder::Path::kPlain);
   const fs::path stage = folder.path();
   write_file(stage / "nvcc.profile", fmt::format("{}\nPATH += {}:\n", *profile, stage.string()));
   again.push_back(fs::exists(home / "ptxas") ? home / "ptxas" : program_named("ptxas"));

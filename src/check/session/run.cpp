@@ -10,9 +10,9 @@
 
 #include "base/elf_file.h"
 #include "base/error.h"
+#include "base/temporary.h"
 #include "check/device/embedded.h"
 #include "check/session/checked_process.h"
-#include "check/session/private_folder.h"
 #include "record/cpu/preload.h"
 #include "record/launch/program.h"
 #include "record/launch/signal_relay.h"
@@ -134,7 +134,7 @@ class Server {
 
 Results run(const Options& options) {
   using Clock = std::chrono::steady_clock;
-  const PrivateFolder folder;
+  const PrivateFolder folder(PrivateFolder::Path::kPlain);
   const std::string socket = folder.path() + "/socket";
   record::Program program("", options.command, variables_for(options, socket));
   record::SignalRelay signals(program.pid());

@@ -7,45 +7,20 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/temporary.h"
 #include "base/text.h"
 #include "cli/fronts/files.h"
 #include "cli/record.h"
 #include "cli/render/progress.h"
 #include "formats/import/import.h"
 #include "record/job/job.h"
+#include "record/output/output_name.h"
 #include "report/report.h"
 
 namespace warpglass::fronts {
 namespace {
 
 namespace fs = std::filesystem;
-
-// Unlike the importers' folder, it holds back no signal: the program would inherit that.
-class PrivateFolder {
- public:
-  PrivateFolder() {
-    const char* root = std::getenv("TMPDIR");
-    path_ = fmt::format("{}/warpglass-XXXXXX", root == nullptr || *root == '\0' ? "/tmp" : root);
-    if (mkdtemp(path_.data()) == nullptr)
-      throw Error("cannot make a folder for the report: {}; set TMPDIR, or give -o", errno_text(errno));
-  }
-  PrivateFolder(const PrivateFolder&) = delete;
-  PrivateFolder& operator=(const PrivateFolder&) = delete;
-  ~PrivateFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  // As a pattern for -o.
-  std::string report() const {
-    std::string pattern;
-    for (const char c : path_) pattern.append(c == '%' ? 2 : 1, c);
-    return pattern + "/run";
-  }
-
- private:
-  std::string path_;
-};
 
 void join_windows(Words& paths) {
   const std::string joined = fmt::format("{}.joined-{}", paths.front(), getpid());
@@ -104,7 +79,7 @@ int run_job(CommandLine& line, const Job& job, const std::function<void(const Re
   }
 
   std::optional<PrivateFolder> folder;
-  if (!job.output) options.output = folder.emplace().report();
+  if (!job.output) options.output = record::as_pattern(folder.emplace().path()) + "/run";
   cli::ProgressLine progress_line;
   bool ended = false;
   const auto follow = [&](const record::Progress& progress) {

@@ -20,10 +20,6 @@ using analysis::OccupancyCurve;
 
 constexpr size_t kLongestName = 400;
 
-std::string counted(int64_t count, std::string_view one, std::string_view several) {
-  return fmt::format("{} {}", format_count(count), count == 1 ? one : several);
-}
-
 std::string sides(int64_t x, int64_t y, int64_t z) {
   return z > 1 ? fmt::format("{}×{}×{}", x, y, z) : y > 1 ? fmt::format("{}×{}", x, y) : std::to_string(x);
 }

@@ -6,6 +6,7 @@
 #include <cctype>
 #include <vector>
 
+#include "base/demangle.h"
 #include "base/hash.h"
 #include "cli/render/cell_text.h"
 
@@ -15,16 +16,6 @@ namespace {
 constexpr size_t kMostRemembered = 100'000;
 
 bool is_word_character(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
-
-std::string_view without_parameters(std::string_view name) {
-  if (!name.ends_with(')')) return name;
-  int depth = 0;
-  for (size_t at = name.size(); at-- > 1;) {
-    if (name[at] == ')') ++depth;
-    if (name[at] == '(' && --depth == 0) return name[at - 1] == ' ' ? name : name.substr(0, at);
-  }
-  return name;
-}
 
 // Only a template's name has a return type, which ends at the last space outside all brackets.
 std::string_view without_return_type(std::string_view name) {

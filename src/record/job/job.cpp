@@ -25,12 +25,6 @@ namespace fs = std::filesystem;
 // A launcher returns once its ranks have, but one that kills them does not wait for their reports.
 constexpr int64_t kPatienceForPartsNs = 15 * kSecond;
 
-std::string as_pattern(std::string_view path) {
-  std::string pattern;
-  for (const char c : path) pattern.append(c == '%' ? 2 : 1, c);
-  return pattern;
-}
-
 bool names_each_rank(std::string_view pattern, bool number_counts) {
   for (size_t at = 0; (at = pattern.find('%', at)) != std::string_view::npos; at += 2) {
     const std::string_view placeholder = pattern.substr(at, 2);

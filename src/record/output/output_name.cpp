@@ -73,4 +73,10 @@ std::string OutputName::path(int64_t number) const {
   return path += kExtension;
 }
 
+std::string as_pattern(std::string_view path) {
+  std::string pattern;
+  for (const char c : path) pattern.append(c == '%' ? 2 : 1, c);
+  return pattern;
+}
+
 }  // namespace warpglass::record

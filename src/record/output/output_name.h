@@ -25,4 +25,7 @@ class OutputName {
   bool special_file_ = false;
 };
 
+// The pattern that names just this path.
+std::string as_pattern(std::string_view path);
+
 }  // namespace warpglass::record

@@ -5,6 +5,7 @@
 #include <future>
 #include <thread>
 
+#include "base/cores.h"
 #include "base/demangle.h"
 #include "record/source/function_writer.h"
 #include "report/source_tables.h"
@@ -59,7 +60,7 @@ void disassemble_all(std::vector<Placed>& modules) {
       }
     }
   };
-  const size_t workers = std::min<size_t>({modules.size(), std::thread::hardware_concurrency(), kMostDisassemblers});
+  const size_t workers = std::min<size_t>({modules.size(), usable_cores(), kMostDisassemblers});
   std::vector<std::future<void>> others;
   while (others.size() + 1 < workers) others.push_back(std::async(work));
   work();

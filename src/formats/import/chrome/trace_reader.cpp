@@ -8,6 +8,7 @@
 #include <memory>
 #include <thread>
 
+#include "base/cores.h"
 #include "base/error.h"
 
 namespace warpglass::importer {
@@ -29,7 +30,7 @@ class ChunkQueue {
 
   // There is none after the one that `is_last`.
   Chunk next_parsed() {
-    const size_t ahead = std::clamp(2 * std::thread::hardware_concurrency(), 2U, 8U);
+    const size_t ahead = std::clamp<size_t>(2 * usable_cores(), 2, 8);
     while (parsing_.size() < ahead && !ended_) {
       Chunk chunk = read();
       auto parsed = std::async(std::launch::async | std::launch::deferred, &EventChunk::parse, chunk.get());
