@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "base/demangle.h"
+#include "base/error.h"
 #include "base/file.h"
 #include "base/temporary.h"
 #include "base/text.h"
