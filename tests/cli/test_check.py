@@ -1,6 +1,7 @@
 """`warpglass check` without a GPU: the rewriter against the real ptxas, the compiler wrapper, and the command line."""
 
 import json
+import shlex
 import shutil
 import signal
 import subprocess
@@ -71,6 +72,20 @@ def test_the_wrapper_builds_the_checks_into_machine_code(warpglass, tmp_path):
     assert warpglass("check", "--compile", *nvcc).status == 0
     assert CHECKED in (tmp_path / "alone.cubin").read_bytes()
     assert "harness.cuh" in (tmp_path / "alone.d").read_text()
+
+
+def test_the_wrapper_finds_the_compiler_behind_a_script(warpglass, tmp_path):
+    script = tmp_path / "nvcc"
+    script.write_text(f'#!/bin/sh\nexec {shlex.quote(shutil.which("nvcc"))} "$@"\n')
+    script.chmod(0o755)
+    command = ["check", "--compile", script, "-arch=sm_90", "-cubin", FAULTS / "alone.cu", "-o", "alone.cubin"]
+    assert warpglass(*command).status == 0
+    assert CHECKED in (tmp_path / "alone.cubin").read_bytes()
+
+    script.write_text("#!/bin/sh\nexit 1\n")
+    result = warpglass(*command)
+    assert result.status == 2
+    assert "give the path of the CUDA toolkit's own nvcc" in result.stderr
 
 
 def test_the_wrapper_passes_a_compilers_error_on(warpglass, tmp_path):

@@ -17,6 +17,7 @@
 #include "check/session/rewriting.h"
 #include "record/launch/program.h"
 #include "record/launch/signal_relay.h"
+#include "record/source/run_tool.h"
 
 namespace warpglass::check {
 namespace {
@@ -49,7 +50,7 @@ bool has_any(const std::vector<std::string>& words, std::initializer_list<std::s
 }
 
 fs::path program_named(const std::string& name) {
-  if (const auto path = find_program(name)) return fs::canonical(*path);
+  if (const auto path = find_program(name)) return fs::absolute(*path);
   throw Error("cannot find {}; give its path, or add its folder to PATH", name);
 }
 
@@ -93,9 +94,21 @@ int run_ptxas(const Options& options) {
   }
 }
 
+// Debian's nvcc, and many a container's, is a script that starts the real one. That names its folder in a dry run.
+fs::path real_nvcc(const fs::path& named) {
+  if (fs::path file = fs::canonical(named); fs::exists(file.parent_path() / "nvcc.profile")) return file;
+  constexpr std::string_view kMark = "#$ _HERE_=";
+  const std::string steps = record::run_tool({"/bin/sh", "-c", "\"$0\" --dryrun -E -x cu /dev/null 2>&1; true", named},
+                                             "", record::Deadline::clock::now() + std::chrono::minutes(1));
+  const size_t mark = steps.find(kMark);
+  if (mark == std::string::npos) return named;
+  const size_t folder = mark + kMark.size();
+  return fs::absolute(steps.substr(folder, steps.find('\n', folder) - folder)) / "nvcc";
+}
+
 // nvcc finds its tools through the file nvcc.profile beside the name that it was started by.
 int run_nvcc(std::vector<std::string> command, size_t position, std::vector<std::string> again) {
-  const fs::path nvcc = program_named(command[position]);
+  const fs::path nvcc = real_nvcc(program_named(command[position]));
   if (has_any(command, {"-dlto", "--dlink-time-opt"}) || std::ranges::any_of(command, [](const std::string& word) {
         return word.find("lto_") != std::string::npos && word.find("code=") != std::string::npos;
       }))
