@@ -39,8 +39,8 @@ bool WatchedProcess::read(int64_t cut, size_t limit) {
     context.router.count_loss(
         number_,
         {"spool_full",
-         "`warpglass record` was stopped or starved of CPU time, over 2,000 threads used NVTX at once, "
-         "or a signal handler interrupted NVTX and called it"},
+         "`warpglass record` was stopped or starved of CPU time, over 2,000 threads used NVTX or over 1,000 took a "
+         "call stack at once, or a signal handler interrupted NVTX and called it"},
         static_cast<int64_t>(lost - std::exchange(losses_counted_, lost)));
   }
   return caught_up;

@@ -14,7 +14,9 @@ struct alignas(64) Slot {
   std::atomic<bool> taken;
   void* workspace;
 };
-std::array<Slot, 256> slots;
+// Threads that a barrier wakes together queue up in the kernel while each holds one, so cores are no bound. Each also
+// keeps a chunk of the spool.
+std::array<Slot, spool::kChunkCount / 2> slots;
 
 [[gnu::constructor]] void register_fork_handler() { pthread_atfork(nullptr, nullptr, forget_workspaces); }
 
