@@ -30,7 +30,7 @@ struct Given {
   std::vector<std::string> trace;
   std::vector<std::string> tags;
   std::string graphs = "nodes";
-  std::vector<std::string> delay, duration, sample_interval, duty_percent, capture_range;
+  std::vector<std::string> delay, duration, sample_interval, duty_percent, capture_range, max_size;
   std::optional<int64_t> max_windows;
   CounterFlags counters;
   bool duty = false;
@@ -97,6 +97,17 @@ void read_windows(const Given& given, record::WindowOptions& windows) {
   }
 }
 
+int64_t parse_max_size(const std::string& text, const record::Options& options) {
+  const int64_t bytes = parse_bytes(text, "--max-size");
+  if (bytes < 1'000'000) throw Error("--max-size must be 1MB or more");
+  if (!options.measuring.counters.empty() || options.source.enabled) {
+    throw Error(
+        "--max-size does not go with --counters, --metrics or --source, whose estimates need all launches; record a "
+        "part of the run with --delay and --duration");
+  }
+  return bytes;
+}
+
 record::Options read_options(const Given& given) {
   record::Options options = given.options;
   if (options.command.empty()) throw Error("no program was given; write `warpglass record -- ./app ARGUMENTS`");
@@ -118,6 +129,7 @@ record::Options read_options(const Given& given) {
   read_windows(given, options.windows);
   given.counters.apply(options);
   check_source_flags(options);
+  if (!given.max_size.empty()) options.max_bytes = parse_max_size(given.max_size.back(), options);
   if (options.windows.capture_api && !options.sources.cuda) throw Error("--capture-api needs cuda in --trace");
   if (!options.windows.capture_range.empty() && !options.sources.nvtx)
     throw Error("--capture-range needs nvtx in --trace");
@@ -171,6 +183,8 @@ void declare(Arguments& arguments, Given& given) {
   arguments.flag("-f,--force", options.force, "Replace an existing report");
   arguments.flag("-q,--quiet", given.quiet, "Print no summary, only warnings");
   arguments.flag("--html", given.html, "Also write the viewer with the report in it, as NAME.html");
+  arguments.repeated("--max-size", "SIZE", given.max_size,
+                     "Keep the report under this size, as in 500MB, by dropping its oldest data");
   arguments.repeated("--tag", "KEY=VALUE", given.tags, "Label the run; may be repeated");
   arguments.repeated(
       "--trace", "LIST", given.trace,

@@ -73,6 +73,7 @@ struct Options {
   std::string program_file;  // if the command's first word is not to be looked up
   std::string output = "report%i";
   bool force = false;
+  std::optional<int64_t> max_bytes;  // of each report
   std::map<std::string, std::string> tags;
   Sources sources;
   bool whole_graphs = false;

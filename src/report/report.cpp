@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "report/definition_key.h"
+#include "report/dropped_start.h"
 #include "report/frame_builder.h"
 #include "report/job/clocks.h"
 #include "report/job/messages.h"
@@ -14,21 +16,6 @@
 
 namespace warpglass::report {
 namespace {
-
-std::string key_of(const Frame& frame, size_t row) {
-  std::string key;
-  for (size_t position = 0; position < frame.table->key_columns; ++position) {
-    const int64_t value = frame.column(position)[row];
-    if (is_text(frame.table->columns[position].type)) {
-      if (value != kNull) (key += '"') += frame.text(value);
-      key += '\0';
-    } else {
-      // Fixed width and offset, so that keys sort as numbers do.
-      key += fmt::format("{:016x}", static_cast<uint64_t>(value) ^ static_cast<uint64_t>(kNull));
-    }
-  }
-  return key;
-}
 
 Frame without_rows(const Frame& frame, std::span<const uint32_t> sorted_rows) {
   std::vector<uint32_t> kept;
@@ -97,7 +84,7 @@ void Report::merge_definitions(const Table& table) {
   std::map<std::string, std::pair<std::shared_ptr<const Frame>, size_t>> latest;
   for (const FrameInfo& info : frames(table)) {
     const std::shared_ptr<const Frame> frame = read(info);
-    for (size_t row = 0; frame && row < frame->rows; ++row) latest[key_of(*frame, row)] = {frame, row};
+    for (size_t row = 0; frame && row < frame->rows; ++row) latest[definition_key(*frame, row)] = {frame, row};
   }
 
   std::vector<FrameInfo> merged;
@@ -172,6 +159,7 @@ std::vector<Warning> Report::file_warnings() const {
     }
   }
   if (auto separate = separate_runs_warning(files_)) result.push_back(std::move(*separate));
+  if (auto uneven = uneven_starts_warning(files_, rows<Notes>())) result.push_back(std::move(*uneven));
   result.insert(result.end(), message_warnings_.begin(), message_warnings_.end());
   return result;
 }
@@ -181,6 +169,7 @@ std::vector<Warning> Report::warnings() const {
   std::vector<Warning> result = rank_warnings(rows<MpiRanks>(), processes);
   std::ranges::move(file_warnings(), std::back_inserter(result));
   std::ranges::move(recording_warnings(processes, rows<Notes>()), std::back_inserter(result));
+  say_where_report_starts(files_, result);
   return result;
 }
 

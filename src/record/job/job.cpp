@@ -45,6 +45,11 @@ bool shares_report(const Options& options) {
          !fs::is_other(OutputName(options.output, 0).path(1), ignored);
 }
 
+void take_share_of_size(Options& options, int64_t ranks) {
+  constexpr int64_t kSmallestShare = 100'000;
+  if (options.max_bytes) options.max_bytes = std::max(kSmallestShare, *options.max_bytes / std::max<int64_t>(ranks, 1));
+}
+
 Outcome record_under_launcher(Options& options, const spool::Place& place, const ShowProgress& show_progress) {
   const bool shared = shares_report(options);
   if (!shared && !options.sources.mpi) return record(options, show_progress);
@@ -55,7 +60,8 @@ Outcome record_under_launcher(Options& options, const spool::Place& place, const
     outcome.is_one_rank = outcome.saw_mpi;
     return outcome;
   }
-  SharedReport report(OutputName(options.output, 0), place, options.force);
+  SharedReport report(OutputName(options.output, 0), place, options.force, options.max_bytes);
+  take_share_of_size(options, place.size);
   options.output = as_pattern(report.part_path());
   options.job.part_of_another = true;
   Outcome outcome;
@@ -104,14 +110,15 @@ RankOrders decode(const std::string& text) {
   return {std::strtoll(fields[0].c_str(), nullptr, 10), fields[1], {fields.begin() + 2, fields.end()}};
 }
 
-void join_other_hosts(const PartFolder& folder, Outcome& outcome) try {
+void join_other_hosts(const PartFolder& folder, std::optional<int64_t> max_bytes, Outcome& outcome) try {
   for (const int64_t start = spool::now(); folder.has_writers() && spool::now() - start < kPatienceForPartsNs;)
     poll(nullptr, 0, 20);
   if (folder.parts().empty()) return static_cast<void>(folder.remove_if_empty());
   if (outcome.reports.empty() || !fs::is_regular_file(outcome.reports.front()))
     return tell(fmt::format("the reports of the ranks on other hosts are in {}", folder.path()));
   const std::string target = fs::canonical(outcome.reports.front());
-  folder.has_writers() ? folder.move_to(outcome.reports, target) : folder.join(folder.parts(), outcome.reports, target);
+  folder.has_writers() ? folder.move_to(outcome.reports, target)
+                       : folder.join(folder.parts(), outcome.reports, target, max_bytes);
   folder.remove_if_empty();
   outcome.reports.resize(1);
 } catch (const std::exception& error) {
@@ -129,7 +136,7 @@ Outcome record_around_launcher(Options& options, const std::vector<std::string>&
   const PartFolder folder(place / fmt::format("warpglass-{}.parts", id));
   options.job = {.job = spool::short_hash(id), .rank_orders = encode({spool::short_hash(id), folder.path(), words})};
   Outcome outcome = record(options, show_progress);
-  join_other_hosts(folder, outcome);
+  join_other_hosts(folder, options.max_bytes, outcome);
   return outcome;
 }
 
@@ -163,6 +170,7 @@ Outcome record_rank(Options options, const RankOrders& orders) {
   const PartFolder::Writer writer(PartFolder(orders.folder), fmt::format("rank-{}-{}", rank, random_id()));
   options.output = as_pattern(writer.path());
   options.session_name.clear();
+  take_share_of_size(options, spool::rank_in_job().size);
   return record(options, [](const Progress&) {});
 }
 

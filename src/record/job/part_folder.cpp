@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "record/output/output_name.h"
+#include "record/output/shorter_copy.h"
 #include "report/frame_codec.h"
 #include "report/write_as_one.h"
 
@@ -110,18 +111,20 @@ bool PartFolder::changed_lately(std::string_view name) const {
   });
 }
 
-void PartFolder::join(std::vector<std::string> parts, std::span<const std::string> others,
-                      const std::string& target) const {
+void PartFolder::join(std::vector<std::string> parts, std::span<const std::string> others, const std::string& target,
+                      std::optional<int64_t> max_bytes) const {
   // A `record` that was killed at its very start may leave an empty one.
   std::erase_if(parts, [](const std::string& part) { return fs::file_size(part) == 0 && fs::remove(part); });
   parts.insert(parts.end(), others.begin(), others.end());
   if (parts.empty()) return;
+  if (max_bytes) shorten_together(parts, *max_bytes);
   uintmax_t bytes = 0;
   for (const std::string& part : parts) bytes += fs::file_size(part);
   if (parts.size() > 1 && bytes > kMostBytesRewritten) return move_to(others, target);
 
   const std::string joined = parts.size() == 1 ? parts.front() : path_ + "/joined.tmp";
   if (parts.size() > 1) write_joined(parts, joined);
+  if (max_bytes) shorten_together({&joined, 1}, *max_bytes);
   if (fs::is_directory(target)) remove_report(target);
   fs::rename(joined, target);
   for (const std::string& part : parts) {
@@ -137,7 +140,8 @@ void PartFolder::move_to(std::span<const std::string> others, const std::string&
 }
 
 void PartFolder::remove_parts(std::string_view name) const {
-  for (const std::string& file : files(name, {".wgr", ".wgr.partial", kMarker})) unlink(file.c_str());
+  for (const std::string& file : files(name, {".wgr", ".wgr.partial", kShorterCopyEnding, kMarker}))
+    unlink(file.c_str());
 }
 
 bool PartFolder::remove_if_empty() const {

@@ -2,6 +2,7 @@
 // no lock that works between hosts.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -39,7 +40,8 @@ class PartFolder {
 
   // Makes one report at `target`, which it replaces, of `parts` from here and `others`, and removes those. If they are
   // too large to be rewritten quickly, it does as the next. Both throw, with nothing lost.
-  void join(std::vector<std::string> parts, std::span<const std::string> others, const std::string& target) const;
+  void join(std::vector<std::string> parts, std::span<const std::string> others, const std::string& target,
+            std::optional<int64_t> max_bytes) const;
   // The folder itself becomes that report.
   void move_to(std::span<const std::string> others, const std::string& target) const;
 

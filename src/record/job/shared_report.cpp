@@ -43,8 +43,12 @@ bool remove_claim(const fs::path& claim, const std::string& own_link) {
 
 }  // namespace
 
-SharedReport::SharedReport(const OutputName& name, const spool::Place& place, bool force)
-    : place_(place), force_(force && !name.numbered()), own_name_(fmt::format("rank-{}", place.rank)) {
+SharedReport::SharedReport(const OutputName& name, const spool::Place& place, bool force,
+                           std::optional<int64_t> max_bytes)
+    : place_(place),
+      force_(force && !name.numbered()),
+      max_bytes_(max_bytes),
+      own_name_(fmt::format("rank-{}", place.rank)) {
   for (int64_t number = 1; !claim(name.path(number), force_); ++number) {
     if (!name.numbered()) refuse_taken_name(path_, force_);
   }
@@ -118,7 +122,7 @@ bool SharedReport::join() {
     ranks.push_back(std::strtoll(&part[part.rfind("rank-") + sizeof "rank"], nullptr, 10));
   const bool continues = is_earlier_part(ranks);
   if (!continues && !force_ && fs::exists(target_)) throw Error("another file has appeared there");
-  folder_.join(parts, continues ? std::span(&target_, 1) : std::span<std::string>(), target_);
+  folder_.join(parts, continues ? std::span(&target_, 1) : std::span<std::string>(), target_, max_bytes_);
   return true;
 }
 

@@ -16,7 +16,7 @@ namespace warpglass::record {
 class SharedReport {
  public:
   // Throws Error if the name is another job's, or cannot be written.
-  SharedReport(const OutputName& name, const spool::Place& place, bool force);
+  SharedReport(const OutputName& name, const spool::Place& place, bool force, std::optional<int64_t> max_bytes);
 
   // For this rank's `record`, without ".wgr".
   const std::string& part_path() const { return writer_->path(); }
@@ -32,6 +32,7 @@ class SharedReport {
 
   const spool::Place place_;
   const bool force_;
+  const std::optional<int64_t> max_bytes_;
   const std::string own_name_;
   std::string path_;
   std::string target_;  // `path_`, or what it links to

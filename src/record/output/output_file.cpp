@@ -14,6 +14,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/units.h"
+#include "record/output/size_keeper.h"
 #include "spool/clock.h"
 
 namespace warpglass::record {
@@ -49,6 +50,7 @@ struct OutputFile::Shared {
   std::string partial;  // empty when writing straight to a device or a pipe
   bool replace = false;
   Descriptor file;
+  std::optional<SizeKeeper> size_keeper;
 
   std::mutex mutex;
   std::condition_variable changed;
@@ -88,13 +90,14 @@ struct OutputFile::Shared {
       const std::string bytes = std::move(waiting.front());
       waiting.pop_front();
       lock.unlock();
-      if (error == 0) error = write_all(file.get(), bytes);
+      if (error == 0) error = size_keeper ? size_keeper->write(bytes, last) : write_all(file.get(), bytes);
       lock.lock();
       write_error = error;
       waiting_bytes -= bytes.size();
       last_progress = spool::now();
     }
     lock.unlock();
+    size_keeper.reset();
     // Network file systems report a full disk only on close, of any copy of the descriptor.
     if (error == 0 && close(dup(file.get())) != 0) error = errno;
     Result outcome = put_in_place(error);
@@ -123,13 +126,14 @@ struct OutputFile::Shared {
   }
 };
 
-std::optional<OutputFile> OutputFile::create(const std::string& path, bool replace) {
+std::optional<OutputFile> OutputFile::create(const std::string& path, bool replace, std::optional<int64_t> max_bytes) {
   auto shared = std::make_shared<Shared>();
   shared->path = shared->target = path;
   shared->replace = replace;
   std::error_code error;
   const fs::file_status existing = fs::status(path, error);
   if (fs::is_other(existing)) {
+    if (max_bytes) throw Error("--max-size needs a regular file, which {} is not; choose another name with -o", path);
     // Without O_NONBLOCK a pipe with no reader would hang here.
     shared->file = Descriptor(open(path.c_str(), O_WRONLY | O_CLOEXEC | O_NONBLOCK));
     if (!shared->file) refuse_unwritable(path, errno);
@@ -143,10 +147,17 @@ std::optional<OutputFile> OutputFile::create(const std::string& path, bool repla
 
   shared->partial = shared->target + ".partial";
   if (replace && !is_being_written(shared->partial)) unlink(shared->partial.c_str());
-  shared->file = Descriptor(open(shared->partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  shared->file = Descriptor(open(shared->partial.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (!shared->file && errno == EEXIST) return std::nullopt;
   if (!shared->file) refuse_unwritable(path, errno);
   flock(shared->file.get(), LOCK_EX | LOCK_NB);
+  unlink(shorter_copy_path(shared->partial).c_str());  // of a run that was killed
+  if (max_bytes) {
+    shared->size_keeper.emplace(shared->partial, shared->file, *max_bytes, [self = shared.get()] {
+      const std::lock_guard lock(self->mutex);
+      self->last_progress = spool::now();
+    });
+  }
   OutputFile output(shared);
   // Another `record` may have finished under this name since we looked.
   if (replace || !fs::exists(path, error)) return output;

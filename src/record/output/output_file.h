@@ -20,9 +20,10 @@ bool is_being_written(const std::string& path);
 class OutputFile {
  public:
   // Nothing if the name is taken and may not be replaced. Throws Error if the file cannot be created.
-  static std::optional<OutputFile> create(const std::string& path, bool replace);
+  static std::optional<OutputFile> create(const std::string& path, bool replace, std::optional<int64_t> max_bytes);
 
-  // False if too much is waiting for the disk already; `essential` bytes are always taken.
+  // Takes the file header, and then whole frames. False if too much is waiting for the disk already; `essential` bytes
+  // are always taken.
   bool append(std::string bytes, bool essential);
 
   // The errno of a write that has failed, after which nothing more is written; or 0.

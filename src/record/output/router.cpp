@@ -28,7 +28,7 @@ Router::~Router() {
 OutputFile Router::create_file() {
   for (;;) {
     const std::string path = name_.path(++last_number_);
-    if (auto file = OutputFile::create(path, options_.force && !name_.numbered())) return *file;
+    if (auto file = OutputFile::create(path, options_.force && !name_.numbered(), options_.max_bytes)) return *file;
     if (!name_.numbered() && last_number_ == 1) refuse_taken_name(path, options_.force);
   }
 }
