@@ -99,6 +99,8 @@ FileContents list_frames(const std::string& path) {
   struct stat status{};
   if (!file || fstat(file.get(), &status) != 0) throw Error("cannot open {}: {}", path, errno_text(errno));
   if (!S_ISREG(status.st_mode)) throw Error("{} is not a regular file: save the report to one first", path);
+  // `record` claims the name before its first window, and may be killed at any time after.
+  if (status.st_size == 0 && path.ends_with(".partial")) return {};
   if (status.st_size == 0) throw Error("{} is empty, so it is not a Warpglass report", path);
 
   const std::string header = read_at(file.get(), 0, kFileHeaderSize);

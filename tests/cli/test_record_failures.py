@@ -75,6 +75,13 @@ def test_killing_the_whole_job_leaves_a_readable_partial_report(warpglass):
     assert warpglass("record", "-f", "-o", "run", "--session", puppet.session, "--", "true").status == 0
 
 
+def test_killing_it_before_the_first_window_leaves_a_report_that_opens(warpglass):
+    puppet = Puppet(warpglass, "--paused")
+    puppet.record.signal_group(signal.SIGKILL)
+    puppet.finish()
+    assert [warning["code"] for warning in warpglass.report().stats()["warnings"]] == ["cut_short"]
+
+
 def test_program_runs_on_when_record_is_killed(warpglass):
     puppet = Puppet(warpglass)
     puppet.do("burst 10")
