@@ -16,6 +16,12 @@ from support.gpu import gpu_lock, why_no_gpu
 from support.warpglass import Recording, Warpglass
 
 
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--soak", action="store_true", help="run tests/soak at its full size, and all of tests/limits")
+    parser.addoption("--soak-launches", type=int, metavar="N", help="launches in each test of tests/soak")
+    parser.addoption("--soak-kills", type=int, metavar="N", help="kills in tests/soak")
+
+
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "gpu: needs an NVIDIA GPU, and is skipped without one")
     config.addinivalue_line("markers", "exclusive: no other GPU test may run beside it")

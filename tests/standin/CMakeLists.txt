@@ -44,6 +44,10 @@ if(WARPGLASS_HAVE_NVTX_PAYLOADS)
   add_dependencies(toy toy_nccl)
 endif()
 
+add_executable(toy_threads toy_threads.cpp)
+target_link_libraries(toy_threads PRIVATE standin_driver toy_gpu deps::cuda_headers Threads::Threads)
+add_dependencies(toy toy_threads)
+
 add_executable(replay replay.cpp player.cpp script.cpp)
 target_link_libraries(replay PRIVATE standin_driver deps::cuda_headers deps::nvtx_headers)
 add_dependencies(replay standin_nvml standin_cupti13 standin_cupti12)

@@ -28,6 +28,10 @@ def _prepare(warpglass: Warpglass, words: Sequence[str]) -> Environment:
     return {"LD_LIBRARY_PATH": LIBRARIES, "WARPGLASS_CUPTI": CUPTI_13, "STANDIN_DEVICE": warpglass.folder / "device"}
 
 
+def standin_environment(warpglass: Warpglass) -> Environment:
+    return _prepare(warpglass, [])
+
+
 def _record(
     warpglass: Warpglass, program: str, steps: str, options: Sequence[Argument], env: Environment | None
 ) -> Recording:
