@@ -17,6 +17,7 @@ from bench import (
     check_rows,
     counter_rows,
     import_rows,
+    limit_rows,
     query_rows,
     rank_file_rows,
     rank_rows,
@@ -54,7 +55,8 @@ ROWS = [
     *import_rows.ROWS,
     timeline_rows.ROW,
 ]
-SELECTIONS = {row.name: [row] for row in ROWS} | {
+ONLY_BY_NAME = [limit_rows.ROW]  # too long to run with the others
+SELECTIONS = {row.name: [row] for row in ROWS + ONLY_BY_NAME} | {
     "check": check_rows.ROWS,
     "gpu": [row for row in ROWS if row.needs_gpu],
     "reader": [row for row in ROWS if not row.needs_gpu],
@@ -63,7 +65,9 @@ SELECTIONS = {row.name: [row] for row in ROWS} | {
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python3 -m bench", description=__doc__)
-    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of: {', '.join(SELECTIONS)} (default: all)")
+    parser.add_argument(
+        "rows", nargs="*", metavar="ROW", help=f"any of: {', '.join(SELECTIONS)} (default: all but billion)"
+    )
     parser.add_argument("--rounds", type=int, help="rounds of each row (default: as many as fit the budget)")
     parser.add_argument("--budget", type=float, metavar="SECONDS", help="time for all the rows (default: their own)")
     parser.add_argument("--output", type=Path, default=BUILD / "bench-samples.json", help="where the samples go")
@@ -91,6 +95,7 @@ def print_table(rows: list[Row], samples: Samples) -> None:
 def main() -> int:
     arguments = parse_arguments()
     chosen = [row for row in ROWS if not arguments.rows or any(row in SELECTIONS[name] for name in arguments.rows)]
+    chosen += [row for row in ONLY_BY_NAME if row.name in arguments.rows or (arguments.show and not arguments.rows)]
     if arguments.show:
         samples = pooled_samples(arguments.show)
         print_table([row for row in chosen if row.name in samples], samples)

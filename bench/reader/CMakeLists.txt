@@ -1,4 +1,4 @@
-add_executable(make_report make_report.cpp training_run.cpp)
+add_executable(make_report make_report.cpp copied_run.cpp training_run.cpp)
 target_link_libraries(make_report PRIVATE warpglass_report)
 target_include_directories(make_report PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 
