@@ -1,6 +1,7 @@
 find_package(GTest REQUIRED)
 
 add_subdirectory(unit)
+add_subdirectory(limits)
 
 add_executable(relabel EXCLUDE_FROM_ALL fixtures/relabel.cpp)
 target_link_libraries(relabel PRIVATE warpglass_report)

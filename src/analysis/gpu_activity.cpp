@@ -44,8 +44,9 @@ GpuActivity::GpuActivity(const Report& report, const Filter& filter, const Recor
 }
 
 GpuActivity::Device& GpuActivity::device(int64_t number) {
+  Device& found = devices_[number];
   if (devices_.size() > kMostDevices) throw Error("the report is past the limit of {} devices", kMostDevices);
-  return devices_[number];
+  return found;
 }
 
 // Most frames name their one process and device in their bounds, and need not be read.

@@ -50,6 +50,16 @@ serve::OpenReports opened(std::vector<Run> runs) {
   return reports;
 }
 
+serve::OpenReports open_checked(std::span<const std::string> paths, const ViewerFlags& flags) {
+  check_viewer();
+  check_source_roots(flags.source_roots);
+  return opened(runs_in(paths, flags.one_run));
+}
+
+void print_warnings_of(const serve::OpenReports& reports) {
+  for (const auto& open : reports) print_warnings(open->report().warnings());
+}
+
 void write_html(const serve::OpenReports& reports, formats::ExportOptions options, const ViewerFlags& flags) {
   for (const auto& open : reports) {
     for (std::string& path : open->report().paths()) options.inputs.push_back(std::move(path));
@@ -73,15 +83,15 @@ void ViewerFlags::declare(Arguments& arguments) {
 void check_viewer() { serve::page_text(); }
 
 serve::OpenReports open_for_viewer(std::span<const std::string> paths, const ViewerFlags& flags) {
-  check_viewer();
-  check_source_roots(flags.source_roots);
-  serve::OpenReports reports = opened(runs_in(paths, flags.one_run));
-  for (const auto& open : reports) print_warnings(open->report().warnings());
+  serve::OpenReports reports = open_checked(paths, flags);
+  print_warnings_of(reports);
   return reports;
 }
 
 void export_html(const formats::ExportOptions& options, const ViewerFlags& flags) {
-  write_html(open_for_viewer(options.inputs, flags), options, flags);
+  const serve::OpenReports reports = open_checked(options.inputs, flags);
+  write_html(reports, options, flags);
+  print_warnings_of(reports);
 }
 
 void write_html_beside(const std::vector<std::string>& reports, bool force, bool quiet) try {

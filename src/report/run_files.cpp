@@ -41,18 +41,21 @@ std::vector<std::string> expand(std::span<const std::string> paths, bool outermo
   return files;
 }
 
-bool plausible(Type type, const Bounds& bounds) {
-  if (bounds.min == kNull) return true;
+// Null if the values are within their limit.
+const char* passed_limit(Type type, const Bounds& bounds) {
+  const auto unless_within = [&](int64_t least, int64_t most, const char* limit) {
+    return bounds.min == kNull || (bounds.min >= least && bounds.max <= most) ? nullptr : limit;
+  };
   switch (type) {
     case Type::kTime:
-      return bounds.min >= -kMaxTime && bounds.max <= kMaxTime;
+      return unless_within(-kMaxTime, kMaxTime, "a time is out of range, past the limit of 2^61 ns");
     case Type::kDevice:
-      return bounds.min >= 0 && bounds.max <= kMaxDevice;
+      return unless_within(0, kMaxDevice, "a GPU's number is out of range: negative, or past the limit of 2^20");
     case Type::kProcess:
     case Type::kId:
-      return bounds.min >= 0 && bounds.max <= kMaxNumber;
+      return unless_within(0, kMaxNumber, "an id is out of range: negative, or past the limit of 2^44");
     default:
-      return true;
+      return nullptr;
   }
 }
 
@@ -75,12 +78,11 @@ void drop_impossible_frames(FileContents& contents) {
   std::erase_if(contents.frames, [&](const StoredFrame& stored) {
     const Table* table = find_table(stored.head.prefix.table);
     if (table == nullptr) return true;  // from a later version
-    bool possible = stored.head.rows > 0;
-    for (size_t i = 0; i < std::min(table->columns.size(), stored.head.bounds.size()); ++i) {
-      possible &= plausible(table->columns[i].type, stored.head.bounds[i]);
-    }
-    if (!possible) contents.damage.push_back({stored.offset, "a time or an id is out of range"});
-    return !possible;
+    const char* fault = stored.head.rows > 0 ? nullptr : "it has no rows";
+    for (size_t i = 0; fault == nullptr && i < std::min(table->columns.size(), stored.head.bounds.size()); ++i)
+      fault = passed_limit(table->columns[i].type, stored.head.bounds[i]);
+    if (fault != nullptr) contents.damage.push_back({stored.offset, fault});
+    return fault != nullptr;
   });
 }
 

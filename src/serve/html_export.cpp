@@ -74,6 +74,8 @@ class Answers : public Embedder {
         if (page.embed != nullptr) page.embed(*this);
       }
     }
+    index_ = 0;
+    ask("session", {});  // last, since it has the warnings, and some damage is found only by reading
     return base64(gzip_.finish());
   }
 

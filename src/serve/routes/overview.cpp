@@ -71,7 +71,6 @@ std::string advice(const Request& request) {
 }
 
 void embed(Embedder& embedder) {
-  if (embedder.index() == 0) embedder.ask("session");
   embedder.ask("overview");
   embedder.ask("advice");
 }

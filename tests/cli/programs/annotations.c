@@ -187,6 +187,26 @@ static void many_threads(void) {
   on_threads(number_argument(), work_together, &barrier);
 }
 
+static void* mark_and_stay(void* barrier) {
+  nvtxMarkA("here");
+  pthread_barrier_wait(barrier);
+  return NULL;
+}
+
+// That many threads, all alive at once.
+static void crowd(void) {
+  pthread_barrier_t barrier;
+  pthread_attr_t small;
+  pthread_t* threads = calloc(number_argument(), sizeof *threads);
+  pthread_barrier_init(&barrier, NULL, number_argument());
+  pthread_attr_init(&small);
+  pthread_attr_setstacksize(&small, 256 << 10);
+  for (long i = 0; i < number_argument(); ++i)
+    REQUIRE(pthread_create(&threads[i], &small, mark_and_stay, &barrier) == 0);
+  for (long i = 0; i < number_argument(); ++i) pthread_join(threads[i], NULL);
+  free(threads);
+}
+
 static void* one_range(void* name) {
   range(name);
   return NULL;
@@ -232,23 +252,15 @@ static void late_registered_names(void) {
 
 int main(int argc, char** argv) {
   const Scenario scenarios[] = {
-      SCENARIO(nested),
-      SCENARIO(started),
-      SCENARIO(domains),
-      SCENARIO(strings),
-      SCENARIO(styles),
-      SCENARIO(numbers),
-      SCENARIO(thread_names),
-      SCENARIO(deep),
-      SCENARIO(names_from_file),
-      SCENARIO(unbalanced),
-      SCENARIO(with_library),
-      SCENARIO(many_threads),
-      SCENARIO(thread_churn),
-      SCENARIO(distinct_names),
-      SCENARIO(distinct_registered_names),
-      SCENARIO(tight_loop),
-      SCENARIO(late_registered_names),
+      SCENARIO(nested),         SCENARIO(started),
+      SCENARIO(domains),        SCENARIO(strings),
+      SCENARIO(styles),         SCENARIO(numbers),
+      SCENARIO(thread_names),   SCENARIO(deep),
+      SCENARIO(crowd),          SCENARIO(names_from_file),
+      SCENARIO(unbalanced),     SCENARIO(with_library),
+      SCENARIO(many_threads),   SCENARIO(thread_churn),
+      SCENARIO(distinct_names), SCENARIO(distinct_registered_names),
+      SCENARIO(tight_loop),     SCENARIO(late_registered_names),
   };
   return run_scenario(scenarios, COUNT_OF(scenarios), argc, argv);
 }

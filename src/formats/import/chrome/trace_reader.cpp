@@ -114,8 +114,8 @@ class TraceReader {
   bool extend() {
     if (chunk_->is_last) return false;
     drop_what_was_read();
-    if (chunk_->size > kLargestValue) throw Error("an event or a property in it is past the limit of 64 MiB");
-    for (const size_t wanted = 2 * chunk_->size; chunk_->size <= wanted && !chunk_->is_last;) {
+    refuse_if_too_large(chunk_->size);
+    for (const size_t wanted = std::min(2 * chunk_->size, kLargestValue); chunk_->size <= wanted && !chunk_->is_last;) {
       Chunk next = queue_.next_unparsed();
       chunk_->text.replace(chunk_->size, std::string::npos, next->text, 0, next->size);
       set_size(*chunk_, chunk_->size + next->size);
@@ -123,7 +123,13 @@ class TraceReader {
       queue_.reuse(std::move(next));
     }
     at_ = chunk_->text.data();
+    if (JsonValue value; chunk_->size > kLargestValue && JsonCursor(at_, JsonCursor::Mode::kStrict).value(value))
+      refuse_if_too_large(value.raw.size());
     return true;
+  }
+
+  static void refuse_if_too_large(size_t bytes) {
+    if (bytes > kLargestValue) throw Error("an event or a property in it is past the limit of 64 MiB");
   }
 
   // Runs `step` at `at_`, and again with more text while it gets to the end of what there is.

@@ -1,0 +1,3 @@
+add_executable(limit_report limit_report.cpp)
+target_link_libraries(limit_report PRIVATE warpglass_report)
+set_target_properties(limit_report PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
