@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <array>
 #include <csignal>
 
+#include "record/cupti_version.h"
 #include "record/drain/troubles.h"
 #include "record/process_status.h"
 
@@ -12,15 +12,6 @@ namespace warpglass::record {
 namespace {
 
 constexpr size_t kEventsPerTurn = 20'000;
-
-std::string cupti_version_text(uint32_t version) {
-  if (version >= 130000) return fmt::format("{}.{}.{}", version / 10000, version / 100 % 100, version % 100);
-  // Before 13 it is a serial number.
-  constexpr uint32_t kFirst = 22;
-  constexpr auto kReleases = std::to_array({"12.4", "12.5", "12.6", "12.7", "12.8", "12.9", "12.9"});
-  return version >= kFirst && version - kFirst < kReleases.size() ? kReleases[version - kFirst]
-                                                                  : fmt::format("API {}", version);
-}
 
 }  // namespace
 
@@ -109,7 +100,7 @@ void WatchedProcess::describe(report::Processes::Row row, const std::optional<sp
   }
   const spool::CudaStarted cuda = facts.cuda.value_or(spool::CudaStarted{});
   const std::string driver = fmt::format("{}.{}", cuda.driver_version / 1000, cuda.driver_version % 1000 / 10);
-  const std::string cupti = cupti_version_text(cuda.cupti_version);
+  const std::string cupti = cupti_version_text(static_cast<int>(cuda.cupti_version));
   if (cuda.driver_version != 0) row.driver_version = driver;
   if (cuda.cupti_version != 0) row.cupti_version = cupti;
   events_.context().router.define(row);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "record/cupti_version.h"
 #include "record/doctor/judges.h"
 #include "spool/cupti_search.h"
 
@@ -18,19 +19,12 @@ constexpr int kVirtualGpuWithoutPrivileges = 40;
 constexpr int kConfidentialComputing = 41;
 constexpr int kMiningGpu = 42;
 
-struct Release {
-  int major = 0;
-  int minor = 0;
-  auto operator<=>(const Release&) const = default;
-};
+using Release = record::CudaRelease;
 
-// The CUDA release of a CUPTI version. Up to 12.9 these are small serial numbers, and from 13.0 as in 130001.
+// Only its name tells 11.8 from 12.0.
 Release release_of(const Cupti& cupti) {
-  constexpr int kFirstOf12 = 18;  // which 11.8 has too
-  const int version = cupti.version;
-  if (version >= 10000) return {version / 10000, version / 100 % 100};
-  if (version < kFirstOf12 || cupti.path.find(".so.11") != std::string::npos) return {11, 0};
-  return {12, std::min(version - kFirstOf12, 9)};
+  const Release release = record::release_of_cupti(cupti.version);
+  return release.major == 12 && cupti.path.find(".so.11") != std::string::npos ? Release{11, 0} : release;
 }
 
 // The first release that knows a GPU. An older one may run on it without an error, and record nothing.
