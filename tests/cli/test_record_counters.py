@@ -160,3 +160,24 @@ def test_wrong_flags_are_refused_before_the_program_starts(warpglass, tmp_path, 
     assert result.status == 2
     assert message in result.stderr
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("option", "loss"), [("--source", "samples_dropped"), ("--gpu-metrics", "gpu_metrics_lost")])
+def test_a_sampler_whose_buffer_overflows_tells_of_the_loss_and_starts_again(warpglass, option, loss):
+    out_of_memory = "8"
+    run = toy(warpglass, "changes=3", [option], {"STANDIN_READING": out_of_memory})
+    assert printed(run.stdout)["enabled"] == printed(run.stdout)["disabled"] == 2
+    assert run.report.column("select code from notes where incomplete") == [loss]
+
+
+@pytest.mark.parametrize("option", ["--source", "--gpu-metrics"])
+def test_a_sampler_that_fails_frees_the_hardware(warpglass, option):
+    run = toy(warpglass, "changes=2", [option], {"STANDIN_READING": "999"})
+    assert printed(run.stdout)["enabled"] == printed(run.stdout)["disabled"] == 1
+    assert run.report.column("select code from notes where incomplete") == ["counters_failed"]
+
+
+def test_instructions_are_counted_in_a_devices_second_context(warpglass):
+    run = toy(warpglass, "first=1 reset second=1", ["--source"], {"STANDIN_READING": "0"})
+    assert run.report.column("select code from notes where incomplete") == []
+    assert printed(run.stdout)["counted"] == 2

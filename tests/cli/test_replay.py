@@ -156,9 +156,23 @@ def test_two_devices(warpglass):
     assert_whole(run)
 
 
-def test_nvml_readings_land_in_their_columns(warpglass):
-    run = replay(warpglass, "play=launches sleep=300", ["--sample-interval", "10ms"])
-    readings = run.report.rows("""
-        select distinct device, sm_clock_mhz, memory_clock_mhz, power_mw, temperature_c, throttle, memory_used_bytes
-        from gpu_samples""")
-    assert readings == [(0, 1980, 2619, 350_000, 55, "power", 3000)]
+def test_waits_are_in_the_context_that_they_name_and_not_in_the_current_one(warpglass):
+    places = """
+        select kind, device, context, stream from syncs where kind != 'event'
+        union all select 'record', device, context, stream from event_records order by 1, 4"""
+    at_home = replay(warpglass, "play=dependency").report.rows(places)
+    assert len(at_home) == 5
+    assert replay(warpglass, "current=77 play=dependency").report.rows(places) == at_home
+
+
+def test_a_graph_that_begins_on_the_host_is_on_the_gpu_where_it_ends(warpglass):
+    run = replay(warpglass, "host_first=15 play=whole_graph", ["--graphs", "whole", "--capture-api"])
+    assert run.report.rows("select device, context from graph_launches") == [(0, 1)] * 10
+    assert_whole(run)
+
+
+@pytest.mark.parametrize(("version", "text", "correlated"), [(20, "API 20", 0), (21, "API 21", 1), (28, "12.9", 1)])
+def test_overhead_has_no_correlation_before_cupti_12_3(warpglass, version, text, correlated):
+    run = replay(warpglass, "play=launches", env={"WARPGLASS_CUPTI": CUPTI_12, "STANDIN_VERSION": str(version)})
+    assert run.report.value("select cupti_version from processes") == text
+    assert run.report.value("select max(correlation is not null) from module_loads") == correlated

@@ -90,3 +90,32 @@ def test_without_cupti_the_program_runs_and_its_ranges_are_kept(warpglass, tmp_p
     assert "absent.so" in note["message"]
     assert note["incomplete"] == 1
     assert run.report.column("select name from ranges order by start_ns") == ["outer", "inner"]
+
+
+def test_records_dropped_after_the_last_buffer_are_counted(warpglass):
+    run = replay(warpglass, "play=launches starve=5")
+    assert launches_by_range(run.report) == BY_RANGE
+    assert the_note(run)["lost"] == 5
+
+
+def test_the_loss_of_records_behind_an_invalid_one_is_told(warpglass):
+    run = replay(warpglass, "invalid=1 play=launches")
+    assert sum(launches(run.report).values()) < 35
+    note = the_note(run)
+    assert "cuptiActivityGetNextRecord" in note["message"]
+    assert note["incomplete"] == 1
+
+
+def test_a_last_flush_that_fails_is_not_blamed_on_another_profiler(warpglass):
+    run = replay(warpglass, "play=launches fail_flushes=999 play=launches")
+    assert run.report.column("select code from notes where code like 'cupti%'") == ["cupti_failed"]
+    assert "cuptiActivityFlushAll gave error 999" in run.stderr
+
+
+def test_after_a_fatal_error_cupti_is_left_alone(warpglass):
+    run = replay(warpglass, "play=launches fatal=999 play=overlap sleep=300")
+    assert (run.status, run.stdout) == (0, "")
+    assert launches_by_range(run.report) == BY_RANGE
+    assert "CUPTI gave error 999" in run.stderr
+    second_began = run.report.value("select start_ns from ranges where name = 'overlap'")
+    assert run.report.value("select complete_ns from processes") < second_began

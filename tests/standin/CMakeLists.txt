@@ -28,7 +28,7 @@ target_compile_definitions(standin_cupti13 PRIVATE STANDIN_VERSION=130001)
 target_compile_definitions(standin_cupti12 PRIVATE STANDIN_VERSION=24)  # 12.6
 
 # The collector finds the toy GPU's functions through the two libraries that need it, and by this name.
-add_library(toy_gpu SHARED toy_gpu.cpp toy_idle_calls.cpp)
+add_library(toy_gpu SHARED toy_gpu.cpp toy_samplers.cpp toy_idle_calls.cpp)
 target_link_libraries(toy_gpu PRIVATE deps::cuda_headers ${CMAKE_DL_LIBS})
 set_target_properties(toy_gpu PROPERTIES OUTPUT_NAME checkpoint)
 foreach(library standin_driver standin_cupti13)

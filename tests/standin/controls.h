@@ -35,4 +35,16 @@ bool standin_add_record(CUpti_Activity* record, uint64_t finished);
 
 // Counts a record that found no room.
 void standin_drop_record();
+
+// Makes the next record one that cannot be read or stepped over.
+void standin_spoil_next_record();
+
+// Returns the buffers, and then finds no room for so many records.
+void standin_starve(int records);
+
+// From now on every flush gives this result.
+void standin_fail_flushes(int result);
+
+// Tells the subscriber, returns the buffers and detaches. A forced flush after that is printed.
+void standin_fail_fatally(int result);
 }

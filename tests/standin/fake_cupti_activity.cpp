@@ -1,6 +1,7 @@
 // The stand-in for CUPTI: its activity buffers. Like the real one, it keeps a buffer until every record in it has
 // finished or the flush is forced.
 #include <algorithm>
+#include <cstdio>
 #include <cstring>
 #include <deque>
 #include <mutex>
@@ -28,6 +29,9 @@ struct Activity {
   std::deque<Buffer> buffers;
   uint64_t clock_shift = 0;
   size_t dropped = 0;
+  bool spoils_next = false;
+  CUptiResult flush_result = CUPTI_SUCCESS;
+  bool detached = false;
 };
 
 Activity& activity = *new Activity;  // used by exit handlers
@@ -44,6 +48,10 @@ size_t size_of(CUpti_Activity* record) {
       return sizeof(CUpti_ActivityMemory3);
     case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER:
       return sizeof(CUpti_ActivityUnifiedMemoryCounter2);
+    case CUPTI_ACTIVITY_KIND_OVERHEAD:
+      if (uint32_t version = 0; cuptiGetVersion(&version) == CUPTI_SUCCESS && version < 21)
+        return sizeof(CUpti_ActivityOverhead);
+      break;
     default:
       break;
   }
@@ -85,7 +93,8 @@ bool standin_add_record(CUpti_Activity* record, uint64_t finished) {
     standin_drop_record();
     return true;
   }
-  std::memcpy(buffer->data + buffer->used, record, size_of(record));
+  auto* stored = static_cast<CUpti_Activity*>(std::memcpy(buffer->data + buffer->used, record, size_of(record)));
+  if (std::exchange(activity.spoils_next, false)) stored->kind = CUPTI_ACTIVITY_KIND_INVALID;
   buffer->used += size_of(record);
   buffer->finished = std::max(buffer->finished, finished);
   return true;
@@ -94,6 +103,33 @@ bool standin_add_record(CUpti_Activity* record, uint64_t finished) {
 void standin_drop_record() {
   const std::lock_guard lock(activity.mutex);
   ++activity.dropped;
+}
+
+void standin_spoil_next_record() {
+  const std::lock_guard lock(activity.mutex);
+  activity.spoils_next = true;
+}
+
+void standin_starve(int records) {
+  const std::lock_guard lock(activity.mutex);
+  cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  activity.dropped += records;
+}
+
+void standin_fail_flushes(int result) {
+  const std::lock_guard lock(activity.mutex);
+  activity.flush_result = static_cast<CUptiResult>(result);
+}
+
+void standin_fail_fatally(int result) {
+  CUpti_StateData state{};
+  state.notification.result = static_cast<CUptiResult>(result);
+  standin_notify(CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR, &state);
+  cuptiUnsubscribe(nullptr);
+  const std::lock_guard lock(activity.mutex);
+  cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  activity.kinds.clear();
+  activity.detached = true;
 }
 
 // NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
@@ -121,6 +157,8 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) { return set_kind(kind
 
 CUptiResult cuptiActivityFlushAll(uint32_t flags) {
   const std::lock_guard lock(activity.mutex);
+  if (activity.detached && flags != 0) std::puts("flushed after detaching");
+  if (activity.flush_result != CUPTI_SUCCESS) return activity.flush_result;
   const uint64_t limit = (flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) != 0 ? standin::kNever : standin::now();
   for (const Buffer& buffer : std::exchange(activity.buffers, {})) {
     if (buffer.finished <= limit) {
@@ -135,6 +173,7 @@ CUptiResult cuptiActivityFlushAll(uint32_t flags) {
 CUptiResult cuptiActivityGetNextRecord(uint8_t* buffer, size_t used, CUpti_Activity** record) {
   uint8_t* next = *record == nullptr ? buffer : reinterpret_cast<uint8_t*>(*record) + size_of(*record);
   if (next >= buffer + used) return CUPTI_ERROR_MAX_LIMIT_REACHED;
+  if (reinterpret_cast<CUpti_Activity*>(next)->kind == CUPTI_ACTIVITY_KIND_INVALID) return CUPTI_ERROR_INVALID_KIND;
   *record = reinterpret_cast<CUpti_Activity*>(next);
   return CUPTI_SUCCESS;
 }

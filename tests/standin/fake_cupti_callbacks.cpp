@@ -1,4 +1,6 @@
 // The stand-in for CUPTI: its version, its one subscriber, names and ids. STANDIN_VERSION says which CUPTI it plays.
+#include <cstdlib>
+#include <map>
 #include <mutex>
 #include <set>
 #include <string>
@@ -14,6 +16,7 @@ struct Subscription {
   void* user_data = nullptr;
   std::string name;
   std::set<std::pair<CUpti_CallbackDomain, CUpti_CallbackId>> enabled;
+  std::map<CUstream, CUcontext> owners;
 };
 
 Subscription& subscription = *new Subscription;  // used by exit handlers
@@ -39,6 +42,10 @@ CUptiResult give_id(const void* handle, Id* id, int shift = 0) {
 
 void standin_notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
   std::unique_lock lock(subscription.mutex);
+  if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_STREAM_CREATED) {
+    const auto& created = *static_cast<const CUpti_ResourceData*>(data);
+    subscription.owners[created.resourceHandle.stream] = created.context;
+  }
   if (!subscription.enabled.contains({domain, id})) return;
   lock.unlock();
   subscription.callback(subscription.user_data, domain, id, data);
@@ -47,7 +54,8 @@ void standin_notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void
 // NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
 
 CUptiResult cuptiGetVersion(uint32_t* version) {
-  *version = STANDIN_VERSION;
+  const char* chosen = std::getenv("STANDIN_VERSION");
+  *version = chosen == nullptr ? STANDIN_VERSION : std::stoi(chosen);
   return CUPTI_SUCCESS;
 }
 
@@ -101,7 +109,12 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const
 
 CUptiResult cuptiGetContextId(CUcontext context, uint32_t* id) { return give_id(context, id); }
 CUptiResult cuptiGetDeviceId(CUcontext context, uint32_t* id) { return give_id(context, id, 32); }
-CUptiResult cuptiGetStreamIdEx(CUcontext, CUstream stream, uint8_t, uint32_t* id) { return give_id(stream, id); }
+CUptiResult cuptiGetStreamIdEx(CUcontext context, CUstream stream, uint8_t, uint32_t* id) {
+  const std::lock_guard lock(subscription.mutex);
+  const auto owner = subscription.owners.find(stream);
+  const bool foreign = context != nullptr && owner != subscription.owners.end() && owner->second != context;
+  return foreign ? CUPTI_ERROR_INVALID_STREAM : give_id(stream, id);
+}
 CUptiResult cuptiGetGraphNodeId(CUgraphNode node, uint64_t* id) { return give_id(node, id); }
 
 // NOLINTEND(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <climits>
 #include <sstream>
 #include <thread>
 #include <utility>
@@ -23,12 +24,12 @@ constexpr uint32_t kContextsOnEachDevice = 100;
 // Counts down to zero.
 bool take_one(int& count) { return std::exchange(count, std::max(count - 1, 0)) > 0; }
 
+}  // namespace
+
 void* loaded_cupti() {
   void* library = dlopen("libcupti.so.13", RTLD_NOW | RTLD_NOLOAD);
   return library != nullptr ? library : dlopen("libcupti.so.12", RTLD_NOW | RTLD_NOLOAD);
 }
-
-}  // namespace
 
 void Player::play(const std::string& path) {
   const std::vector<Event> events = read_script(path);
@@ -78,6 +79,11 @@ void Player::notify_call(const Event& event) {
   call.correlationData = &call_data_[domain];
   call.contextUid = context_id(context);
   call.context = handle_of<CUcontext>(call.contextUid, variation_.device);
+  if (variation_.current_context != 0) {
+    if (name == "cuCtxSynchronize_v2") operands[0] = reinterpret_cast<uintptr_t>(call.context);
+    call.contextUid = variation_.current_context;
+    call.context = handle_of<CUcontext>(call.contextUid);
+  }
   call.correlationId = correlation + variation_.correlation_shift;
   notify(static_cast<CUpti_CallbackDomain>(domain), function, &call);
 }
@@ -133,6 +139,11 @@ void Player::add_record(Record record) {
     if (take_one(variation_.kernels_to_drop)) return IN_CUPTI(standin_drop_record)();
     if (take_one(variation_.kernels_never_to_finish)) finished = kNever;
     if (finished == kNever || take_one(variation_.kernels_without_times)) kernel.start = kernel.end = 0;
+    if (take_one(variation_.kernels_to_spoil)) IN_CUPTI(standin_spoil_next_record)();
+  }
+  if (record.activity()->kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE && take_one(variation_.graphs_begun_on_host)) {
+    auto& graph = *reinterpret_cast<CUpti_ActivityGraphTrace2*>(record.activity());
+    graph.deviceId = graph.contextId = INT_MAX;
   }
   IN_CUPTI(standin_add_record)(record.activity(), finished);
 }

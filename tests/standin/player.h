@@ -15,7 +15,13 @@ struct Variation {
   int kernels_to_drop = 0;
   int kernels_without_times = 0;
   int kernels_never_to_finish = 0;
+  int kernels_to_spoil = 0;
+  int graphs_begun_on_host = 0;
+  uint32_t current_context = 0;  // of every call, if not 0
 };
+
+// The stand-in for CUPTI, if the collector has loaded it.
+void* loaded_cupti();
 
 // Plays a capture at its own pace, as the program, the driver and the GPU. What follows a delay happens that much
 // later.

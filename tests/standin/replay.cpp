@@ -42,6 +42,10 @@ void print_disposition(int number) {
   }
 }
 
+void control_cupti(const char* function, const std::string& number) {
+  reinterpret_cast<void (*)(int)>(dlsym(standin::loaded_cupti(), function))(std::stoi(number));
+}
+
 void take_step(const std::string& name, const std::string& value, standin::Variation& variation) {
   using Text = const std::string&;
   const std::map<std::string, std::function<void(Text)>> steps = {
@@ -51,6 +55,12 @@ void take_step(const std::string& name, const std::string& value, standin::Varia
       {"drop", [&](Text count) { variation.kernels_to_drop = std::stoi(count); }},
       {"untimed", [&](Text count) { variation.kernels_without_times = std::stoi(count); }},
       {"hang", [&](Text count) { variation.kernels_never_to_finish = std::stoi(count); }},
+      {"invalid", [&](Text count) { variation.kernels_to_spoil = std::stoi(count); }},
+      {"host_first", [&](Text count) { variation.graphs_begun_on_host = std::stoi(count); }},
+      {"current", [&](Text id) { variation.current_context = std::stoul(id); }},
+      {"starve", [](Text count) { control_cupti("standin_starve", count); }},
+      {"fail_flushes", [](Text result) { control_cupti("standin_fail_flushes", result); }},
+      {"fatal", [](Text result) { control_cupti("standin_fail_fatally", result); }},
       {"subscribe", subscribe_as_rival},
       {"sleep", [](Text ms) { std::this_thread::sleep_for(std::chrono::milliseconds(std::stoi(ms))); }},
       {"sigsuspend", [](Text number) { take_in_sigsuspend(std::stoi(number)); }},

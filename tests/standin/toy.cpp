@@ -25,6 +25,14 @@ void launch_waiter() {
   toy_release_waiting_kernel();
 }
 
+// Samplers take their turns at the program's calls.
+void call_until_sampler_changes(int count) {
+  for (int tries = 0; tries < 1000 && toy_sampler_changes() < count; ++tries) {
+    toy_call(CUPTI_DRIVER_TRACE_CBID_cuMemsetD8Async, "cuMemsetD8Async");
+    usleep(20'000);
+  }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -37,7 +45,13 @@ int main(int argc, char** argv) {
     if (step == "share") toy_call(CUPTI_DRIVER_TRACE_CBID_cuIpcGetMemHandle, "cuIpcGetMemHandle");
     if (step == "thread") std::thread(pause).detach();
     if (step == "waiter") launch_waiter();
-    if (equals != std::string::npos) launch(step.substr(0, equals), std::stoi(step.substr(equals + 1)));
+    if (step == "reset") {
+      toy_destroy_context();
+      toy_create_context();
+    }
+    if (equals == std::string::npos) continue;
+    const int count = std::stoi(step.substr(equals + 1));
+    step.starts_with("changes=") ? call_until_sampler_changes(count) : launch(step.substr(0, equals), count);
   }
   std::printf("memory=%d\n", toy_memory());
 }

@@ -2,10 +2,8 @@
 #include "toy_gpu.h"
 
 #include <cupti_checkpoint.h>
-#include <cupti_pcsampling.h>
 #include <cupti_profiler_host.h>
 #include <cupti_range_profiler.h>
-#include <cupti_sass_metrics.h>
 #include <cupti_target.h>
 #include <dlfcn.h>
 #include <unistd.h>
@@ -89,12 +87,19 @@ double value_of(std::string_view metric, size_t position, const Counted& counted
   return metric.ends_with(".sum") ? counted.instructions : 50;
 }
 
+void notify_of_context(CUpti_CallbackId id) {
+  const CUpti_ResourceData resource{context};
+  from_cupti<decltype(standin_notify)>("standin_notify")(CUPTI_CB_DOMAIN_RESOURCE, id, &resource);
+}
+
 }  // namespace
 
-void toy_create_context() {
-  const CUpti_ResourceData resource{context};
-  from_cupti<decltype(standin_notify)>("standin_notify")(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_CREATED,
-                                                         &resource);
+void toy_create_context() { notify_of_context(CUPTI_CBID_RESOURCE_CONTEXT_CREATED); }
+void toy_destroy_context() { notify_of_context(CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING); }
+
+CUptiResult toy_refusal(CUptiResult otherwise) {
+  const char* error = std::getenv("STANDIN_REFUSAL");
+  return error == nullptr ? otherwise : static_cast<CUptiResult>(std::strtol(error, nullptr, 10));
 }
 
 void toy_call(CUpti_CallbackId id, const char* name) {
@@ -190,19 +195,8 @@ CUptiResult cuptiRangeProfilerSetConfig(CUpti_RangeProfiler_SetConfig_Params* pa
   return CUPTI_SUCCESS;
 }
 
-static CUptiResult refusal(CUptiResult otherwise) {
-  const char* error = std::getenv("STANDIN_REFUSAL");
-  return error == nullptr ? otherwise : static_cast<CUptiResult>(std::strtol(error, nullptr, 10));
-}
-
-// The toy has no code to sample or to instrument.
-CUptiResult cuptiPCSamplingEnable(CUpti_PCSamplingEnableParams*) { return refusal(CUPTI_ERROR_NOT_SUPPORTED); }
-CUptiResult cuptiSassMetricsGetProperties(CUpti_SassMetrics_GetProperties_Params*) {
-  return refusal(CUPTI_ERROR_NOT_SUPPORTED);
-}
-
 CUptiResult cuptiRangeProfilerStart(CUpti_RangeProfiler_Start_Params*) {
-  if (const CUptiResult refused = refusal(CUPTI_SUCCESS)) return refused;
+  if (const CUptiResult refused = toy_refusal(CUPTI_SUCCESS)) return refused;
   usleep(1000);
   counting = true;
   return CUPTI_SUCCESS;

@@ -21,9 +21,13 @@ extern "C" {
 
 // As the driver does for a program's calls.
 void toy_create_context();
+void toy_destroy_context();
 void toy_call(CUpti_CallbackId id, const char* name);
 void toy_launch(standin::ToyKernel& kernel, CUstream stream);
 
 void toy_release_waiting_kernel();
 int toy_memory();
+// How often a sampler has been enabled or disabled.
+int toy_sampler_changes();
+CUptiResult toy_refusal(CUptiResult otherwise);
 }

@@ -14,6 +14,11 @@ SUCCEEDS(cuptiProfilerHostGetBaseMetrics) SUCCEEDS(cuptiProfilerHostGetConfigIma
 SUCCEEDS(cuptiProfilerHostGetConfigImage) SUCCEEDS(cuptiRangeProfilerEnable) SUCCEEDS(cuptiRangeProfilerDisable)
 SUCCEEDS(cuptiRangeProfilerCounterDataImageInitialize) SUCCEEDS(cuptiRangeProfilerDecodeData)
 SUCCEEDS(cuMemAlloc_v2) SUCCEEDS(cuMemFree_v2) SUCCEEDS(cuModuleLoadData) SUCCEEDS(cuModuleGetFunction)
+SUCCEEDS(cuptiPCSamplingGetStallReasons) SUCCEEDS(cuptiPCSamplingSetConfigurationAttribute)
+SUCCEEDS(cuptiPmSamplingGetCounterAvailability) SUCCEEDS(cuptiPmSamplingSetConfig) SUCCEEDS(cuptiPmSamplingStart)
+SUCCEEDS(cuptiPmSamplingStop) SUCCEEDS(cuptiPmSamplingGetCounterDataSize) SUCCEEDS(cuptiPmSamplingGetCounterDataInfo)
+SUCCEEDS(cuptiPmSamplingCounterDataImageInitialize)
+SUCCEEDS(cuptiSassMetricsGetDataProperties) SUCCEEDS(cuptiSassMetricsDisable)
 
 UNSUPPORTED(cuKernelGetFunction) UNSUPPORTED(cuFuncGetName) UNSUPPORTED(cuGraphCreate) UNSUPPORTED(cuGraphClone)
 UNSUPPORTED(cuGraphDestroy) UNSUPPORTED(cuGraphInstantiateWithFlags) UNSUPPORTED(cuGraphLaunch)

@@ -46,6 +46,7 @@ bool CallTracer::select(CUpti_CallbackDomain domain, CUpti_CallbackId id, std::s
   if (name.starts_with("cuEventSynchronize")) role = Role::kWaitsForEvent;
   if (name.starts_with("cuStreamSynchronize")) role = Role::kWaitsForStream;
   if (name.starts_with("cuCtxSynchronize")) role = Role::kWaitsForContext;
+  if (name == "cuCtxSynchronize_v2") role = Role::kWaitsForGivenContext;
   function.role = role;
   return true;
 }
@@ -106,34 +107,59 @@ void CallTracer::handle(CUpti_CallbackDomain domain, CUpti_CallbackId id, const 
   emit_at(function.has_stack ? spool::now() : returned, event);  // after the stack's definition
 }
 
+// A call may name a stream of a context that is not the current one, as with several GPUs.
+CallTracer::Place CallTracer::place_of(CUstream stream, const Function& function,
+                                       const CUpti_CallbackData& call) const {
+  Place place{call.contextUid, kNoId};
+  const auto is_in = [&](CUcontext context) {
+    return cupti_.cuptiGetStreamIdEx(context, stream, function.per_thread_stream ? 1 : 0, &place.stream) ==
+           CUPTI_SUCCESS;
+  };
+  if (is_in(call.context)) return place;
+  guarded([&] {
+    for (const auto& [context, id] : contexts_.all()) {
+      if (context == call.context || !is_in(context)) continue;
+      place.context = id;
+      return;
+    }
+  });
+  return place;
+}
+
+CallTracer::Place CallTracer::place_of(CUcontext context, const CUpti_CallbackData& call) const {
+  Place place{call.contextUid, kNoId};
+  if (context != nullptr && context != call.context) cupti_.cuptiGetContextId(context, &place.context);
+  return place;
+}
+
 void CallTracer::note_dependency(const Function& function, const CUpti_CallbackData& call, int64_t start,
                                  int64_t end) const {
   const Unobserved unobserved;
-  const auto stream_id = [&](CUstream stream) {
-    uint32_t id = kNoId;
-    cupti_.cuptiGetStreamIdEx(call.context, stream, function.per_thread_stream ? 1 : 0, &id);
-    return id;
-  };
   const auto address = [](CUevent event) { return reinterpret_cast<uintptr_t>(event); };
-  const auto wait = [&](SyncKind kind, uint32_t stream, CUevent event) {
-    emit(spool::Sync{start, end, address(event), call.contextUid, stream, call.correlationId, kind});
+  const auto record = [&](Place place, CUevent event) {
+    emit(spool::EventRecord{start, address(event), place.context, place.stream, call.correlationId});
   };
+  const auto wait = [&](SyncKind kind, Place place, CUevent event = nullptr) {
+    emit(spool::Sync{start, end, address(event), place.context, place.stream, call.correlationId, kind});
+  };
+  const Place current{call.contextUid, kNoId};
   if (function.role == Role::kRecordsEvent) {
-    const auto& record = parameters_of<cuEventRecord_params>(call);
-    emit(spool::EventRecord{start, address(record.hEvent), call.contextUid, stream_id(record.hStream),
-                            call.correlationId});
+    const auto& given = parameters_of<cuEventRecord_params>(call);
+    record(place_of(given.hStream, function, call), given.hEvent);
   } else if (function.role == Role::kContextRecordsEvent) {
-    CUevent event = parameters_of<cuCtxRecordEvent_params>(call).hEvent;
-    emit(spool::EventRecord{start, address(event), call.contextUid, kNoId, call.correlationId});
+    const auto& given = parameters_of<cuCtxRecordEvent_params>(call);
+    record(place_of(given.hCtx, call), given.hEvent);
   } else if (function.role == Role::kStreamWaits) {
-    const auto& waiting = parameters_of<cuStreamWaitEvent_params>(call);
-    wait(SyncKind::kStreamWait, stream_id(waiting.hStream), waiting.hEvent);
+    const auto& given = parameters_of<cuStreamWaitEvent_params>(call);
+    wait(SyncKind::kStreamWait, place_of(given.hStream, function, call), given.hEvent);
   } else if (function.role == Role::kWaitsForEvent) {
-    wait(SyncKind::kEvent, kNoId, parameters_of<cuEventSynchronize_params>(call).hEvent);
+    wait(SyncKind::kEvent, current, parameters_of<cuEventSynchronize_params>(call).hEvent);
   } else if (function.role == Role::kWaitsForStream) {
-    wait(SyncKind::kStream, stream_id(parameters_of<cuStreamSynchronize_params>(call).hStream), nullptr);
+    wait(SyncKind::kStream, place_of(parameters_of<cuStreamSynchronize_params>(call).hStream, function, call));
+  } else if (function.role == Role::kWaitsForGivenContext && call.functionParams != nullptr) {
+    wait(SyncKind::kContext, place_of(parameters_of<cuCtxSynchronize_v2_params>(call).ctx, call));
   } else {
-    wait(SyncKind::kContext, kNoId, nullptr);
+    wait(SyncKind::kContext, current);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 
+#include "collect/cuda/contexts.h"
 #include "collect/cuda/libraries.h"
 #include "collect/cuda/selection.h"
 #include "collect/settings.h"
@@ -25,6 +26,8 @@ class CallTracer {
 
   void handle(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData& call);
 
+  Contexts& contexts() { return contexts_; }
+
   // Calls made by this thread are not the program's.
   static void ignore_this_thread();
   // Takes time that we have held up this thread off the call that it is in.
@@ -39,7 +42,8 @@ class CallTracer {
     kStreamWaits,
     kWaitsForEvent,
     kWaitsForStream,
-    kWaitsForContext
+    kWaitsForContext,
+    kWaitsForGivenContext
   };
   struct Function {
     std::atomic<Role> role = Role::kUntraced;
@@ -49,13 +53,20 @@ class CallTracer {
     std::atomic<bool> named = false;
   };
 
+  struct Place {
+    uint32_t context, stream;
+  };
+
   static size_t index_of(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
     return id + (domain == CUPTI_CB_DOMAIN_DRIVER_API ? kCallIdLimit : 0);
   }
   bool select(CUpti_CallbackDomain domain, CUpti_CallbackId id, std::string_view name);
+  Place place_of(CUstream stream, const Function& function, const CUpti_CallbackData& call) const;
+  Place place_of(CUcontext context, const CUpti_CallbackData& call) const;
   void note_dependency(const Function& function, const CUpti_CallbackData& call, int64_t start, int64_t end) const;
 
   const Cupti& cupti_;
+  Contexts contexts_;
   std::array<Function, size_t{2} * kCallIdLimit> functions_;
   std::atomic<bool> selected_ = false;
   std::atomic<int64_t> recording_until_ = 0;  // calls that start before this are recorded

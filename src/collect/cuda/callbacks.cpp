@@ -57,22 +57,25 @@ void act(Tracer& tracer, Trigger trigger, bool entering) {
   }
 }
 
-void on_context(const Cupti& cupti, CUpti_CallbackId id, CUcontext handle) {
+void on_context(Tracer& tracer, CUpti_CallbackId id, CUcontext handle) {
+  const Cupti& cupti = tracer.cupti();
   uint32_t context = 0;
   uint32_t device = 0;
   if (cupti.cuptiGetContextId(handle, &context) != CUPTI_SUCCESS) return;
   if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
+    tracer.calls().contexts().remove(handle);
     emit(spool::ContextDestroyed{context});
   } else if (cupti.cuptiGetDeviceId(handle, &device) == CUPTI_SUCCESS) {
     emit(spool::ContextCreated{context, device});
+    tracer.calls().contexts().add(handle, context);
   }
 }
 
-void on_resource(const Cupti& cupti, CUpti_CallbackId id, const CUpti_ResourceData& resource) {
+void on_resource(Tracer& tracer, CUpti_CallbackId id, const CUpti_ResourceData& resource) {
   if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED || id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
-    on_context(cupti, id, resource.context);
+    on_context(tracer, id, resource.context);
   } else if (id != CUPTI_CBID_RESOURCE_MODULE_LOADED) {
-    on_graph_node(cupti, id, *static_cast<const CUpti_GraphData*>(resource.resourceDescriptor));
+    on_graph_node(tracer.cupti(), id, *static_cast<const CUpti_GraphData*>(resource.resourceDescriptor));
   }
   measure::on_resource(id, resource);
 }
@@ -87,8 +90,9 @@ void on_callback(void* tracer_address, CUpti_CallbackDomain domain, CUpti_Callba
   if (in_forked_child) return;
   Tracer& tracer = *static_cast<Tracer*>(tracer_address);
   if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
-    guarded([&] { on_resource(tracer.cupti(), id, *static_cast<const CUpti_ResourceData*>(data)); });
+    guarded([&] { on_resource(tracer, id, *static_cast<const CUpti_ResourceData*>(data)); });
   } else if (domain == CUPTI_CB_DOMAIN_STATE) {
+    if (id == CUPTI_CBID_STATE_FATAL_ERROR) tracer.abandon();
     guarded([&] { on_error(tracer.cupti(), *static_cast<const CUpti_StateData*>(data)); });
   } else if (id < kCallIdLimit) {
     const auto& call = *static_cast<const CUpti_CallbackData*>(data);

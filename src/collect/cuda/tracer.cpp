@@ -52,8 +52,8 @@ bool Tracer::start_tracing() {
     *size = lent.size();
     *max_records = 0;
   };
-  const auto deliver = [](CUcontext context, uint32_t stream, uint8_t* buffer, size_t, size_t used_bytes) {
-    guarded([&] { tracer->deliver(context, stream, buffer, used_bytes); });
+  const auto deliver = [](CUcontext, uint32_t, uint8_t* buffer, size_t, size_t used_bytes) {
+    guarded([&] { tracer->deliver(buffer, used_bytes); });
   };
   set_attribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, true);
   set_attribute(CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, true);
@@ -120,7 +120,7 @@ bool Tracer::follow_window() {
 }
 
 void Tracer::trace_unified_memory() {
-  if (unified_memory_tried_.exchange(true)) return;
+  if (finished_ || unified_memory_tried_.exchange(true)) return;
   const SignalsBlocked blocked;
   std::vector<CUpti_ActivityUnifiedMemoryCounterConfig> counters;
   for (const auto kind : {CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD,
@@ -136,12 +136,17 @@ void Tracer::trace_unified_memory() {
   if (result != CUPTI_SUCCESS) report_trouble(Problem::kNoUnifiedMemory, 0, cupti_.describe("CUPTI", result));
 }
 
-void Tracer::deliver(CUcontext context, uint32_t stream, uint8_t* buffer, size_t used_bytes) {
+// All buffers are of the global queue.
+void Tracer::count_dropped() const {
+  size_t dropped = 0;
+  cupti_.cuptiActivityGetNumDroppedRecords(nullptr, 0, &dropped);
+  if (dropped > 0) report_trouble(Problem::kDroppedByCupti, dropped);
+}
+
+void Tracer::deliver(uint8_t* buffer, size_t used_bytes) {
   if (!buffers_.is_lent(buffer)) return;  // an earlier client's
   translator_.translate({buffer, used_bytes});
-  size_t dropped = 0;
-  cupti_.cuptiActivityGetNumDroppedRecords(context, stream, &dropped);
-  if (dropped > 0) report_trouble(Problem::kDroppedByCupti, dropped);
+  count_dropped();
   buffers_.take_back(buffer, used_bytes);
 }
 
@@ -160,10 +165,11 @@ void Tracer::finish(int64_t patience_ns) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   if (finished_.exchange(true)) return;
   const int64_t forced = spool::now();
-  cupti_.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  const CUptiResult flushed = cupti_.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  if (flushed == CUPTI_SUCCESS) count_dropped();  // those for which it had no buffer to return
   // A forced flush returns every buffer, unless it goes to another client's callback.
   const int64_t complete = std::min(forced, buffers_.oldest_loan().value_or(forced));
-  if (complete < forced) report_trouble(Problem::kCuptiTakenOver, 0);
+  if (complete < forced && check("cuptiActivityFlushAll", flushed)) report_trouble(Problem::kCuptiTakenOver, 0);
   translator_.send_watermark({complete, complete == forced}, true);
 }
 

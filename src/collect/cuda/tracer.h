@@ -40,6 +40,9 @@ class Tracer {
   // Finishes, and leaves CUPTI free for another client.
   void stand_down();
 
+  // After a fatal error CUPTI detaches itself, and must not be called again.
+  void abandon() { finished_ = true; }
+
   const Cupti& cupti() const { return cupti_; }
   BufferPool& buffers() { return buffers_; }
   CallTracer& calls() { return calls_; }
@@ -51,7 +54,8 @@ class Tracer {
   void set_window_kinds(bool on);
   void set_attribute(CUpti_ActivityAttribute attribute, bool on) const;
   bool check(const char* call, CUptiResult result) const;
-  void deliver(CUcontext context, uint32_t stream, uint8_t* buffer, size_t used_bytes);
+  void deliver(uint8_t* buffer, size_t used_bytes);
+  void count_dropped() const;
 
   const Cupti cupti_;
   BufferPool buffers_;

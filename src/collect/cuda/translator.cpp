@@ -2,6 +2,8 @@
 // CUPTI 12.0 lacked are read only where the loaded version has them.
 #include "collect/cuda/translator.h"
 
+#include <algorithm>
+#include <climits>
 #include <utility>
 
 namespace warpglass::collect::cuda {
@@ -97,6 +99,26 @@ spool::Copy copy_of(const Record& record, uint32_t source_device, uint32_t desti
           memory_of(record.dstKind)};
 }
 
+// A graph that begins with a host node has no first device or context. Only a record that can say so has the last ones.
+spool::GpuWork work_of_graph(const CUpti_ActivityGraphTrace2& record, uint32_t cupti_version) {
+  constexpr uint32_t kFirstWithEnd = 22;  // CUPTI 12.4
+  constexpr uint32_t kOnHost = INT_MAX;
+  spool::GpuWork work = work_of(record);
+  if (work.device != kOnHost) return work;
+  const bool has_end = cupti_version >= kFirstWithEnd && record.endDeviceId != kOnHost;
+  work.device = has_end ? record.endDeviceId : kNoId;
+  work.context = has_end ? record.endContextId : kNoId;
+  return work;
+}
+
+// Whether anything was written past `last`, the last record that could be read, if any. Buffers are lent zeroed.
+bool holds_more(std::span<const uint8_t> buffer, const CUpti_Activity* last) {
+  constexpr size_t kLargerThanAnyRecord = 512;
+  const size_t read =
+      last == nullptr ? 0 : reinterpret_cast<const uint8_t*>(last) - buffer.data() + kLargerThanAnyRecord;
+  return std::ranges::any_of(buffer.subspan(std::min(read, buffer.size())), [](uint8_t byte) { return byte != 0; });
+}
+
 }  // namespace
 
 uint64_t cupti_clock() { return spool::now() + clock_shift; }
@@ -114,7 +136,15 @@ void Translator::translate(std::span<uint8_t> buffer) {
   const std::lock_guard lock(mutex_);
   time_ = spool::now();
   CUpti_Activity* record = nullptr;
-  while (cupti_.cuptiActivityGetNextRecord(buffer.data(), buffer.size(), &record) == CUPTI_SUCCESS) translate(*record);
+  const CUpti_Activity* last = nullptr;
+  CUptiResult result = CUPTI_SUCCESS;
+  while ((result = cupti_.cuptiActivityGetNextRecord(buffer.data(), buffer.size(), &record)) == CUPTI_SUCCESS) {
+    translate(*record);
+    last = record;
+  }
+  // CUPTI cannot step over an incomplete record, so it is not known how many are lost.
+  if (result != CUPTI_ERROR_MAX_LIMIT_REACHED && holds_more(buffer, last))
+    send(spool::Trouble{spool::Problem::kCuptiFailed, 0}, cupti_.describe("cuptiActivityGetNextRecord", result));
   if (untimed_ > 0) send(spool::Trouble{spool::Problem::kUntimed, std::exchange(untimed_, 0)});
 }
 
@@ -153,7 +183,7 @@ void Translator::translate(const CUpti_Activity& record) {
       return send_work(spool::Memset{work_of(fill), fill.bytes, fill.value, memory_of(fill.memoryKind)});
     }
     case CUPTI_ACTIVITY_KIND_GRAPH_TRACE:
-      return send_work(spool::WholeGraph{work_of(as<CUpti_ActivityGraphTrace2>(record))});
+      return send_work(spool::WholeGraph{work_of_graph(as<CUpti_ActivityGraphTrace2>(record), cupti_.version)});
     case CUPTI_ACTIVITY_KIND_MEMORY2:
       return allocation(as<CUpti_ActivityMemory4>(record));
     case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER:
@@ -237,7 +267,7 @@ void Translator::unified_memory(const CUpti_ActivityUnifiedMemoryCounter3& recor
 }
 
 void Translator::overhead(const CUpti_ActivityOverhead3& record) {
-  constexpr uint32_t kFirstWithCorrelation = 20;  // CUPTI 12.2
+  constexpr uint32_t kFirstWithCorrelation = 21;  // CUPTI 12.3
   const std::optional<Cause> cause = cause_of(record.overheadKind);
   const int64_t start = time_of(record.start);
   const int64_t end = time_of(record.end);

@@ -38,8 +38,14 @@ InstructionCounter::InstructionCounter(const Api& api, Modules& modules, CUconte
       if (field == &Counts::executed) throw;
     }
   }
-  WARPGLASS_CALL(api, cuptiSassMetricsSetConfig, CUpti_SassMetricsSetConfig_Params,
-                 .numOfMetricConfig = configurations.size(), .pConfigs = configurations.data(), .deviceIndex = device);
+  try {
+    WARPGLASS_CALL(api, cuptiSassMetricsSetConfig, CUpti_SassMetricsSetConfig_Params,
+                   .numOfMetricConfig = configurations.size(), .pConfigs = configurations.data(),
+                   .deviceIndex = device);
+  } catch (const chip::Refusal& refusal) {
+    // A device takes one configuration, and has this one already if it has had another context.
+    if (refusal.result != CUPTI_ERROR_INVALID_OPERATION) throw;
+  }
 }
 
 void InstructionCounter::begin() {

@@ -36,6 +36,8 @@ class MetricsSampler final : public Sampler {
   MetricsSampler(const Api& api, uint32_t device, int64_t interval_ns)
       : api_(api), device_(device), interval_ns_(interval_ns) {}
 
+  bool overflowed() const override { return overflowed_; }
+
   void start() override {
     if (!chip_) choose_metrics();
     sampler_ = WARPGLASS_CALL(api_, cuptiPmSamplingEnable, CUpti_PmSampling_Enable_Params, .deviceIndex = device_)
@@ -56,6 +58,8 @@ class MetricsSampler final : public Sampler {
     clear_data();
     WARPGLASS_CALL(api_, cuptiPmSamplingStart, CUpti_PmSampling_Start_Params, .pPmSamplingObject = sampler_);
     sent_until_.reset();
+    started_ = spool::now();
+    overflowed_ = false;
     reader_ = std::jthread([this](const std::stop_token& stop) { keep_reading(stop); });
   }
 
@@ -66,15 +70,35 @@ class MetricsSampler final : public Sampler {
   void stop() override {
     if (reader_.joinable()) {
       reader_ = {};
-      WARPGLASS_CALL(api_, cuptiPmSamplingStop, CUpti_PmSampling_Stop_Params, .pPmSamplingObject = sampler_);
-      read();
+      try {
+        read_the_rest();
+      } catch (const chip::Refusal&) {
+        disable();
+        throw;
+      }
     }
+    disable();
+  }
+
+ private:
+  void read_the_rest() {
+    WARPGLASS_CALL(api_, cuptiPmSamplingStop, CUpti_PmSampling_Stop_Params, .pPmSamplingObject = sampler_);
+    collect();
+    read();
+    if (overflowed_) report_missed(spool::now() - sent_until_.value_or(started_));
+  }
+
+  void disable() {
     if (sampler_ == nullptr) return;
     WARPGLASS_CALL(api_, cuptiPmSamplingDisable, CUpti_PmSampling_Disable_Params,
                    .pPmSamplingObject = std::exchange(sampler_, nullptr));
   }
 
- private:
+  void report_missed(int64_t gap_ns) const {
+    if (const int64_t missed = (gap_ns + interval_ns_ / 2) / interval_ns_; missed > 0)
+      report_trouble(spool::Problem::kGpuMetricsLost, missed);
+  }
+
   // The device's own list is needed: with a counter of its chip that it lacks, such as NVLink's, no sample completes.
   std::vector<uint8_t> availability() const {
     std::vector<uint8_t> image;
@@ -124,9 +148,18 @@ class MetricsSampler final : public Sampler {
     failed_ = true;
   }
 
-  void read() {
+  bool decode() try {
     WARPGLASS_CALL(api_, cuptiPmSamplingDecodeData, CUpti_PmSampling_DecodeData_Params, .pPmSamplingObject = sampler_,
                    .pCounterDataImage = data_.data(), .counterDataImageSize = data_.size());
+    return true;
+  } catch (const chip::Refusal& refusal) {
+    if (refusal.result != CUPTI_ERROR_OUT_OF_MEMORY) throw;
+    overflowed_ = true;
+    return false;
+  }
+
+  void read() {
+    if (overflowed_ || !decode()) return;
     const size_t count =
         WARPGLASS_CALL(api_, cuptiPmSamplingGetCounterDataInfo, CUpti_PmSampling_GetCounterDataInfo_Params,
                        .pCounterDataImage = data_.data(), .counterDataImageSize = data_.size())
@@ -147,8 +180,7 @@ class MetricsSampler final : public Sampler {
     GpuMetrics sample{cuda::time_of(times.startTimestamp), cuda::time_of(times.endTimestamp), {}, device_};
     const std::optional<int64_t> before = std::exchange(sent_until_, sample.end);
     if (!before) return;  // the first holds all since the counters were last reset
-    if (const int64_t missed = (sample.start - *before + interval_ns_ / 2) / interval_ns_; missed > 0)
-      report_trouble(spool::Problem::kGpuMetricsLost, missed);
+    report_missed(sample.start - *before);
     sample.values.fill(NAN);
     const std::vector<double> values = chip_->evaluate(data_, index, metrics_);
     for (size_t i = 0; i < values.size(); ++i) sample.values[indices_[i]] = values[i];
@@ -165,6 +197,8 @@ class MetricsSampler final : public Sampler {
   CUpti_PmSampling_Object* sampler_ = nullptr;
   std::vector<uint8_t> data_;
   std::optional<int64_t> sent_until_;
+  int64_t started_ = 0;
+  std::atomic<bool> overflowed_ = false;
   std::exception_ptr failure_;
   std::atomic<bool> failed_ = false;
   std::jthread reader_;

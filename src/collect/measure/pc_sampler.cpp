@@ -42,10 +42,12 @@ class PcSampler final : public Sampler {
       : api_(api), modules_(modules), context_(context), device_(device) {}
 
   bool follows_kernels() const override { return true; }
+  bool overflowed() const override { return overflowed_; }
 
   void start() override {
     WARPGLASS_PC_CALL(cuptiPCSamplingEnable, CUpti_PCSamplingEnableParams);
     enabled_ = true;
+    overflowed_ = false;
     if (!last_) learn_stall_reasons();
     std::array<CUpti_PCSamplingConfigurationInfo, 4> settings{};
     settings[0].attributeType = CUPTI_PC_SAMPLING_CONFIGURATION_ATTR_TYPE_SAMPLING_DATA_BUFFER;
@@ -61,16 +63,23 @@ class PcSampler final : public Sampler {
     since_ = spool::now();
   }
 
-  void collect() override {
+  void collect() override try {
+    if (since_ == 0) return;
     do {
       WARPGLASS_PC_CALL(cuptiPCSamplingGetData, CUpti_PCSamplingGetDataParams, .pcSamplingData = latest_->emptied());
       send(latest_->data());
     } while (latest_->data().remainingNumPcs > 0 && latest_->data().totalNumPcs > 0);
+  } catch (const chip::Refusal& refusal) {
+    overflowed_ = refusal.result == CUPTI_ERROR_OUT_OF_MEMORY;
+    if (overflowed_) send(*latest_->emptied(), true);
+    since_ = 0;
+    if (!overflowed_) throw;
   }
 
   void stop() override {
-    if (!std::exchange(enabled_, false)) return;
-    if (since_ != 0) collect();
+    if (!enabled_) return;
+    collect();
+    enabled_ = false;
     WARPGLASS_PC_CALL(cuptiPCSamplingDisable, CUpti_PCSamplingDisableParams);
     if (since_ != 0) send(last_->data(), last_->data().remainingNumPcs > 0);
     since_ = 0;
@@ -109,7 +118,8 @@ class PcSampler final : public Sampler {
   CUcontext context_;
   uint32_t device_;
   bool enabled_ = false;
-  int64_t since_ = 0;
+  bool overflowed_ = false;
+  int64_t since_ = 0;  // 0 when there is nothing to collect
   std::unique_ptr<Buffer> latest_;
   std::unique_ptr<Buffer> last_;  // CUPTI fills it when sampling is disabled
 };

@@ -14,6 +14,9 @@ class Sampler {
   // Whether it says something of single kernels, and not only of the whole GPU.
   virtual bool follows_kernels() const { return false; }
 
+  // Whether the hardware's buffer has filled, after which it gathers nothing until it is stopped and started.
+  virtual bool overflowed() const = 0;
+
   virtual void start() = 0;
   // Sends what it has gathered.
   virtual void collect() = 0;

@@ -68,7 +68,8 @@ void Site::close_counters() {
 bool Site::turn_is_due() const {
   const int64_t now = spool::now();
   if (sampling_since_ && now - *sampling_since_ < kTurnNs) return false;
-  return std::any_of(samplers_.begin() + (sampling_since_ ? 1 : 0), samplers_.end(),
+  const bool first_is_working = sampling_since_ && !samplers_.front().sampler->overflowed();
+  return std::any_of(samplers_.begin() + (first_is_working ? 1 : 0), samplers_.end(),
                      [&](const Waiting& waiting) { return waiting.retry_at <= now; });
 }
 
