@@ -77,7 +77,7 @@ def test_thread_names(annotated):
     rows = annotated("thread_names").rows(
         "SELECT r.name AS given, t.name FROM ranges r LEFT JOIN threads t USING (process, thread) ORDER BY start_ns"
     )
-    assert rows == [(name, name) for name in ("by id", "by handle", "as resource", "by system")]
+    assert rows == [(name, name) for name in ("by id", "by handle", "as resource", "as POSIX", "by system")]
 
 
 def record_names(warpglass, names, options=("-q",)):

@@ -51,6 +51,10 @@ def test_packing_offsets_and_payloads_without_a_schema(warpglass):
     assert payloads_of_marks(warpglass, "layouts") == [{"a": 1, "b": 2, "c": 4, "1": "text", "2": [7, 8]}]
 
 
+def test_rare_types_do_not_displace_later_fields(warpglass):
+    assert payloads_of_marks(warpglass, "rarities") == [{"scope": 5, "text": "a\U0001f600\ufffd", "last": 7}]
+
+
 def test_what_cannot_be_understood_is_left_out(warpglass):
     expected = [{"length": 1, "placed": 4}, {"length": 1}, {"last": 0}, None, None, None, None]
     assert payloads_of_marks(warpglass, "unsupported") == expected

@@ -59,8 +59,11 @@ nvtxResourceHandle_t name_resource(Domain /*domain*/, nvtxResourceAttributes_t* 
   const Message name(resource->messageType, resource->message);
   switch (resource->identifierType) {
     case NVTX_RESOURCE_TYPE_GENERIC_THREAD_NATIVE:
-    case NVTX_RESOURCE_TYPE_GENERIC_THREAD_POSIX:
       name_thread(resource->identifier.ullValue, name.text());
+      break;
+    case NVTX_RESOURCE_TYPE_GENERIC_THREAD_POSIX:
+      // Another thread's handle is not its id, and is not safe to ask about: the thread may be gone.
+      if (resource->identifier.ullValue == pthread_self()) name_thread(this_thread(), name.text());
       break;
     case kDriverClass << 16 | 1:
     case kRuntimeClass << 16 | 0:

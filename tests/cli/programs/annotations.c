@@ -109,14 +109,25 @@ static void* name_by_handle(void* name) {
   return NULL;
 }
 
-static void* name_as_resource(void* name) {
+static void name_resource(int32_t type, uint64_t identifier, const char* name) {
   nvtxResourceAttributes_t resource = {.version = NVTX_VERSION,
                                        .size = NVTX_RESOURCE_ATTRIB_STRUCT_SIZE,
-                                       .identifierType = NVTX_RESOURCE_TYPE_GENERIC_THREAD_NATIVE,
-                                       .identifier.ullValue = syscall(SYS_gettid),
+                                       .identifierType = type,
+                                       .identifier.ullValue = identifier,
                                        .messageType = NVTX_MESSAGE_TYPE_ASCII,
                                        .message.ascii = name};
   nvtxDomainResourceDestroy(nvtxDomainResourceCreate(NULL, &resource));
+}
+
+static void* name_as_posix_resource(void* name) {
+  name_resource(NVTX_RESOURCE_TYPE_GENERIC_THREAD_POSIX, pthread_self(), name);
+  name_resource(NVTX_RESOURCE_TYPE_GENERIC_THREAD_POSIX, syscall(SYS_gettid), "not a handle of this thread");
+  range(name);
+  return NULL;
+}
+
+static void* name_as_resource(void* name) {
+  name_resource(NVTX_RESOURCE_TYPE_GENERIC_THREAD_NATIVE, syscall(SYS_gettid), name);
   range(name);
   return NULL;
 }
@@ -131,6 +142,7 @@ static void thread_names(void) {
   on_threads(1, name_by_id, "by id");
   on_threads(1, name_by_handle, "by handle");
   on_threads(1, name_as_resource, "as resource");
+  on_threads(1, name_as_posix_resource, "as POSIX");
   on_threads(1, name_through_system, "by system");
 }
 

@@ -126,6 +126,20 @@ static void layouts(void) {
   nvtxMarkPayload(domain, several, COUNT_OF(several));
 }
 
+static void rarities(void) {
+  const struct {
+    uint64_t scope;
+    uint16_t text[4];
+    int32_t last;
+  } value = {5, {'a', 0xd83d, 0xde00, 0xd800}, 7};
+  nvtxPayloadSchemaAttr_t attributes = attributes_of((Entry[]){
+      {0, TYPE(SCOPE_ID), "scope"}, {0, TYPE(CSTRING_UTF16), "text", NULL, 4}, {0, TYPE(INT32), "last"}, {0}});
+  attributes.type = NVTX_PAYLOAD_SCHEMA_TYPE_DYNAMIC;
+  attributes.fieldMask |= NVTX_PAYLOAD_SCHEMA_ATTR_FIELD_STATIC_SIZE;
+  attributes.payloadStaticSize = SIZE_MAX;  // ignored in a dynamic schema
+  nvtxMarkPayload(domain, DATA(nvtxPayloadSchemaRegister(domain, &attributes), value), 1);
+}
+
 static void unsupported(void) {
   static const int32_t kValues[100000] = {1, 2, 3, 4};
   const uint64_t variable = schema_of((Entry[]){{0, TYPE(INT32), "length"},
@@ -147,6 +161,7 @@ static void unsupported(void) {
 
 int main(int argc, char** argv) {
   domain = nvtxDomainCreateA("library");
-  const Scenario scenarios[] = {SCENARIO(calls), SCENARIO(types), SCENARIO(layouts), SCENARIO(unsupported)};
+  const Scenario scenarios[] = {SCENARIO(calls), SCENARIO(types), SCENARIO(layouts), SCENARIO(rarities),
+                                SCENARIO(unsupported)};
   return run_scenario(scenarios, COUNT_OF(scenarios), argc, argv);
 }

@@ -41,8 +41,15 @@ std::string read_text(const ValueType& type, Bytes bytes) {
   if (type.kind == ValueType::kText) return {bytes.data, strnlen(bytes.data, size)};
   if (type.kind == ValueType::kWideText) {
     std::wstring wide;
-    for (size_t at = 0; at + 4 <= size && bytes.from(at).integer(4) != 0; at += 4) {
-      wide += static_cast<wchar_t>(bytes.from(at).integer(4));
+    const size_t width = type.alignment;
+    for (size_t at = 0; at + width <= size && bytes.from(at).integer(width) != 0; at += width) {
+      const auto unit = static_cast<wchar_t>(bytes.from(at).integer(width));
+      const bool ends_pair = width == 2 && unit >> 10 == 0x37 && !wide.empty() && wide.back() >> 10 == 0x36;
+      if (ends_pair) {
+        wide.back() = 0x10000 + ((wide.back() & 0x3ff) << 10 | (unit & 0x3ff));
+      } else {
+        wide += unit;
+      }
     }
     return text_of(wide.c_str());
   }

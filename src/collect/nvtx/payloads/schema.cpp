@@ -33,12 +33,13 @@ ValueType predefined_type(uint64_t id) {
     case TYPE(UINT): case TYPE(UINT32): case TYPE(WCHAR): case TYPE(CHAR32): case TYPE(PID_UINT32):
     case TYPE(TID_UINT32): return plain(kUnsigned, 4);
     case TYPE(ULONG): case TYPE(ULONGLONG): case TYPE(UINT64): case TYPE(SIZE): case TYPE(ADDRESS):
-    case TYPE(PID_UINT64): case TYPE(TID_UINT64): return plain(kUnsigned, 8);
+    case TYPE(PID_UINT64): case TYPE(TID_UINT64): case TYPE(SCOPE_ID): return plain(kUnsigned, 8);
     case TYPE(FLOAT): case TYPE(FLOAT32): return plain(kReal, 4);
     case TYPE(DOUBLE): case TYPE(FLOAT64): return plain(kReal, 8);
     case TYPE(CATEGORY): return plain(kCategory, 4);
     case TYPE(COLOR_ARGB): return plain(kColor, 4);
     case TYPE(CSTRING): case TYPE(CSTRING_UTF8): return {kText, 0, 1};
+    case TYPE(CSTRING_UTF16): return {kWideText, 0, 2};
     case TYPE(CSTRING_UTF32): return {kWideText, 0, 4};
     case TYPE(NVTX_REGISTERED_STRING_HANDLE): return plain(kRegisteredText, 8);
     case TYPE(FLOAT16): case TYPE(BF16): return plain(kOpaque, 2);
@@ -103,7 +104,8 @@ Schema lay_out(nvtxDomainHandle_t domain, const nvtxPayloadSchemaAttr_t& attribu
     if (field.name.empty()) field.name = std::to_string(i);
     if (field.type.kind != ValueType::kOpaque) schema.fields.push_back(std::move(field));
   }
-  schema.type.size = given(NVTX_PAYLOAD_SCHEMA_ATTR_FIELD_STATIC_SIZE, attributes.payloadStaticSize);
+  if (attributes.type == NVTX_PAYLOAD_SCHEMA_TYPE_STATIC)
+    schema.type.size = given(NVTX_PAYLOAD_SCHEMA_ATTR_FIELD_STATIC_SIZE, attributes.payloadStaticSize);
   if (schema.type.size == 0) schema.type.size = round_up(end.value_or(0), schema.type.alignment);
   if (schema.type.size > kMaxLength || schema.depth > kMaxNesting) return {};
   return schema;

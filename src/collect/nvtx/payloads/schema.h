@@ -21,8 +21,8 @@ struct ValueType {
     kReal,
     kCategory,
     kColor,
-    kText,  // in place, ended by NUL or by `size`
-    kWideText,
+    kText,      // in place, ended by NUL or by `size`
+    kWideText,  // UTF-16 or UTF-32, by its alignment
     kTextPointer,
     kRegisteredText,
     kEnum,
