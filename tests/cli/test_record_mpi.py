@@ -134,6 +134,13 @@ def test_collectives_communicators_windows_and_files(warpglass, mpi):
 
 
 @each_mpi
+def test_nothing_moves_to_or_from_proc_null(warpglass, mpi):
+    report = record_cleanly(warpglass, mpi, 3, mpi.scenarios, "edges")
+    moved = report.rows("SELECT input_bytes, output_bytes FROM collectives ORDER BY operation, process")
+    assert moved == [(4, 4), (4, 8), (4, 4), (8, 4), (12, 12), (4, 8)]
+
+
+@each_mpi
 def test_threads_that_share_handles(warpglass, mpi):
     report = record_cleanly(warpglass, mpi, 1, mpi.scenarios, "threads")
     assert report.rows(

@@ -1,4 +1,6 @@
 // Only the arguments that MPI calls significant on this rank are looked at: the others may hold anything.
+#include <bit>
+
 #include "collect/mpi/call.h"
 
 namespace warpglass::collect::mpi {
@@ -23,10 +25,13 @@ class Side {
                          call_.has(types_) ? call_.handle_at(types_, index) : type());
   }
 
-  int64_t blocks(int32_t count) const {
-    if (!call_.has(counts_)) return count == 0 ? 0 : count * block();
+  // But for those whose bits are `absent`.
+  int64_t blocks(int32_t count, uint64_t absent = 0) const {
+    if (!call_.has(counts_)) return count == 0 ? 0 : (count - std::popcount(absent)) * block();
     int64_t sum = 0;
-    for (int32_t i = 0; i < count; ++i) sum += call_.has(types_) ? block(i) : call_.count_at(counts_, i);
+    for (int32_t i = 0; i < count; ++i, absent >>= 1) {
+      if ((absent & 1) == 0) sum += call_.has(types_) ? block(i) : call_.count_at(counts_, i);
+    }
     return call_.has(types_) ? sum : library.bytes(sum, type());
   }
 
@@ -76,11 +81,11 @@ Flow measure_exchange(const Call& call) {
   }
   const Side sent(call, true);
   const Side received(call, false);
-  Flow flow{0, received.blocks(peers.in), received.type()};
+  Flow flow{0, received.blocks(peers.in, peers.absent), received.type()};
   if (call.function.kind == Kind::kAllGather) {
     flow.input = sent.in_place() ? received.block(library.rank(communicator)) : sent.block();
   } else {
-    flow.input = sent.in_place() ? flow.output : sent.blocks(peers.out);
+    flow.input = sent.in_place() ? flow.output : sent.blocks(peers.out, peers.absent);
   }
   if (flow.output == 0) flow.type = sent.type();
   return flow;

@@ -86,7 +86,7 @@ bool Library::open() {
          bind(comm_size, "PMPI_Comm_size") && bind(comm_test_inter, "PMPI_Comm_test_inter") &&
          bind(comm_remote_size, "PMPI_Comm_remote_size") && bind(type_get_name, "PMPI_Type_get_name") &&
          bind(topo_test, "PMPI_Topo_test") && bind(cartdim_get, "PMPI_Cartdim_get") &&
-         bind(graph_neighbors_count, "PMPI_Graph_neighbors_count") &&
+         bind(cart_shift, "PMPI_Cart_shift") && bind(graph_neighbors_count, "PMPI_Graph_neighbors_count") &&
          bind(dist_graph_neighbors_count, "PMPI_Dist_graph_neighbors_count");
 }
 
@@ -126,10 +126,16 @@ Library::Degrees Library::neighbours(Handle communicator) const {
   }
   if (topology == (open_mpi ? 1 : 2)) {
     degrees.in = 2 * ask(cartdim_get, communicator);
+    for (int32_t at = 0; at < std::min(degrees.in, 64); at += 2) {
+      int32_t below = 0;
+      int32_t above = 0;
+      cart_shift(communicator, at / 2, 1, &below, &above);
+      degrees.absent |= (uint64_t{below == no_process() ? 1U : 0U} | (above == no_process() ? 2U : 0U)) << at;
+    }
   } else {
     graph_neighbors_count(communicator, rank(communicator), &degrees.in);
   }
-  return {degrees.in, degrees.in};
+  return {degrees.in, degrees.in, degrees.absent};
 }
 
 std::vector<int32_t> Library::members(Handle communicator) const {

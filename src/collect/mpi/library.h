@@ -73,6 +73,7 @@ struct Library {
   struct Degrees {
     int32_t in = 0;
     int32_t out = 0;
+    uint64_t absent = 0;  // a bit for each that is MPI_PROC_NULL, past the edge of a grid
   };
   Degrees neighbours(Handle communicator) const;
   // World ranks: the local group's, then any remote one's.
@@ -99,6 +100,7 @@ struct Library {
   int (*type_get_name)(Handle, char*, int*) = nullptr;
   Question* topo_test = nullptr;
   Question* cartdim_get = nullptr;
+  int (*cart_shift)(Handle, int, int, int32_t*, int32_t*) = nullptr;
   int (*graph_neighbors_count)(Handle, int, int32_t*) = nullptr;
   int (*dist_graph_neighbors_count)(Handle, int32_t*, int32_t*, int32_t*) = nullptr;
   const char* file = "";

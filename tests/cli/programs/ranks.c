@@ -220,6 +220,17 @@ static void collectives(void) {
   MPI_Finalize();
 }
 
+// Three ranks in a row, with MPI_PROC_NULL past both ends.
+static void edges(void) {
+  begin();
+  MPI_Comm row;
+  const int periodic = 0, counts[] = {1, 2}, mirrored[] = {2, 1}, places[] = {0, 8};
+  MPI_Cart_create(WORLD, 1, &size, &periodic, 0, &row);
+  MPI_Neighbor_allgather(out, 1, MPI_INT, in[0], 1, MPI_INT, row);
+  MPI_Neighbor_alltoallv(out, counts, places, MPI_INT, in[0], mirrored, places, MPI_INT, row);
+  MPI_Finalize();
+}
+
 static void pass_around(int rounds, int pause_us) {
   for (int i = 0; i < rounds; ++i) {
     MPI_Sendrecv(out, 8, MPI_BYTE, (rank + 1) % size, 0, in[0], 8, MPI_BYTE, (rank + size - 1) % size, 0, WORLD,
@@ -283,7 +294,7 @@ static void own_wrapper(void) {
 }
 
 int main(int argc, char** argv) {
-  const Scenario scenarios[] = {SCENARIO(messages),   SCENARIO(collectives), SCENARIO(ring),       SCENARIO(abort_job),
-                                SCENARIO(get_killed), SCENARIO(threads),     SCENARIO(own_wrapper)};
+  const Scenario scenarios[] = {SCENARIO(messages),   SCENARIO(collectives), SCENARIO(ring),        SCENARIO(abort_job),
+                                SCENARIO(get_killed), SCENARIO(threads),     SCENARIO(own_wrapper), SCENARIO(edges)};
   return run_scenario(scenarios, COUNT_OF(scenarios), argc, argv);
 }
