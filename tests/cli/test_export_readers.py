@@ -248,6 +248,7 @@ def test_otf2_print_finds_every_region_and_no_fault(warpglass, report):
     result = warpglass.start_program("otf2-print", "--warnings-as-errors", "--show-all", anchor).wait()
     assert (result.status, result.stderr) == (0, "")
     assert all(warning in result.stdout for warning in warnings_of(report))
+    assert "Kind: ABSTRACT" not in result.stdout, "only instances may record such a class of metrics"
     stacks, found = {}, []
     events = re.findall(r'(?ms)^(ENTER|LEAVE) +(\d+) +(\d+) +Region: "(.*?)" <\d+>$', result.stdout)
     for kind, location, time, name in events:

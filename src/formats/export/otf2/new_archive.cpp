@@ -80,7 +80,7 @@ OTF2_MetricRef NewArchive::metric(std::string_view name, std::string_view unit) 
                                                  OTF2_METRIC_ABSOLUTE_NEXT, OTF2_TYPE_DOUBLE, OTF2_BASE_DECIMAL, 0,
                                                  string(unit)));
     check(OTF2_GlobalDefWriter_WriteMetricClass(definitions_, id, 1, &id, OTF2_METRIC_ASYNCHRONOUS,
-                                                OTF2_RECORDER_KIND_ABSTRACT));
+                                                OTF2_RECORDER_KIND_UNKNOWN));
   });
 }
 

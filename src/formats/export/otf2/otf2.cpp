@@ -49,6 +49,7 @@ class Otf2Writer {
     std::set<int64_t> processes = exchanges_.processes();
     processes.insert(with_events.begin(), with_events.end());
     const bool has_samples_of_none = processes.erase(kNull) > 0;
+    number_groups_by_rank(processes);
     for (const int64_t process : processes) write_process(process, process);
     if (has_samples_of_none) write_process(kNull, processes.empty() ? kNull : *processes.begin());
     if (processes.empty() && !has_samples_of_none) {  // an archive needs a location
@@ -68,6 +69,14 @@ class Otf2Writer {
 
  private:
   OTF2_TimeStamp ticks(int64_t time) const { return time - timeline_.extent().start; }
+
+  // OTF2 asks that a process's group has its rank as its id.
+  void number_groups_by_rank(const std::set<int64_t>& processes) {
+    std::map<int64_t, int64_t> by_rank;
+    for (const int64_t process : processes) by_rank.try_emplace(names_.process(process).rank, process);
+    by_rank.erase(kNull);
+    for (const auto& [rank, process] : by_rank) places_.group(process);
+  }
 
   void define_constants() {
     const auto [start, end] = timeline_.extent();

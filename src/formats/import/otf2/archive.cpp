@@ -118,8 +118,12 @@ void add_communicators(Otf2Definitions& all, RunBuilder& run) {
       communicator.number = label.starts_with(kGroupPrefix) ? parse_decimal(label.substr(kGroupPrefix.size())) : kNull;
     const bool is_listed = !all.is_ours || (communicator.number != kNull && !name.empty());
     if (!is_listed || group.type != OTF2_GROUP_TYPE_COMM_GROUP || group.paradigm != OTF2_PARADIGM_MPI) continue;
-    const std::string ranks = format_rank_list(std::vector<int64_t>(group.members.begin(), group.members.end()));
-    run.writer().add(Communicators::Row{communicator.number, or_null(name), std::ssize(group.members), ranks});
+    std::vector<int64_t> members(group.members.begin(), group.members.end());
+    const std::vector<uint64_t>& second = all.groups[communicator.second_group].members;
+    members.insert(members.end(), second.begin(), second.end());
+    const std::string ranks = format_rank_list(members);
+    run.writer().add(Communicators::Row{communicator.number, or_null(name), std::ssize(members), ranks,
+                                        second.empty() ? kNull : std::ssize(group.members)});
   }
 }
 
@@ -165,7 +169,7 @@ void read_otf2_archive(const std::string& anchor, RunBuilder& run, const std::fu
   if (damaged == 0) return;
   run.note(
       "cut_short",
-      fmt::format("{} lacks some or all events of {} of its {} locations, whose .evt files are absent or cut short",
+      fmt::format("{} lacks some or all events of {} of its {} locations, whose files are absent, damaged or cut short",
                   run.input().path, damaged, locations.size()),
       true);
 }

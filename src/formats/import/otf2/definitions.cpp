@@ -41,6 +41,12 @@ void listen_for_places(OTF2_GlobalDefReaderCallbacks* callbacks) {
                                                 callback([](Definitions& all, auto id, auto name, auto group, auto...) {
                                                   all.communicators[id] = {name, group};
                                                 }));
+  OTF2_GlobalDefReaderCallbacks_SetInterCommCallback(
+      callbacks, callback([](Definitions& all, auto id, auto name, auto first, auto second, auto...) {
+        // In the order that `record` gives them.
+        if (all.groups[second].members < all.groups[first].members) std::swap(first, second);
+        all.communicators[id] = {name, first, second};
+      }));
 }
 
 void listen_for_metrics(OTF2_GlobalDefReaderCallbacks* callbacks) {

@@ -46,7 +46,8 @@ struct Otf2Definitions : Otf2Listener {
   struct Communicator {
     OTF2_StringRef name = OTF2_UNDEFINED_STRING;
     OTF2_GroupRef group = OTF2_UNDEFINED_GROUP;
-    int64_t number = report::kNull;  // in the report
+    OTF2_GroupRef second_group = OTF2_UNDEFINED_GROUP;  // of an intercommunicator
+    int64_t number = report::kNull;                     // in the report
   };
   struct Metric {
     OTF2_StringRef name = OTF2_UNDEFINED_STRING;

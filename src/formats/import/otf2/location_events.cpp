@@ -49,6 +49,7 @@ class LocationReader : public Otf2Listener {
   void finish() {
     now_ = std::max(now_, all_.time(all_.first_tick + all_.length));
     while (!open_.empty()) close(std::ssize(open_) - 1, true);
+    while (!sending_.empty()) end_send(sending_.begin()->first);
   }
 
   void send(uint32_t receiver, OTF2_CommRef communicator, uint32_t tag, uint64_t bytes) {
@@ -56,15 +57,26 @@ class LocationReader : public Otf2Listener {
         half_of(place_.process.rank, world_rank(communicator, receiver), communicator, tag, bytes);
     archive_.messages.add_send(half, attribute(kUnfinished) != 1, run_);
   }
-  void start_send(uint32_t receiver, OTF2_CommRef communicator, uint32_t tag, uint64_t bytes, uint64_t /*request*/) {
-    send(receiver, communicator, tag, bytes);
+  void start_send(uint32_t receiver, OTF2_CommRef communicator, uint32_t tag, uint64_t bytes, uint64_t request) {
+    constexpr size_t kMostHeld = 100'000;  // a writer need not say when they complete
+    end_send(request);
+    if (sending_.size() == kMostHeld) end_send(sending_.begin()->first);
+    sending_[request] = {half_of(place_.process.rank, world_rank(communicator, receiver), communicator, tag, bytes),
+                         attribute(kUnfinished) != 1};
+  }
+  void end_send(uint64_t request) {
+    if (const auto entry = sending_.extract(request))
+      archive_.messages.add_send(entry.mapped().half, entry.mapped().may_match, run_);
   }
 
   void receive(uint32_t sender, OTF2_CommRef communicator, uint32_t tag, uint64_t bytes) {
     end_receive(sender, communicator, tag, bytes, OTF2_UNDEFINED_UINT64);
   }
   void post(uint64_t request) { started_[request] = {.start = now_}; }
-  void cancel(uint64_t request) { started_.erase(request); }
+  void cancel(uint64_t request) {
+    started_.erase(request);
+    sending_.erase(request);
+  }
   void end_receive(uint32_t sender, OTF2_CommRef communicator, uint32_t tag, uint64_t bytes, uint64_t request) {
     MessageMatcher::Half half =
         half_of(world_rank(communicator, sender), place_.process.rank, communicator, tag, bytes);
@@ -91,7 +103,8 @@ class LocationReader : public Otf2Listener {
     const bool on_gpu = place_.device != kNull;
     const std::string name = std::string(blocks || on_gpu ? "" : "i") +
                              std::string(operation < kCollectiveNames.size() ? kCollectiveNames[operation] : "unknown");
-    const bool alone = group.type == OTF2_GROUP_TYPE_COMM_SELF;
+    const bool alone = group.type == OTF2_GROUP_TYPE_COMM_SELF && communicator.second_group == OTF2_UNDEFINED_GROUP;
+    const int64_t size = std::ssize(group.members) + std::ssize(all_.groups[communicator.second_group].members);
     const auto known = [](uint64_t bytes) { return bytes == OTF2_UNDEFINED_UINT64 ? kNull : signed_value(bytes); };
     Collectives::Row row{.start_ns = take_started(request).start,
                          .end_ns = now_,
@@ -105,8 +118,8 @@ class LocationReader : public Otf2Listener {
                          .output_bytes = known(received),
                          .data_type = text_attribute(kDataType, {}),
                          .group_name = text_attribute(kGroupName, all_.text(communicator.name)),
-                         .group_size = attribute(kGroupSize, alone ? 1 : std::ssize(group.members)),
-                         .root = root >= OTF2_COLLECTIVE_ROOT_THIS_GROUP ? kNull : root,
+                         .group_size = attribute(kGroupSize, alone ? 1 : size),
+                         .root = place_of_root(id, root),
                          .library = text_attribute(kLibrary, group.paradigm == OTF2_PARADIGM_MPI ? "mpi" : ""),
                          .communicator = alone ? kNull : communicator.number,
                          .sequence = attribute(kSequence)};
@@ -152,6 +165,12 @@ class LocationReader : public Otf2Listener {
     int64_t bytes = kNull;
     int64_t measured = kNull;
     bool unfinished = false;
+  };
+
+  // A send that does not block is no message until it can no longer be cancelled.
+  struct Sending {
+    MessageMatcher::Half half;
+    bool may_match;
   };
 
   // Its type is OTF2_TYPE_NONE if the event lacks it.
@@ -206,9 +225,37 @@ class LocationReader : public Otf2Listener {
     return entry ? entry.mapped() : Open{.start = now_};
   }
 
-  int64_t world_rank(OTF2_CommRef communicator, uint32_t rank) const {
-    const Otf2Definitions::Group& group = all_.groups[all_.communicators[communicator].group];
-    if (group.type == OTF2_GROUP_TYPE_COMM_SELF) return place_.process.rank;
+  // Past its members if this rank is not one.
+  int64_t own_place_in(OTF2_GroupRef id) {
+    const auto [entry, is_new] = own_places_.try_emplace(id);
+    const std::vector<uint64_t>& members = all_.groups[id].members;
+    if (is_new)
+      entry->second = std::ranges::find(members, static_cast<uint64_t>(place_.process.rank)) - members.begin();
+    return entry->second;
+  }
+
+  // On an intercommunicator, events name the ranks of the group that this rank is not in.
+  bool peers_are_second(const Otf2Definitions::Communicator& communicator) {
+    const OTF2_GroupRef second = communicator.second_group;
+    return second != OTF2_UNDEFINED_GROUP && own_place_in(second) == std::ssize(all_.groups[second].members);
+  }
+
+  // Among the members of both groups.
+  int64_t place_of_root(OTF2_CommRef id, uint32_t root) {
+    const Otf2Definitions::Communicator& communicator = all_.communicators[id];
+    const int64_t first_size = std::ssize(all_.groups[communicator.group].members);
+    if (root < OTF2_COLLECTIVE_ROOT_THIS_GROUP) return root + (peers_are_second(communicator) ? first_size : 0);
+    if (root != OTF2_COLLECTIVE_ROOT_SELF || communicator.second_group == OTF2_UNDEFINED_GROUP) return kNull;
+    return peers_are_second(communicator) ? own_place_in(communicator.group)
+                                          : first_size + own_place_in(communicator.second_group);
+  }
+
+  int64_t world_rank(OTF2_CommRef id, uint32_t rank) {
+    const Otf2Definitions::Communicator& communicator = all_.communicators[id];
+    const Otf2Definitions::Group& group =
+        all_.groups[peers_are_second(communicator) ? communicator.second_group : communicator.group];
+    if (group.type == OTF2_GROUP_TYPE_COMM_SELF)
+      return communicator.second_group == OTF2_UNDEFINED_GROUP ? place_.process.rank : kNull;
     if ((group.flags & OTF2_GROUP_FLAG_GLOBAL_MEMBERS) != 0) return rank;
     return rank < group.members.size() ? signed_value(group.members[rank]) : kNull;
   }
@@ -277,7 +324,9 @@ class LocationReader : public Otf2Listener {
   int64_t now_ = kNull;
   OTF2_AttributeList* attributes_ = nullptr;
   std::vector<Open> open_;
-  std::map<uint64_t, Open> started_;           // requests and transfers, by id
+  std::map<uint64_t, Open> started_;     // requests and transfers, by id
+  std::map<uint64_t, Sending> sending_;  // by request
+  std::map<OTF2_GroupRef, int64_t> own_places_;
   std::map<OTF2_CommRef, int64_t> sequences_;  // of the next collective
 };
 
@@ -298,6 +347,7 @@ void listen(OTF2_EvtReaderCallbacks* callbacks) {
   OTF2_EvtReaderCallbacks_SetLeaveCallback(callbacks, on<&Reader::leave>);
   OTF2_EvtReaderCallbacks_SetMpiSendCallback(callbacks, on<&Reader::send>);
   OTF2_EvtReaderCallbacks_SetMpiIsendCallback(callbacks, on<&Reader::start_send>);
+  OTF2_EvtReaderCallbacks_SetMpiIsendCompleteCallback(callbacks, on<&Reader::end_send>);
   OTF2_EvtReaderCallbacks_SetMpiRecvCallback(callbacks, on<&Reader::receive>);
   OTF2_EvtReaderCallbacks_SetMpiIrecvRequestCallback(callbacks, on<&Reader::post>);
   OTF2_EvtReaderCallbacks_SetMpiRequestCancelledCallback(callbacks, on<&Reader::cancel>);
@@ -322,8 +372,13 @@ bool read_location_events(Otf2Archive& archive, OTF2_LocationRef location, const
   // These map the location's own ids and clock to the archive's. It need not have any.
   uint64_t count = 0;
   if (OTF2_DefReader* mappings = OTF2_Reader_GetDefReader(file, location)) {
-    OTF2_Reader_ReadAllLocalDefinitions(file, mappings, &count);
+    const bool mapped = OTF2_Reader_ReadAllLocalDefinitions(file, mappings, &count) == OTF2_SUCCESS;
     OTF2_Reader_CloseDefReader(file, mappings);
+    // Without them its events would have others' names.
+    if (!mapped) {
+      OTF2_Reader_CloseEvtReader(file, events);
+      return false;
+    }
   }
 
   const auto callbacks = owned<OTF2_EvtReaderCallbacks_Delete>(OTF2_EvtReaderCallbacks_New());

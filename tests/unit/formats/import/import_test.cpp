@@ -136,14 +136,14 @@ void write_definitions(OTF2_GlobalDefWriter* out) {
   OTF2_GlobalDefWriter_WriteComm(out, 0, 5, 1, OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
 }
 
-void write_archive(const std::string& folder) {
+void write_archive(const std::string& folder, void (*events)(OTF2_Archive*) = write_events) {
   const auto archive = importer::owned<OTF2_Archive_Close>(OTF2_Archive_Open(
       folder.c_str(), "traces", OTF2_FILEMODE_WRITE, 1 << 18, 1 << 18, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE));
   static const OTF2_FlushCallbacks kAlways{[](auto...) -> OTF2_FlushType { return OTF2_FLUSH; }, nullptr};
   OTF2_Archive_SetFlushCallbacks(archive.get(), &kAlways, nullptr);
   OTF2_Archive_SetSerialCollectiveCallbacks(archive.get());
-  write_events(archive.get());
   write_definitions(OTF2_Archive_GetGlobalDefWriter(archive.get()));
+  events(archive.get());
 }
 
 TEST(Import, ReadsOtf2) {
@@ -164,6 +164,59 @@ TEST(Import, ReadsOtf2) {
 
   std::filesystem::remove(folder.path("traces/1.evt"));
   EXPECT_EQ(formats::open_run(std::vector{folder.path("traces.otf2")})->warnings().at(0).code, "cut_short");
+}
+
+// Each rank is a side of an intercommunicator. Rank 1 cancels the second of three sends, and never completes the third.
+void write_between_groups(OTF2_Archive* archive) {
+  OTF2_GlobalDefWriter* out = OTF2_Archive_GetGlobalDefWriter(archive);
+  for (const uint64_t rank : {0, 1})
+    OTF2_GlobalDefWriter_WriteGroup(out, 2 + rank, 5, OTF2_GROUP_TYPE_COMM_GROUP, OTF2_PARADIGM_MPI, 0, 1, &rank);
+  OTF2_GlobalDefWriter_WriteInterComm(out, 1, 3, 3, 2, 0, OTF2_COMM_FLAG_NONE);
+  OTF2_Archive_OpenEvtFiles(archive);
+  OTF2_EvtWriter* sender = OTF2_Archive_GetEvtWriter(archive, 0);
+  for (const uint64_t request : {1, 2, 3})
+    OTF2_EvtWriter_MpiIsend(sender, nullptr, 1000 + request, 0, 1, 5, 100 * request, request);
+  OTF2_EvtWriter_MpiIsendComplete(sender, nullptr, 1004, 1);
+  OTF2_EvtWriter_MpiRequestCancelled(sender, nullptr, 1005, 2);
+  OTF2_EvtWriter* receiver = OTF2_Archive_GetEvtWriter(archive, 1);
+  OTF2_EvtWriter_MpiRecv(receiver, nullptr, 1010, 0, 1, 5, 100);
+  OTF2_EvtWriter_MpiRecv(receiver, nullptr, 1020, 0, 1, 5, 300);
+  for (OTF2_EvtWriter* writer : {sender, receiver}) {
+    OTF2_EvtWriter_MpiCollectiveBegin(writer, nullptr, 1040);
+    OTF2_EvtWriter_MpiCollectiveEnd(writer, nullptr, 1050, OTF2_COLLECTIVE_OP_BCAST, 1,
+                                    writer == sender ? OTF2_COLLECTIVE_ROOT_SELF : 0U, 8, 8);
+    OTF2_Archive_CloseEvtWriter(archive, writer);
+  }
+  OTF2_Archive_CloseEvtFiles(archive);
+}
+
+TEST(Import, ReadsIntercommunicatorsAndCancelledSendsInOtf2) {
+  using Rows = std::multiset<std::string>;
+  const ScratchFolder folder;
+  write_archive(folder.root(), write_between_groups);
+  const auto report = formats::open_run(std::vector{folder.root()});
+  EXPECT_EQ(rows_of(*report, Messages::kTable), (Rows{"2 20 1 0 5 100 2 0 1", "6 40 1 0 5 300 2 0 1"}));
+  EXPECT_EQ(rows_of(*report, Communicators::kTable), (Rows{"1 world 2 0-1", "2 node 2 0-1 1"}));
+  EXPECT_EQ(rows_of(*report, Collectives::kTable, columns({Collectives::group_size, Collectives::root})),
+            (Rows{"2 1", "2 1"}));
+}
+
+TEST(Import, LeavesOutAnOtf2LocationWhoseMappingsCannotBeRead) {
+  const ScratchFolder folder;
+  write_archive(folder.root(), [](OTF2_Archive* archive) {
+    write_events(archive);
+    OTF2_Archive_OpenDefFiles(archive);
+    OTF2_DefWriter* out = OTF2_Archive_GetDefWriter(archive, 2);
+    for (const std::array<uint32_t, 3>& regions : {std::array{1U, 2U, 0U}, std::array{1U, 0U, 2U}}) {
+      const auto ids = importer::owned<OTF2_IdMap_Free>(OTF2_IdMap_CreateFromUint32Array(3, regions.data(), false));
+      OTF2_DefWriter_WriteMappingTable(out, OTF2_MAPPING_REGION, ids.get());
+    }
+    OTF2_Archive_CloseDefWriter(archive, out);
+    OTF2_Archive_CloseDefFiles(archive);
+  });
+  const auto report = formats::open_run(std::vector{folder.root()});
+  EXPECT_EQ(report->warnings().at(0).code, "cut_short");
+  EXPECT_TRUE(rows_of(*report, Kernels::kTable).empty());
 }
 
 // Beside a halo exchange: what MPI's order of matching, OTF2's list of collectives and its communicators cannot tell.
@@ -248,6 +301,20 @@ TEST(Import, GetsRanksBackFromOurOtf2) {
             columns({Ranges::start_ns, Ranges::end_ns, Ranges::name, Ranges::kind, Ranges::process, Ranges::thread,
                      Ranges::category, Ranges::site_file, Ranges::site_line, Ranges::moved_bytes})}})
     EXPECT_EQ(rows_of(*after, *table, wanted), rows_of(before, *table, wanted)) << table->name;
+}
+
+TEST(Import, FindsOurOtf2ProcessesInTheOrderOfTheirRanks) {
+  const ScratchFolder folder;
+  FileWriter writer(folder.path("run.wgr"));
+  for (const int64_t process : {0, 1, 2}) {
+    writer.add(Processes::Row{.process = process, .rank = 2 - process, .world_size = 3});
+    writer.add(Ranges::Row{kNull, kNull, 10, 20, "MPI_Init", "mpi", process, 9});
+  }
+  writer.finish();
+  formats::export_report(Report(std::vector{folder.path("run.wgr")}), {"otf2", "", folder.path("out")});
+  EXPECT_EQ(rows_of(*formats::open_run(std::vector{folder.path("out")}), Processes::kTable,
+                    columns({Processes::process, Processes::rank})),
+            (std::multiset<std::string>{"0 0", "1 1", "2 2"}));
 }
 
 #endif
