@@ -181,3 +181,9 @@ def test_instructions_are_counted_in_a_devices_second_context(warpglass):
     run = toy(warpglass, "first=1 reset second=1", ["--source"], {"STANDIN_READING": "0"})
     assert run.report.column("select code from notes where incomplete") == []
     assert printed(run.stdout)["counted"] == 2
+
+
+def test_gpu_metrics_are_configured_with_the_struct_of_cupti_12_6(warpglass):
+    run = toy(warpglass, "changes=1", ["--gpu-metrics"], {"STANDIN_READING": "0", "STANDIN_VERSION": "24"})
+    assert printed(run.stdout)["enabled"] == 1
+    assert run.report.column("select code from notes where incomplete") == []

@@ -15,7 +15,7 @@ SUCCEEDS(cuptiProfilerHostGetConfigImage) SUCCEEDS(cuptiRangeProfilerEnable) SUC
 SUCCEEDS(cuptiRangeProfilerCounterDataImageInitialize) SUCCEEDS(cuptiRangeProfilerDecodeData)
 SUCCEEDS(cuMemAlloc_v2) SUCCEEDS(cuMemFree_v2) SUCCEEDS(cuModuleLoadData) SUCCEEDS(cuModuleGetFunction)
 SUCCEEDS(cuptiPCSamplingGetStallReasons) SUCCEEDS(cuptiPCSamplingSetConfigurationAttribute)
-SUCCEEDS(cuptiPmSamplingGetCounterAvailability) SUCCEEDS(cuptiPmSamplingSetConfig) SUCCEEDS(cuptiPmSamplingStart)
+SUCCEEDS(cuptiPmSamplingGetCounterAvailability) SUCCEEDS(cuptiPmSamplingStart)
 SUCCEEDS(cuptiPmSamplingStop) SUCCEEDS(cuptiPmSamplingGetCounterDataSize) SUCCEEDS(cuptiPmSamplingGetCounterDataInfo)
 SUCCEEDS(cuptiPmSamplingCounterDataImageInitialize)
 SUCCEEDS(cuptiSassMetricsGetDataProperties) SUCCEEDS(cuptiSassMetricsDisable)

@@ -54,6 +54,12 @@ CUptiResult cuptiPmSamplingEnable(CUpti_PmSampling_Enable_Params* parameters) {
   parameters->pPmSamplingObject = reinterpret_cast<CUpti_PmSampling_Object*>(&turns);
   return enable();
 }
+CUptiResult cuptiPmSamplingSetConfig(CUpti_PmSampling_SetConfig_Params* parameters) {
+  const char* version = std::getenv("STANDIN_VERSION");
+  const bool too_large = version != nullptr && std::strtol(version, nullptr, 10) < 26 &&
+                         parameters->structSize > offsetof(CUpti_PmSampling_SetConfig_Params, hwBufferAppendMode);
+  return too_large ? CUPTI_ERROR_INVALID_PARAMETER : CUPTI_SUCCESS;
+}
 CUptiResult cuptiPmSamplingDisable(CUpti_PmSampling_Disable_Params*) { return disable(); }
 CUptiResult cuptiPmSamplingDecodeData(CUpti_PmSampling_DecodeData_Params*) { return reading(); }
 

@@ -30,7 +30,9 @@ bool Tracer::check(const char* call, CUptiResult result) const {
 
 bool Tracer::subscribe(CUpti_CallbackFunc callback) {
   std::array<char, 256> holder{};
-  CUpti_SubscriberParams names{CUpti_SubscriberParams_STRUCT_SIZE, "Warpglass", holder.data(), holder.size() - 1};
+  // As in 13.0, whichever headers this is built with.
+  constexpr size_t kSize = offsetof(CUpti_SubscriberParams, oldSubscriberSize) + sizeof(size_t);
+  CUpti_SubscriberParams names{kSize, "Warpglass", holder.data(), holder.size() - 1};
   const CUptiResult result = cupti_.cuptiSubscribe_v2 != nullptr
                                  ? cupti_.cuptiSubscribe_v2(&subscriber_, callback, this, &names)
                                  : cupti_.cuptiSubscribe(&subscriber_, callback, this);

@@ -31,6 +31,14 @@ constexpr size_t kHardwareBufferBytes = size_t{128} << 20;
 constexpr uint32_t kSamplesAtOnce = 5000;
 constexpr std::chrono::milliseconds kPause(20);
 
+// A CUPTI refuses a struct that is larger than its own.
+size_t size_of_configuration(uint32_t cupti_version) {
+  constexpr uint32_t kFirstWithAppendMode = 26;  // CUPTI 12.8
+  return cupti_version >= kFirstWithAppendMode
+             ? CUPTI_PROFILER_STRUCT_SIZE(CUpti_PmSampling_SetConfig_Params, hwBufferAppendMode)
+             : CUPTI_PROFILER_STRUCT_SIZE(CUpti_PmSampling_SetConfig_Params, triggerMode);
+}
+
 class MetricsSampler final : public Sampler {
  public:
   MetricsSampler(const Api& api, uint32_t device, int64_t interval_ns)
@@ -44,12 +52,15 @@ class MetricsSampler final : public Sampler {
                    .pPmSamplingObject;
     // These chips count the interval in cycles of a clock of about 1.4 GHz. Samples carry their own times.
     const bool by_cycles = chip_->name().starts_with("TU") || chip_->name() == "GA100";
-    WARPGLASS_CALL(api_, cuptiPmSamplingSetConfig, CUpti_PmSampling_SetConfig_Params, .pPmSamplingObject = sampler_,
-                   .configSize = configuration_.image.size(), .pConfig = configuration_.image.data(),
-                   .hardwareBufferSize = kHardwareBufferBytes,
-                   .samplingInterval = static_cast<uint64_t>(by_cycles ? interval_ns_ * 14 / 10 : interval_ns_),
-                   .triggerMode = by_cycles ? CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_SYSCLK_INTERVAL
-                                            : CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL);
+    chip::call("cuptiPmSamplingSetConfig", api_.cuptiPmSamplingSetConfig,
+               {.structSize = size_of_configuration(api_.tracing->version),
+                .pPmSamplingObject = sampler_,
+                .configSize = configuration_.image.size(),
+                .pConfig = configuration_.image.data(),
+                .hardwareBufferSize = kHardwareBufferBytes,
+                .samplingInterval = static_cast<uint64_t>(by_cycles ? interval_ns_ * 14 / 10 : interval_ns_),
+                .triggerMode = by_cycles ? CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_SYSCLK_INTERVAL
+                                         : CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL});
     std::vector<const char*> names = chip::pointers_to(metrics_);
     data_.resize(WARPGLASS_CALL(api_, cuptiPmSamplingGetCounterDataSize, CUpti_PmSampling_GetCounterDataSize_Params,
                                 .pPmSamplingObject = sampler_, .pMetricNames = names.data(), .numMetrics = names.size(),
