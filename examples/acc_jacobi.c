@@ -2,7 +2,7 @@
 //
 //   mpirun -n 4 warpglass record --trace mpi,openacc,cuda -o run -- build/examples/acc_jacobi [SIZE [STEPS]]
 //
-// GCC runs the loops on the host unless it was built to offload them.
+// That one runs its loops on the host. Where GCC can offload them (gcc-offload-nvptx), acc_jacobi_gpu is built too.
 #include <math.h>
 #include <mpi.h>
 #include <stdio.h>

@@ -12,13 +12,13 @@ import reframe as rfm
 import reframe.utility.sanity as sn
 import warpglass.reframe as wg
 from reframe.core.builtins import parameter, run_after, run_before, sanity_function, variable
-from reframe.utility.typecheck import Bool
 
 BUILD = Path(os.environ.get("WARPGLASS_BUILD_DIR") or Path(__file__).resolve().parents[2] / "build").resolve()
 
 
 class Example(rfm.RunOnlyRegressionTest, wg.Recorded):
     ranks = parameter([1, 2, 4])
+    gpu = parameter([False, True])
     examples = variable(str, value=str(BUILD / "examples"))
     size = variable(int, value=512)
     steps = variable(int, value=50)
@@ -28,6 +28,8 @@ class Example(rfm.RunOnlyRegressionTest, wg.Recorded):
         self.valid_prog_environs = ["*"]
         self.num_tasks = self.ranks
         self.env_vars = {"OMP_NUM_THREADS": "2"}
+        if self.gpu:
+            self.num_gpus_per_node = 1
 
     def use(self, program: str, *arguments: object) -> None:
         path = Path(self.examples, program)
@@ -43,15 +45,11 @@ class Example(rfm.RunOnlyRegressionTest, wg.Recorded):
 class Halo(Example):
     """MPI and OpenMP, and with `gpu` CUDA."""
 
-    gpu = parameter([False, True])
-
     @run_after("setup")
     def choose_program(self) -> None:
         self.use("halo_cuda" if self.gpu else "halo", "--size", self.size, "--steps", self.steps)
         self.trace = "mpi,openmp,nvtx" + (",cuda" if self.gpu else "")
         self.record_options = ["--llvm-openmp"]  # GCC's own runtime reports nothing
-        if self.gpu:
-            self.num_gpus_per_node = 1
 
     @sanity_function
     def has_every_message(self) -> Any:
@@ -75,14 +73,14 @@ class Halo(Example):
 
 @rfm.simple_test
 class Jacobi(Example):
-    """MPI and OpenACC. Set `gpu` where the program was compiled to run on one."""
-
-    gpu = variable(Bool, value=False)
+    """MPI and OpenACC, on the host or with `gpu` offloaded."""
 
     @run_after("setup")
     def choose_program(self) -> None:
-        self.use("acc_jacobi", self.size, self.steps)
+        self.use("acc_jacobi_gpu" if self.gpu else "acc_jacobi", self.size, self.steps)
         self.trace = "mpi,openacc" + (",cuda" if self.gpu else "")
+        if self.gpu:
+            self.env_vars["ACC_DEVICE_TYPE"] = "nvidia"  # or it would fall back to the host without a word
 
     @sanity_function
     def has_both_paradigms(self) -> Any:

@@ -1,29 +1,12 @@
-"""The ReFrame library and its ready checks, under the ReFrame that WARPGLASS_REFRAME names or that is on the PATH."""
-
-import json
-import os
-import shutil
+"""The ReFrame library and its ready checks."""
 
 import pytest
 
 from support.exports import TRAINING, cut_short
-from support.mpi import environment
-from support.paths import BUILD, ROOT, WARPGLASS
+from support.paths import BUILD, WARPGLASS
+from support.reframe import READY_CHECKS, figures_of, needs_reframe, run_reframe
 
-REFRAME = os.environ.get("WARPGLASS_REFRAME") or shutil.which("reframe")
-pytestmark = pytest.mark.skipif(
-    not REFRAME, reason="needs ReFrame: put it on the PATH, or name it in WARPGLASS_REFRAME"
-)
-
-SETTINGS = """
-site_configuration = {
-    "systems": [{
-        "name": "here",
-        "hostnames": [".*"],
-        "partitions": [{"name": "all", "scheduler": "local", "launcher": "%s", "environs": ["builtin"]}],
-    }],
-}
-"""
+pytestmark = needs_reframe
 
 ON_STORED_REPORTS = """
 import reframe as rfm
@@ -47,27 +30,6 @@ class Stored(rfm.RunOnlyRegressionTest):
     def check(self):
         return sn.all([wg.assert_complete(), wg.kernel_share("no such name" if self.case == "renamed" else ".") > 0])
 """
-
-
-def run_reframe(warpglass, checks, launcher, *options):
-    """Its test cases, by name."""
-    (warpglass.folder / "settings.py").write_text(SETTINGS % launcher)
-    variables = {
-        "PYTHONPATH": os.pathsep.join(filter(None, [str(ROOT / "python"), os.environ.get("PYTHONPATH")])),
-        "PYTHONDONTWRITEBYTECODE": "1",
-        "WARPGLASS": str(WARPGLASS),
-        "WARPGLASS_BUILD_DIR": str(BUILD),
-        "OMPI_MCA_rmaps_base_oversubscribe": "1",
-        "HOME": str(warpglass.folder),
-    }
-    command = [REFRAME, "-C", "settings.py", "-c", checks, "--run", "--report-file", "cases.json", *options]
-    warpglass.start_program(*command, env=environment(variables)).wait()
-    cases = json.loads((warpglass.folder / "cases.json").read_text())["runs"][0]["testcases"]
-    return {case["display_name"]: case for case in cases}
-
-
-def figures_of(case):
-    return {name.split(":")[-1]: values[0] for name, values in case["perfvalues"].items()}
 
 
 def test_figures_are_those_of_stats_and_faults_fail(warpglass, tmp_path):
@@ -95,11 +57,10 @@ def test_figures_are_those_of_stats_and_faults_fail(warpglass, tmp_path):
 
 @pytest.mark.skipif(not (BUILD / "examples/acc_jacobi").exists(), reason="needs a build with MPI and OpenACC")
 def test_the_ready_checks_pass(warpglass):
-    checks = ROOT / "examples/reframe/checks.py"
-    cases = run_reframe(warpglass, checks, "mpirun", "--name", "%ranks=2", "--exclude", "%gpu=True")
+    cases = run_reframe(warpglass, READY_CHECKS, "mpirun", "--name", "%ranks=2", "--exclude", "%gpu=True")
     assert {name: case["result"] for name, case in cases.items()} == {
         "Halo %ranks=2 %gpu=False": "pass",
-        "Jacobi %ranks=2": "pass",
+        "Jacobi %ranks=2 %gpu=False": "pass",
     }, [case["fail_reason"] for case in cases.values()]
     halo, jacobi = map(figures_of, (cases[name] for name in sorted(cases)))
     assert (halo["messages"], halo["message_bytes"], halo["collectives"]) == (200, 200 * 4096, 2 * 51)
