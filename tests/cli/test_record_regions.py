@@ -2,6 +2,8 @@
 
 import ctypes.util
 import re
+import shutil
+import subprocess
 
 import pytest
 
@@ -161,14 +163,41 @@ def test_openmp_constructs(warpglass):
         (f"omp parallel @with_openmp.c:{line_of('with_openmp.c', comment)}", count, 3)
         for comment, count in (("rounds", 12), ("tasks", 3))
     ]
-    for line in report.column("select distinct site_line from ranges where category = 'task'"):
-        assert abs(line - line_of("with_openmp.c", "recursive")) <= 2, "GCC gives a call the line of a neighbour"
+    tasks = "select distinct site_line from ranges where category = 'task'"
+    assert report.column(tasks) == [line_of("with_openmp.c", "recursive")]
     pause = """
         select (select min(start_ns) from ranges where site_line = last)
                - (select max(end_ns) from ranges where site_line = first)
         from (select min(site_line) as first, max(site_line) as last from ranges where category = 'parallel')"""
     assert report.value(pause) >= 200e6, "a worker's wait for the next region is not part of the last"
     assert report.value(NESTING_FAULTS) == report.value("select sum(unfinished) from ranges") == 0
+
+
+@needs_libomp
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("compiler", ["gcc", "clang", "gfortran"])
+def test_openmp_directives_have_their_own_lines(warpglass, tmp_path, compiler, level):
+    source = PROGRAMS / ("directives.f90" if compiler == "gfortran" else "directives.c")
+    command = [compiler, level, "-g", "-fopenmp", source, "-o", "app"]
+    if compiler == "clang":
+        command.append("-fno-optimize-sibling-calls")
+    if not shutil.which(compiler) or subprocess.run(command, cwd=tmp_path, check=False).returncode:
+        pytest.skip(f"needs {compiler} with OpenMP")
+    run = warpglass.record("./app", options=["--trace", "openmp", "--llvm-openmp"], env={"OMP_NUM_THREADS": "2"})
+    assert (run.status, run.stdout.strip()) == (0, "ok")
+    expected = {
+        (category, number)
+        for number, line in enumerate(source.read_text().splitlines(), 1)
+        for category in line.partition(" is: ")[2].split()
+    }
+    found = set(run.report.rows("select distinct category, site_line from ranges where category not like '%barrier'"))
+    assert found == expected
+
+
+def test_openmp_runtime_that_reports_less(warpglass):
+    run = warpglass.record(built("tests/programs/omp_runtime"), options=["--trace", "openmp"])
+    assert run.report.rows("select name, depth, unfinished from ranges") == [("omp taskwait", 0, 0)] * 2
+    assert (codes(run.report), "reports no loops, so" in run.stderr) == (["openmp_partial"], True)
 
 
 @needs_gcc

@@ -30,8 +30,9 @@ enum class Callback : int {
   kWork = 20,
 };
 using SetCallback = int (*)(Callback, Function);
+constexpr int kSetNever = 1;  // what that returns for an optional callback that the runtime lacks; less is an error
 
-enum class Endpoint : int { kBegin = 1, kEnd = 2 };
+enum class Endpoint : int { kBegin = 1, kEnd = 2, kBoth = 3 };
 
 enum class Wait : int {
   kImplicitBarrier = 2,

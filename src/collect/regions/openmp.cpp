@@ -10,6 +10,7 @@
 #include "base/shared_library.h"
 #include "collect/attachment.h"
 #include "collect/regions/ompt.h"
+#include "collect/regions/outlined.h"
 #include "collect/regions/per_thread.h"
 #include "collect/regions/regions.h"
 #include "collect/settings.h"
@@ -34,7 +35,8 @@ constexpr auto kCategories = std::to_array<std::string_view>({
 
 // One run of a parallel region. LLVM's runtime tells a worker that it is over only when it next has work for it.
 struct Team {
-  const void* code;
+  const void* call;  // as the runtime gives it
+  const void* code;  // that has the directive's line
   std::atomic<int64_t> end = 0;
   std::atomic<int> users = 1;
 
@@ -126,10 +128,21 @@ class OpenConstructs {
   size_t depth_ = 0;
 };
 
+// Like a return address, it is just past the instruction that is meant.
+const void* directive_code(const void* call) {
+  const void* outlined = take_outlined_function();
+  return outlined == nullptr ? call : static_cast<const char*>(outlined) + 1;
+}
+
+// Only the first thread is told where a region's last barrier is, or the loop of a `parallel for`.
+const void* code_within(const Team* team, const void* call) {
+  return team != nullptr && (call == nullptr || call == team->call) ? team->code : call;
+}
+
 void on_parallel_begin(Data* /*task*/, const void* /*frame*/, Data* parallel, unsigned /*threads*/, int /*flags*/,
                        const void* code) {
   const Unobserved unobserved;
-  parallel->pointer = new (std::nothrow) Team{code};
+  parallel->pointer = new (std::nothrow) Team{code, directive_code(code)};
 }
 
 void on_parallel_end(Data* parallel, Data* /*task*/, int /*flags*/, const void* /*code*/) {
@@ -147,6 +160,7 @@ void on_implicit_task(Endpoint endpoint, Data* parallel, Data* /*task*/, unsigne
   auto* team = parallel == nullptr ? nullptr : static_cast<Team*>(parallel->pointer);
   open->begin(Construct::kParallel, open->site_of(Construct::kParallel, team == nullptr ? nullptr : team->code),
               nullptr, team);
+  if (endpoint == Endpoint::kBoth) open->end(Construct::kParallel);
 }
 
 Construct construct_of(ompt::Wait kind) {
@@ -162,9 +176,8 @@ void on_wait(ompt::Wait kind, Endpoint endpoint, Data* /*parallel*/, Data* /*tas
   const Construct construct = construct_of(kind);
   if (endpoint == Endpoint::kEnd) return open->end(construct);
   if (construct <= Construct::kImplicitBarrier) open->end_shared_work();
-  // Only the first thread is told where a region's last barrier is.
-  if (code == nullptr && open->team() != nullptr) code = open->team()->code;
-  open->begin(construct, open->site_of(construct, code));
+  open->begin(construct, open->site_of(construct, code_within(open->team(), code)));
+  if (endpoint == Endpoint::kBoth) open->end(construct);
 }
 
 Construct construct_of(ompt::Work kind) {
@@ -179,17 +192,17 @@ void on_work(ompt::Work kind, Endpoint endpoint, Data* /*parallel*/, Data* /*tas
   auto* open = per_thread<OpenConstructs>();
   if (open == nullptr || kind == ompt::Work::kScope) return;
   const Construct construct = construct_of(kind);
-  if (endpoint == Endpoint::kBegin && construct != Construct::kTaskloop) open->end_shared_work();
+  if (endpoint != Endpoint::kEnd && construct != Construct::kTaskloop) open->end_shared_work();
   if (kind == ompt::Work::kSingleOther) return;
   if (endpoint == Endpoint::kEnd) return open->end(construct);
-  if (code == nullptr && open->team() != nullptr) code = open->team()->code;
-  open->begin(construct, open->site_of(construct, code));
+  open->begin(construct, open->site_of(construct, code_within(open->team(), code)));
+  if (endpoint == Endpoint::kBoth) open->end(construct);
 }
 
 void on_task_create(Data* /*creator*/, const void* /*frame*/, Data* task, int flags, int /*has_dependences*/,
                     const void* code) {
   auto* open = (flags & ompt::kExplicitTask) != 0 ? per_thread<OpenConstructs>() : nullptr;
-  if (open != nullptr) task->value = open->site_of(Construct::kTask, code);
+  if (open != nullptr) task->value = open->site_of(Construct::kTask, directive_code(code));
 }
 
 void on_task_schedule(Data* prior, ompt::TaskStatus status, Data* next) {
@@ -208,16 +221,23 @@ int initialize(ompt::Lookup lookup, int /*first_device*/, Data* /*data*/) {
   const auto set_callback = reinterpret_cast<ompt::SetCallback>(lookup("ompt_set_callback"));
   if (set_callback == nullptr) return 0;
   const auto set = [&](ompt::Callback id, auto* function) {
-    set_callback(id, reinterpret_cast<ompt::Function>(function));
+    return set_callback(id, reinterpret_cast<ompt::Function>(function)) > ompt::kSetNever;
   };
   using enum ompt::Callback;
   set(kParallelBegin, on_parallel_begin);
   set(kParallelEnd, on_parallel_end);
   set(kImplicitTask, on_implicit_task);
-  set(kWait, on_wait);
-  set(kWork, on_work);
   set(kTaskCreate, on_task_create);
   set(kTaskSchedule, on_task_schedule);
+  const bool has_waits = set(kWait, on_wait);
+  const bool has_work = set(kWork, on_work);
+  if (!has_waits || !has_work) {
+    const Unobserved unobserved;
+    report_trouble(spool::Problem::kNoOpenMpTools, 0,
+                   has_work    ? "barriers"
+                   : has_waits ? "loops"
+                               : "loops or barriers");
+  }
   started = true;
   return 1;
 }

@@ -28,6 +28,18 @@ std::string place_suffix(const SourcePlace& place) {
 
 }  // namespace
 
+SourcePlace RegionSites::place_of_directive(const std::string& binary, uint64_t address, std::string_view category) {
+  CodePlaces& places = context_.run.code_places;
+  const SourcePlace whole = places.find(binary, address, true);
+  const bool in_gccs_body = whole.function.find("._omp_fn.") != std::string::npos;
+  using enum DirectiveLines::From;
+  auto from = in_gccs_body || whole.function.find(".omp_outlined") != std::string::npos ? kCallInBody : kCall;
+  if (in_gccs_body && places.find(binary, address - 1, true).function != whole.function) from = kBody;
+  SourcePlace place = from == kBody ? whole : places.find(binary, address, false);
+  if (place.line > 0) place.line = directives_.find(binary, place.file, place.line, category, from);
+  return place;
+}
+
 void RegionSites::define(uint64_t number, std::string_view text) {
   spool::SiteHead head{};
   if (number >= spool::kMaxSites || text.size() < sizeof head) return note_corruption(context_, 1);
@@ -44,6 +56,8 @@ void RegionSites::define(uint64_t number, std::string_view text) {
                                            "some functions have no file and line: reading their debug information "
                                            "would have held the program up",
                                            false});
+    } else if (head.paradigm == Paradigm::kOpenMp) {
+      place = place_of_directive(binary, head.address, site.category);
     } else {
       place = places.find(binary, head.address, is_function);
     }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "record/drain/context.h"
+#include "record/drain/directive_lines.h"
 #include "record/drain/scope.h"
 
 namespace warpglass::record {
@@ -27,8 +28,10 @@ class RegionSites {
     SiteOrigin origin;
   };
   const Known* find(uint32_t number) const { return number < sites_.size() ? sites_[number].get() : nullptr; }
+  SourcePlace place_of_directive(const std::string& binary, uint64_t address, std::string_view category);
 
   ProcessContext& context_;
+  DirectiveLines directives_;
   std::vector<std::unique_ptr<const Known>> sites_;  // never changed: annotations point into them
   std::string muted_names_;
 };

@@ -125,6 +125,11 @@ Note describe_trouble(Problem problem, std::string_view detail) {
               "they are samples of GPU metrics, which came faster than they could be read; raise "
               "--gpu-metrics-interval"};
     case Problem::kNoOpenMpTools:
+      if (!detail.empty()) {
+        return {"openmp_partial",
+                fmt::format("the OpenMP runtime reports no {}, so their time counts as the region's own", detail),
+                false};
+      }
       return {"openmp_runtime",
               "OpenMP was not recorded: the program uses GCC's runtime, which reports nothing to tools. "
               "`--llvm-openmp` runs it on LLVM's instead, with no rebuild",
