@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/heap.h"
 #include "cli/commands.h"
+#include "cli/job_choice.h"
 #include "cli/open_report.h"
 #include "cli/render/advice_text.h"
 #include "cli/render/progress.h"
@@ -23,6 +24,7 @@ struct Options {
   std::vector<std::string> what_ifs;
   std::string format = "text";
   std::optional<int64_t> top;
+  JobChoice job;
 };
 
 void write_tables(const Advice& advice, size_t top, std::span<const report::Warning> warnings, TableWriter& writer) {
@@ -45,7 +47,7 @@ int run(const Options& options) {
 
   analysis::advise::Request request;
   for (const std::string& question : options.what_ifs) request.what_ifs.emplace_back(question);
-  const auto report = open_report(options.files);
+  const auto report = open_report(options.job.narrow(options.files));
   keep_freed_memory(32 << 20, 64 << 20);
   ProgressLine progress;
   request.progress = [&](uint64_t done, uint64_t total) { progress.update(done, total); };
@@ -77,6 +79,7 @@ Action declare_advise(Arguments& arguments) {
                         "Reports, folders or other profilers' files; together they are one run");
   arguments.repeated("--what-if", "PATTERN=2x", options->what_ifs,
                      "The saving if the kernels, copies and ranges that match were that much faster; may be repeated");
+  options->job.declare(arguments);
   arguments.option("--top", "N", options->top, "At most N findings; 0 for all");
   arguments.option("--format", "FORMAT", options->format, "text (the default), csv, json or markdown");
   arguments.footer("Example: warpglass advise run.wgr --what-if 'gemm=2x'");

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/words.h"
 #include "cli/commands.h"
+#include "cli/job_choice.h"
 #include "cli/open_report.h"
 #include "cli/render/progress.h"
 #include "cli/render/render.h"
@@ -11,10 +12,11 @@
 namespace warpglass::cli {
 namespace {
 
-int run_export(formats::ExportOptions options, const ViewerFlags& viewer) {
+int run_export(formats::ExportOptions options, const ViewerFlags& viewer, const JobChoice& job) {
   if (options.inputs.empty())
     throw Error("give a report, as in: warpglass export run.wgr --to perfetto -o run.pftrace");
   formats::check_export(options);
+  options.inputs = job.narrow(options.inputs);
   if (options.format == "html") {
     export_html(options, viewer);
     return 0;
@@ -42,6 +44,8 @@ Action declare_export(Arguments& arguments) {
   arguments.flag("-f,--force", options->force, "Replace an existing file, or an earlier export's folder");
   const auto viewer = std::make_shared<ViewerFlags>();
   viewer->declare(arguments);
+  const auto job = std::make_shared<JobChoice>();
+  job->declare(arguments);
   arguments.footer(
       "Examples:\n"
       "  warpglass export run.wgr --to html -o run.html\n"
@@ -49,7 +53,7 @@ Action declare_export(Arguments& arguments) {
       "  warpglass export run.wgr --to chrome -o traces/          # a file for each rank\n"
       "  warpglass export run.wgr --to sqlite --schema nsys -o run.sqlite\n"
       "  warpglass export trace.json.gz --to wgr -o run.wgr");
-  return [options, viewer] { return run_export(*options, *viewer); };
+  return [options, viewer, job] { return run_export(*options, *viewer, *job); };
 }
 
 }  // namespace warpglass::cli

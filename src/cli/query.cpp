@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "cli/commands.h"
+#include "cli/job_choice.h"
 #include "cli/open_report.h"
 #include "cli/render/progress.h"
 #include "cli/render/render.h"
@@ -17,6 +18,7 @@ namespace {
 struct QueryOptions {
   std::vector<std::string> words;  // the files, then the SQL
   std::string format;
+  JobChoice job;
 };
 
 std::string read_standard_input() {
@@ -38,7 +40,7 @@ std::string statement_of(const std::vector<std::string>& words) {
 int run_query(const QueryOptions& options) {
   const Format format = parse_format(options.format);
   const std::string statement = statement_of(options.words);
-  const auto report = open_report(std::span(options.words).first(options.words.size() - 1));
+  const auto report = open_report(options.job.narrow(std::span(options.words).first(options.words.size() - 1)));
   Output output(STDOUT_FILENO);
   const auto writer = table_writer(format, Tables::kOne, output);
   ProgressLine progress;
@@ -58,6 +60,7 @@ Action declare_query(Arguments& arguments) {
                         "Reports or folders of them, read as one run; then one SQLite SELECT, in quotes, or - to read "
                         "it from standard input");
   format_option(arguments, options->format);
+  options->job.declare(arguments);
   arguments.footer("Tables: " + analysis::sql::table_names() +
                    "\nTimes are nanoseconds from the run's start. median(X), percentile(X, P) and stddev(X) are added,"
                    "\nand X REGEXP PATTERN."

@@ -13,6 +13,7 @@
 #include "base/units.h"
 #include "base/words.h"
 #include "cli/commands.h"
+#include "cli/job_choice.h"
 #include "cli/open_report.h"
 #include "cli/open_runs.h"
 #include "cli/render/progress.h"
@@ -34,6 +35,7 @@ struct Options {
   std::string from;
   std::string to;
   std::optional<int64_t> top;
+  JobChoice job;
 };
 
 std::set<int64_t> parse_numbers(const std::vector<std::string>& lists, std::string_view option) {
@@ -73,8 +75,9 @@ bool compares_runs(const Options& options) {
 analysis::StatsOutcome write_runs(std::span<const analysis::compare::Run> runs, const analysis::StatsRequest& request,
                                   analysis::TableSink& sink) {
   if (request.reports.front() == "trend") return analysis::compare::write_trend(runs, request, sink);
+  const std::vector<analysis::compare::Run> jobs = split_into_jobs(runs);
   std::vector<analysis::LabelledRun> labelled;
-  for (const analysis::compare::Run& each : runs) labelled.push_back({each.label, each.report.get()});
+  for (const analysis::compare::Run& each : jobs) labelled.push_back({each.label, each.report.get()});
   return analysis::write_scaling(labelled, request, sink);
 }
 
@@ -111,8 +114,9 @@ int run(const Options& options) {
   if (options.files.empty()) throw Error("no report was given; write `warpglass stats FILE.wgr`");
   const bool of_runs = compares_runs(options);
   std::vector<report::Warning> left_out;
-  const auto runs = of_runs ? open_runs(options.files, left_out) : std::vector<analysis::compare::Run>();
-  const auto report = of_runs ? nullptr : open_report(options.files, {.only_gpu_work = needs_only_gpu_work(request)});
+  const std::vector<std::string> files = options.job.narrow(options.files);
+  const auto runs = of_runs ? open_runs(files, left_out) : std::vector<analysis::compare::Run>();
+  const auto report = of_runs ? nullptr : open_report(files, {.only_gpu_work = needs_only_gpu_work(request)});
 
   Output output(STDOUT_FILENO);
   const Tables tables = format == Format::kCsv && request.reports.size() == 1 ? Tables::kOne : Tables::kSeveral;
@@ -162,6 +166,7 @@ Action declare_stats(Arguments& arguments) {
   arguments.repeated("--device", "LIST", options->devices, "Only these GPUs");
   arguments.repeated("--process", "LIST", options->processes,
                      "Only these processes, as numbered by --report processes");
+  options->job.declare(arguments);
   arguments.option("--top", "N", options->top, "At most N rows in a table; 0 for all");
   arguments.footer(report_list());
   return [options] { return run(*options); };

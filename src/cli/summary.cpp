@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "cli/render/advice_text.h"
 #include "cli/render/render.h"
+#include "report/job/jobs.h"
 
 namespace warpglass::cli {
 namespace {
@@ -69,6 +70,7 @@ void print_summary(const report::Report& report) {
 }
 
 void print_first_advice(const report::Report& report) try {
+  if (report::has_several_jobs(report)) return;
   const auto advice = analysis::advise::advise(report, {.most_events = kMostEventsAdvisedOn});
   if (advice.findings.empty()) return;
   Output output(STDERR_FILENO, Output::OnFailure::kIgnore);

@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/commands.h"
+#include "cli/job_choice.h"
 #include "cli/viewer_reports.h"
 #include "record/output/output_name.h"
 #include "serve/http/server.h"
@@ -23,6 +24,7 @@ struct Options {
   std::vector<std::string> files;
   serve::ServerOptions server;
   ViewerFlags viewer;
+  JobChoice job;
   std::string sql_limit;
   bool no_open = false;
 };
@@ -102,7 +104,7 @@ int run(Options options) {
     if (!is_every_address(served.address)) served.allowed_hosts.push_back(host_to_ask(served.address));
   }
   serve::Server server(served);
-  const serve::OpenReports reports = open_for_viewer(options.files, options.viewer);
+  const serve::OpenReports reports = open_for_viewer(options.job.narrow(options.files), options.viewer);
 
   const std::string url = fmt::format("http://{}:{}/{}/", host_to_ask(served.address), server.port(), server.token());
   if (!options.no_open && has_desktop() && isatty(STDOUT_FILENO) != 0) open_browser(url);
@@ -131,6 +133,7 @@ Action declare_view(Arguments& arguments) {
   arguments.option("--sql-limit", "TIME", options->sql_limit, "Stop an SQL query after this long (default: 30s)");
   arguments.flag("--no-open", options->no_open, "Do not start a browser");
   options->viewer.declare(arguments);
+  options->job.declare(arguments);
   arguments.footer("The address goes to standard output.\nExample: warpglass view before.wgr after.wgr");
   return [options] { return run(*options); };
 }

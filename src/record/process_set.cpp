@@ -84,6 +84,12 @@ int64_t ProcessSet::complete(int64_t only) const {
   return complete;
 }
 
+bool ProcessSet::has_ranks(bool of_any_launcher) const {
+  return std::ranges::any_of(processes_, [&](const WatchedProcess& process) {
+    return process.uses_mpi() || (of_any_launcher && process.is_in_job());
+  });
+}
+
 void ProcessSet::close_program(const Program::Exit& exit, int64_t time) {
   End end;
   // The signals that ask a program to stop leave nothing half done.

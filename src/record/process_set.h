@@ -28,6 +28,9 @@ class ProcessSet {
   // Everything before this time has been read from that process, or from all.
   int64_t complete(int64_t only = report::kNull) const;
 
+  // Whether any is a rank of MPI, or with `of_any_launcher` of any job.
+  bool has_ranks(bool of_any_launcher) const;
+
   void close_program(const Program::Exit& exit, int64_t time);
   // Those that outlive the program.
   void close_rest(int64_t time);

@@ -13,8 +13,12 @@ struct ProcessStatus {
   int64_t stack;        // changes with exec; 0 if unknown
   bool ended;
   spool::Usage usage;  // no resident memory once it has ended
+  int32_t parent;
 };
 
 std::optional<ProcessStatus> read_process_status(int32_t pid);
+
+// As spool::Place::job, by the environment that the process was started with; 0 unless its job has several ranks.
+int64_t read_launcher_job(int32_t pid);
 
 }  // namespace warpglass::record

@@ -32,6 +32,8 @@ constexpr int64_t kCheckpointPeriodNs = 700 * kMillisecond;
 constexpr int64_t kAlarmPeriodNs = 30 * kSecond;
 // Processes that outlive the program get this long to hand over what CUPTI holds.
 constexpr int64_t kOrphanPatienceNs = 200 * kMillisecond;
+// The launcher of a failed job may return while the ranks that it has killed are still ending.
+constexpr int64_t kRankPatienceNs = 3 * kSecond;
 
 std::string sources_text(const Sources& sources) {
   std::string text;
@@ -168,7 +170,9 @@ class Session {
     processes_.close_program(exit, end - 1);
 
     processes_.order(false);
-    while (processes_.complete() < end && spool::now() - end < kOrphanPatienceNs) {
+    const bool is_around_ranks = run_.options.job.rank < 0;
+    while ((processes_.complete() < end && spool::now() - end < kOrphanPatienceNs) ||
+           (is_around_ranks && processes_.has_ranks(exit.status != 0) && spool::now() - end < kRankPatienceNs)) {
       poll(nullptr, 0, kBusyWaitMs);
       processes_.drain();
       processes_.check();

@@ -7,6 +7,7 @@
 #include "record/cupti_version.h"
 #include "record/drain/troubles.h"
 #include "record/process_status.h"
+#include "report/launch_tables.h"
 
 namespace warpglass::record {
 namespace {
@@ -17,6 +18,12 @@ constexpr size_t kEventsPerTurn = 20'000;
 
 WatchedProcess::WatchedProcess(RunContext& run, int64_t number, int32_t pid, std::string command)
     : number_(number), pid_(pid), command_(std::move(command)), events_(run, number) {}
+
+void WatchedProcess::attach(std::unique_ptr<SpoolReader> spool) {
+  spool_ = std::move(spool);
+  launcher_job_ = read_launcher_job(pid_);
+  if (is_in_job()) events_.context().router.define(report::LaunchedProcesses::Row{number_, launcher_job_});
+}
 
 bool WatchedProcess::read(int64_t cut, size_t limit) {
   if (!spool_) return true;
@@ -119,7 +126,9 @@ void WatchedProcess::close(const End& end, int64_t time) {
   const bool exited = spool_ ? spool_->shared().exiting.load() : !end.killed;
   report::Processes::Row row{.end_ns = running ? report::kNull : time, .ending = exited ? "exit" : "abrupt"};
   if (end.how != End::kEnded) row.ending = running ? "running" : "exec";
-  if (running || end.killed || (facts.traces_cuda() && !facts.watermark.last)) row.complete_ns = complete();
+  // A rank that is killed loses nothing but GPU records, and has a warning of its own.
+  if (running || (end.killed && !uses_mpi()) || (facts.traces_cuda() && !facts.watermark.last))
+    row.complete_ns = complete();
   // An exit handler that ran after ours, or another thread, launched more.
   if (facts.traces_cuda() && events_.last_launch() > facts.watermark.complete)
     row.complete_ns = facts.watermark.complete;

@@ -17,7 +17,9 @@ class WatchedProcess {
   int32_t pid() const { return pid_; }
   int64_t number() const { return number_; }
   bool attached() const { return spool_ != nullptr; }
-  void attach(std::unique_ptr<SpoolReader> spool) { spool_ = std::move(spool); }
+  void attach(std::unique_ptr<SpoolReader> spool);
+  bool is_in_job() const { return launcher_job_ != 0; }
+  bool uses_mpi() const { return events_.facts().paradigms[static_cast<size_t>(spool::Paradigm::kMpi)]; }
   EventSorter& events() { return events_; }
 
   // Reads a fair share of its events. Returns whether it has caught up.
@@ -51,6 +53,7 @@ class WatchedProcess {
   const std::string command_;
   std::unique_ptr<SpoolReader> spool_;
   EventSorter events_;
+  int64_t launcher_job_ = 0;
   int described_version_ = 0;
   int64_t read_until_ = 0;
   size_t turn_scale_ = 1;

@@ -10,6 +10,7 @@
 #include "report/job/clocks.h"
 #include "report/job/messages.h"
 #include "report/job/rank_warnings.h"
+#include "report/job_tables.h"
 #include "report/keep_rows.h"
 #include "report/rank_tables.h"
 #include "report/split_ranges.h"
@@ -166,7 +167,7 @@ std::vector<Warning> Report::file_warnings() const {
 
 std::vector<Warning> Report::warnings() const {
   const std::vector<Processes::Row> processes = rows<Processes>();
-  std::vector<Warning> result = rank_warnings(rows<MpiRanks>(), processes);
+  std::vector<Warning> result = rank_warnings(*this);
   std::ranges::move(file_warnings(), std::back_inserter(result));
   std::ranges::move(recording_warnings(processes, rows<Notes>()), std::back_inserter(result));
   say_where_report_starts(files_, result);

@@ -7,6 +7,7 @@
 #include "report/cpu_tables.h"
 #include "report/import_tables.h"
 #include "report/job_tables.h"
+#include "report/launch_tables.h"
 #include "report/rank_tables.h"
 #include "report/region_tables.h"
 #include "report/source_tables.h"
@@ -24,6 +25,7 @@ std::span<const Table* const> all_tables() {
       &Threads::kTable, &ResourceNames::kTable, &Devices::kTable, &Notes::kTable, &Messages::kTable,
       &Communicators::kTable,
       &MpiRanks::kTable, &Sends::kTable, &Receives::kTable, &JobParts::kTable, &ClockCorrections::kTable,
+      &LaunchedProcesses::kTable,
 
       &Measurements::kTable, &LaunchMetrics::kTable, &KernelMetrics::kTable, &RequestedMetrics::kTable,
       &GpuMetrics::kTable,

@@ -6,7 +6,9 @@
 
 #include "base/hash.h"
 #include "report/frame_builder.h"
+#include "report/job/jobs.h"
 #include "report/job_tables.h"
+#include "report/rank_tables.h"
 
 namespace warpglass::report {
 namespace {
@@ -61,9 +63,10 @@ void write_recording(const Report& report, const Write& write) {
 }
 
 // What is missing from the files is missing from the copy, though that is whole.
-void write_findings(const Report& report, const Write& write) {
+void write_findings(const Report& report, bool keeps_sides, const Write& write) {
   std::map<std::string, Warning> findings;
   for (const Warning& warning : report.file_warnings()) {
+    if (keeps_sides && (warning.code == "messages_unmatched" || warning.code == "clocks_disagree")) continue;
     const auto [entry, is_new] = findings.emplace(warning.code, warning);
     if (!is_new) entry->second.message += "; " + warning.message;
   }
@@ -76,16 +79,19 @@ void write_findings(const Report& report, const Write& write) {
 }  // namespace
 
 void write_as_one(const Report& report, const Write& write) {
+  // A row of `messages` does not say whose it is, so those of several jobs are matched anew by each reader.
+  const bool keeps_sides = has_several_jobs(report);
   for (const Table* table : all_tables()) {
-    if (table->id == Recordings::kTable.id || table->id == Sends::kTable.id || table->id == Receives::kTable.id)
-      continue;
+    const bool is_side = table->id == Sends::kTable.id || table->id == Receives::kTable.id;
+    if (table->id == Recordings::kTable.id || (is_side && !keeps_sides)) continue;
     for (const FrameInfo& info : report.frames(*table)) {
+      if (keeps_sides && table->id == Messages::kTable.id && (info.merged || info.packed)) continue;
       const auto frame = report.read(info);
       if (frame && frame->rows > 0) write(*frame);
     }
   }
   write_recording(report, write);
-  write_findings(report, write);
+  write_findings(report, keeps_sides, write);
 }
 
 }  // namespace warpglass::report

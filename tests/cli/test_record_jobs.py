@@ -1,27 +1,19 @@
 """How the ranks of a job come to one report: launchers, names, failures, hosts and their clocks."""
 
-import json
 import os
 import signal
 import time
 
 import pytest
 
-from support.mpi import MPICH, OPEN_MPI, each_mpi, environment, recorder, remote_shell
+from support.mpi import MATCHED, MPICH, OPEN_MPI, each_mpi, environment, recorder, remote_shell, warnings_of
 from support.nvtx import NVTX_ONLY, program
 
 MPI_ONLY = ("--trace", "mpi", "-q")
-MATCHED = "SELECT count(*), sum(send_ns <= receive_ns) FROM messages"
 
 
 def names_in(folder):
     return sorted(file.name for file in folder.iterdir())
-
-
-def warnings_of(report):
-    result = report.warpglass("stats", *report.paths, "--report", "overview", "--format", "json")
-    assert result.status == 0, result.stderr
-    return {warning["code"]: warning["message"] for warning in json.loads(result.stdout).get("warnings", [])}
 
 
 def slurm(rank, size=3, job=7):
@@ -171,6 +163,7 @@ def test_window_that_opens_midway_matches_the_right_messages(warpglass):
     [
         (False, "abort_job", "mpi_abort", "rank 1 called MPI_Abort with code 7"),
         (False, "get_killed", "rank_ended", "rank 1 ended at"),
+        (True, "abort_job", "mpi_abort", "rank 1 called MPI_Abort with code 7"),
         (True, "get_killed", "rank_ended", "rank 1 ended at"),
     ],
 )
@@ -182,8 +175,9 @@ def test_failed_rank_is_named_and_the_others_are_whole(warpglass, tmp_path, mpi,
         time.sleep(0.02)
     assert names_in(tmp_path) == ["run.wgr"]
     warnings = warnings_of(recording.report)
-    assert warnings[code].startswith(said)
-    assert not warnings.keys() & {"cut_short", "ranks_missing", "messages_unmatched"}
+    assert (list(warnings), warnings[code][: len(said)]) == ([code], said)
+    assert (recording.stderr.count(said), recording.stderr.count("the report is run.wgr")) == (1, 1)
+    assert recording.report.column("SELECT rank FROM processes WHERE ending = 'running'") == []
     assert recording.report.rows(MATCHED) == [(30, 30)]
     stuck = (
         "SELECT rank FROM ranges JOIN processes USING (process) WHERE unfinished AND name = 'MPI_Barrier' ORDER BY 1"

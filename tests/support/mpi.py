@@ -1,5 +1,6 @@
 """Running jobs under Open MPI and MPICH, with all ranks on this host and nothing but loopback between them."""
 
+import json
 import shutil
 import subprocess
 from collections.abc import Sequence
@@ -10,7 +11,9 @@ import pytest
 
 from support.paths import BUILD, built
 from support.process import Argument, Environment, Result
-from support.warpglass import Recording, Warpglass
+from support.warpglass import Recording, Report, Warpglass
+
+MATCHED = "SELECT count(*), sum(send_ns <= receive_ns) FROM messages"
 
 _ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
@@ -97,6 +100,12 @@ def environment(more: Environment | None = None) -> Environment:
 
 def recorder(*options: Argument, output: str = "run") -> list[Argument]:
     return [built("bin/warpglass"), "record", "-o", output, *options, "--"]
+
+
+def warnings_of(report: Report, *options: Argument) -> dict[str, str]:
+    result = report.warpglass("stats", *report.paths, "--report", "overview", "--format", "json", *options)
+    assert result.status == 0, result.stderr
+    return {warning["code"]: warning["message"] for warning in json.loads(result.stdout).get("warnings", [])}
 
 
 def remote_shell(folder: Path) -> Path:

@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "metrics/names.h"
 #include "report/import_tables.h"
+#include "report/job/jobs.h"
 #include "report/source_tables.h"
 
 namespace warpglass::analysis::advise {
@@ -249,6 +250,9 @@ class Adviser {
 
 }  // namespace
 
-Advice advise(const Report& report, const Request& request) { return Adviser(report, request).advise(); }
+Advice advise(const Report& report, const Request& request) {
+  require_one_job(report, "advice");
+  return Adviser(report, request).advise();
+}
 
 }  // namespace warpglass::analysis::advise

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/time_order.h"
+#include "report/job/jobs.h"
 
 namespace warpglass::analysis::ranks {
 namespace {
@@ -28,6 +29,7 @@ bool is_collective_kernel(std::string_view name) {
 }
 
 Members::Members(const Report& report) : report_(report) {
+  if (has_several_jobs(report)) return;  // their ranks have the same numbers; the report's warning says what to do
   std::unordered_map<int64_t, std::pair<size_t, size_t>> weights;  // by process: its collectives, and all its events
   for (const Table* table : {&Collectives::kTable, &Ranges::kTable, &ApiCalls::kTable, &Kernels::kTable,
                              &Copies::kTable, &Memsets::kTable}) {

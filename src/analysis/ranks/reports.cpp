@@ -8,6 +8,7 @@
 #include "analysis/ranks/traffic.h"
 #include "analysis/ranks/waits.h"
 #include "base/units.h"
+#include "report/job/jobs.h"
 
 namespace warpglass::analysis {
 
@@ -394,6 +395,7 @@ bool has_several_ranks(const Report& report) {
 }
 
 bool has_parallel_regions(const Report& report) {
+  if (has_several_jobs(report)) return false;
   const auto traces_regions = [](const Recordings::Row& recording) {
     const auto names = [&](const char* source) { return recording.sources.find(source) != std::string_view::npos; };
     return names("mpi") || names("openmp") || names("openacc") || names("function");

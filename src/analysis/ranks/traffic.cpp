@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "base/error.h"
+#include "report/job/jobs.h"
 
 namespace warpglass::analysis::ranks {
 namespace {
@@ -24,6 +25,7 @@ struct SameMessages {
 
 template <class Visit>
 void visit_messages(const Scope& scope, Visit visit) {
+  if (scope.members.size() == 0 && has_several_jobs(scope.report)) return;
   const bool takes_all = std::ssize(scope.chosen) == scope.members.size();
   const auto is_chosen = [&](int64_t rank) {
     const int32_t member = scope.members.of_rank(rank);

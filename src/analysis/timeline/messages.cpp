@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "report/job/jobs.h"
 #include "report/rank_tables.h"
 
 namespace warpglass::analysis::timeline {
@@ -20,6 +21,7 @@ bool may_hold(Bounds bounds, const std::set<int64_t>& ranks) {
 }  // namespace
 
 MessageFinder::MessageFinder(const Report& report) : report_(report), frames_(kFrameBytes) {
+  if (has_several_jobs(report)) return;  // no arrows: a rank names no one process
   // After an `exec`, or under a wrapper, the rank's last process is the one that does its work.
   for (const Processes::Row& row : report.rows<Processes>()) {
     if (row.rank != kNull) processes_[row.rank] = row.process;

@@ -9,6 +9,7 @@
 
 #include "collect/attachment.h"
 #include "collect/guard.h"
+#include "collect/mpi/abort.h"
 #include "collect/regions/regions.h"
 #include "spool/job.h"
 
@@ -207,7 +208,10 @@ void tell_created(const Call& call, Recorded& recorded) {
 
 void tell_before(const Call& call, Recorded& recorded) {
   const Kind kind = call.function.kind;
-  if (kind == Kind::kAbort) recorded.tell(events::Aborting{call.number('x')});
+  if (kind == Kind::kAbort) {
+    recorded.tell(events::Aborting{call.number('x')});
+    wait_before_abort();
+  }
   if (kind == Kind::kFree && call['k'] != 0) recorded.tell(events::Freed{call.handle_at('k')});
   if (kind == Kind::kFreeRequest && call['R'] != 0) recorded.tell(events::Released{call.handle_at('R')});
 }

@@ -12,6 +12,7 @@
 #include "formats/export/timeline/names.h"
 #include "formats/import/import.h"
 #include "report/import_tables.h"
+#include "report/job/jobs.h"
 
 namespace warpglass::formats {
 namespace {
@@ -99,6 +100,8 @@ void check_export(const ExportOptions& options) {
 
 void export_report(const report::Report& report, const ExportOptions& options) {
   const Plan plan = plan_for(options, Names(report).ranks().size());
+  if (options.format == "otf2" || (options.format == "chrome" && plan.parts.back().is_folder()))
+    report::require_one_job(report, "an export by rank");
   const Destination destination(plan.parts, with_all_inputs(options, report));
   const auto tick = [&] {
     destination.check_signals();

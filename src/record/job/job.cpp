@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "record/job/front.h"
+#include "record/job/launcher_stderr.h"
 #include "record/job/part_folder.h"
 #include "record/job/shared_report.h"
 #include "record/output/output_name.h"
@@ -53,9 +54,15 @@ void take_share_of_size(Options& options, int64_t ranks) {
 Outcome record_under_launcher(Options& options, const spool::Place& place, const ShowProgress& show_progress) {
   const bool shared = shares_report(options);
   if (!shared && !options.sources.mpi) return record(options, show_progress);
+  const LauncherStderr launcher;
   options.job.front = step_behind_front();
-  if (!shared) {
+  const auto record_own = [&] {
     Outcome outcome = record(options, show_progress);
+    if (outcome.exit_code != 0 || outcome.signal != 0) launcher.take_over();
+    return outcome;
+  };
+  if (!shared) {
+    Outcome outcome = record_own();
     release_signals();
     outcome.is_one_rank = outcome.saw_mpi;
     return outcome;
@@ -66,7 +73,7 @@ Outcome record_under_launcher(Options& options, const spool::Place& place, const
   options.job.part_of_another = true;
   Outcome outcome;
   try {
-    outcome = record(options, show_progress);
+    outcome = record_own();
   } catch (const Error&) {
     report.leave(true);
     throw;

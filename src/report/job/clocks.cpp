@@ -5,6 +5,7 @@
 
 #include "report/frame_builder.h"
 #include "report/job/clock_fit.h"
+#include "report/job/jobs.h"
 #include "report/job/pairing.h"
 #include "report/job_tables.h"
 #include "report/rank_tables.h"
@@ -56,13 +57,14 @@ class Barrier {
 
 void testify_barriers(const Report& report, std::span<const size_t> clock_of, const Precedes& precedes) {
   const std::set<int64_t> left_out = intercommunicators(report);
+  const Jobs jobs(report);
   std::map<std::tuple<int64_t, int64_t, int64_t>, Barrier> open;
   for (const FrameInfo* info : frames_by_start(report, {&Collectives::kTable})) {
     const auto frame = report.read(*info);
     for (size_t index = 0; frame && index < frame->rows; ++index) {
       const Collectives::Row row = frame->row<Collectives>(index);
       if (!is_barrier(row) || row.sequence == kNull || left_out.contains(row.communicator)) continue;
-      const auto entry = open.try_emplace({report.files()[info->file].job, row.communicator, row.sequence}).first;
+      const auto entry = open.try_emplace({jobs.of(row.process), row.communicator, row.sequence}).first;
       if (entry->second.add(clock_of[info->file], row.start_ns, row.end_ns) < row.group_size) continue;
       entry->second.testify(precedes);
       open.erase(entry);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/hash.h"
+#include "report/job/jobs.h"
 #include "report/job_tables.h"
 
 namespace warpglass::report {
@@ -74,10 +75,11 @@ struct EnvelopeHash {
 using Channels = std::unordered_map<Envelope, Channel, EnvelopeHash>;
 
 template <class T>
-void pair_frame(const Frame& frame, size_t file, Channels& channels, const VisitMessage& visit) {
+void pair_frame(const Frame& frame, size_t file, const Jobs& jobs, Channels& channels, const VisitMessage& visit) {
   const auto envelope_of = [&](size_t shape) {
     const auto at = [&](size_t position) { return frame.values[position][shape]; };
-    return Envelope{at(T::job), at(T::sender), at(T::receiver), at(T::communicator), at(T::tag)};
+    const int64_t job = jobs.of(at(T::process));  // unknown only if a file has lost its definitions
+    return Envelope{job != kNull ? job : at(T::job), at(T::sender), at(T::receiver), at(T::communicator), at(T::tag)};
   };
   std::vector<Channels::value_type*> by_shape(frame.shape_count);
   for (size_t shape = 0; shape < by_shape.size(); ++shape)
@@ -115,11 +117,12 @@ std::vector<const FrameInfo*> frames_by_start(const Report& report, std::initial
 }
 
 void for_each_message(const Report& report, const VisitMessage& visit) {
+  const Jobs jobs(report);
   Channels channels;
   for (const FrameInfo* info : frames_by_start(report, {&Sends::kTable, &Receives::kTable})) {
     const std::shared_ptr<const Frame> frame = report.read(*info);
     const auto pair = info->table->id == Sends::kTable.id ? pair_frame<Sends> : pair_frame<Receives>;
-    if (frame) pair(*frame, info->file, channels, visit);
+    if (frame) pair(*frame, info->file, jobs, channels, visit);
   }
   for (const auto& entry : channels) {
     entry.second.sends.for_each([&](const MessageSide& send) { visit(entry.first, send, {}); });

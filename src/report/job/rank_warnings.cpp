@@ -6,6 +6,8 @@
 #include <map>
 
 #include "base/units.h"
+#include "report/job/jobs.h"
+#include "report/job_tables.h"
 #include "report/rank_list.h"
 
 namespace warpglass::report {
@@ -96,30 +98,29 @@ void add_deaths(std::span<const Rank* const> job, const std::map<int64_t, int64_
 
 }  // namespace
 
-std::vector<Warning> rank_warnings(std::span<const Rank> ranks, std::span<const Processes::Row> processes) {
-  std::map<std::pair<int64_t, int64_t>, std::vector<const Rank*>> jobs;
+std::vector<Warning> rank_warnings(const Report& report) {
+  const Jobs jobs(report);
+  const std::vector<Rank> ranks = report.rows<MpiRanks>();
+  std::map<int64_t, std::vector<const Rank*>> by_job;
   for (const Rank& rank : ranks) {
-    if (rank.rank >= 0) jobs[{rank.job, rank.world_size}].push_back(&rank);
+    if (rank.rank >= 0) by_job[jobs.of(rank.process)].push_back(&rank);
   }
   std::map<int64_t, int64_t> ends;
-  for (const Processes::Row& process : processes) {
+  for (const Processes::Row& process : report.rows<Processes>()) {
     if (process.end_ns != kNull) ends[process.process] = process.end_ns;
   }
   std::vector<Warning> warnings;
-  size_t count = 0;
-  for (auto& [key, job] : jobs) {
+  for (auto& [index, job] : by_job) {
     std::ranges::sort(job, {}, &Rank::rank);
-    count += std::max<size_t>(1, std::ranges::count(job, 0, &Rank::rank));
+    const size_t first = warnings.size();
     add_aborts(job, warnings);
     add_deaths(job, ends, warnings);
     add_missing(job, warnings);
+    for (Warning& warning : std::span(warnings).subspan(first)) {
+      if (jobs.several()) warning.message.insert(0, fmt::format("in job {}, ", index + 1));
+    }
   }
-  if (count > 1) {
-    warnings.push_back(
-        {"several_jobs", fmt::format("these are the ranks of {} MPI jobs, and tables by rank add them up; to see one "
-                                     "job, give its files alone. If they are one, set WARPGLASS_JOB for all its ranks",
-                                     count)});
-  }
+  if (auto several = jobs.warning()) warnings.push_back(std::move(*several));
   return warnings;
 }
 

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <span>
 #include <vector>
 
-#include "report/job_tables.h"
-#include "report/warnings.h"
+#include "report/report.h"
 
 namespace warpglass::report {
 
-// Names the ranks that are missing, aborted, or ended without MPI_Finalize.
-std::vector<Warning> rank_warnings(std::span<const MpiRanks::Row> ranks, std::span<const Processes::Row> processes);
+// Names the ranks that are missing, aborted, or ended without MPI_Finalize, and the jobs if there are several.
+std::vector<Warning> rank_warnings(const Report& report);
 
 }  // namespace warpglass::report

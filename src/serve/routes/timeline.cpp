@@ -101,7 +101,7 @@ void write_activity(const std::vector<double>& bins, Json& json) {
 
 bool bears_on_times(const report::Warning& warning) {
   return warning.incomplete || warning.code == "no_start_times" || warning.code == "separate_runs" ||
-         warning.code.find("clock") != std::string::npos;
+         warning.code == "several_jobs" || warning.code.find("clock") != std::string::npos;
 }
 
 std::string layout_answer(const Request& request) {

@@ -258,6 +258,24 @@ static void fail(int aborts) {
 static void abort_job(void) { fail(1); }
 static void get_killed(void) { fail(0); }
 
+// Leaves a message like the first of `ring` unreceived.
+static void abort_early(void) {
+  begin();
+  if (rank == 0) send(8, 0);
+  MPI_Barrier(WORLD);
+  if (rank == 1) MPI_Abort(WORLD, 7);
+  MPI_Barrier(WORLD);
+}
+
+// After ten rounds it waits to be ended.
+static void hang(void) {
+  begin();
+  pass_around(10, 0);
+  puts("waiting");
+  fflush(stdout);
+  pause();
+}
+
 static void* talk(void* numbers) {
   const int tag = __atomic_fetch_add((int*)numbers, 1, __ATOMIC_RELAXED);
   for (int i = 0; i < 200; ++i) {
@@ -294,7 +312,8 @@ static void own_wrapper(void) {
 }
 
 int main(int argc, char** argv) {
-  const Scenario scenarios[] = {SCENARIO(messages),   SCENARIO(collectives), SCENARIO(ring),        SCENARIO(abort_job),
-                                SCENARIO(get_killed), SCENARIO(threads),     SCENARIO(own_wrapper), SCENARIO(edges)};
+  const Scenario scenarios[] = {
+      SCENARIO(messages), SCENARIO(collectives), SCENARIO(ring),        SCENARIO(abort_job), SCENARIO(get_killed),
+      SCENARIO(threads),  SCENARIO(own_wrapper), SCENARIO(abort_early), SCENARIO(hang),      SCENARIO(edges)};
   return run_scenario(scenarios, COUNT_OF(scenarios), argc, argv);
 }
