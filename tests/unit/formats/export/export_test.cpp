@@ -22,7 +22,8 @@ TEST(Export, TakesExtremeValuesInEveryTable) {
     Random random(seed);
     std::vector<std::string> frames;
     for (const Table* table : all_tables()) {
-      if (table == &Recordings::kTable) continue;
+      // Exports by rank refuse several jobs, which random rows of the last two would make.
+      if (table == &Recordings::kTable || table->name == "mpi_ranks" || table->name == "launched_processes") continue;
       const auto value = [&](const Column& column) { return extreme_value(random, column); };
       frames.push_back(encode_frame(make_frame(*table, valid_rows(*table, 12, value))));
     }
