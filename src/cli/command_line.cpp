@@ -94,7 +94,7 @@ namespace {
 std::string overview(const std::vector<Command>& commands) {
   std::string text = "Warpglass, a GPU profiler\nUsage: warpglass COMMAND [OPTIONS]\n\nCommands:\n";
   for (const Command& command : commands) {
-    if (command.summary != nullptr) text += fmt::format("  {:<8}{}\n", command.name, command.summary);
+    if (command.summary != nullptr) text += fmt::format("  {:<11}{}\n", command.name, command.summary);
   }
   return text + "\nStart with `warpglass record -- ./app`. `warpglass COMMAND --help` lists a command's options.\n";
 }

@@ -7,6 +7,9 @@ namespace warpglass::cli {
 
 Action declare_record(Arguments& arguments);
 int run_record_rank(const std::vector<std::string>& words);
+int run_record_running(const std::vector<std::string>& words);
+int run_far_side(const std::vector<std::string>& words);
+Action declare_container(Arguments& arguments);
 Action declare_start(Arguments& arguments);
 Action declare_stop(Arguments& arguments);
 Action declare_stats(Arguments& arguments);

@@ -1,12 +1,15 @@
 #include "cli/commands.h"
 #include "cli/fronts/fronts.h"
+#include "record/away/run_folder.h"
 #include "spool/job_variables.h"
+#include "spool/own_recorder.h"
 
 int main(int argc, char** argv) {
   using namespace warpglass::cli;
   using namespace warpglass::fronts;
   return dispatch(
       {{"record", "Run a program, record it into a report and summarise that", declare_record},
+       {"container", "Record the program of a docker, podman or apptainer command", declare_container},
        {"start", "Open a recording window of a running `record`", declare_start},
        {"stop", "Close that window and finish its report", declare_stop},
        {"stats", "Summarise a report in tables", declare_stats},
@@ -25,6 +28,8 @@ int main(int argc, char** argv) {
        {"nsys", "The same for Nsight Systems: profile, stats and export", nullptr, run_nsys},
        {"ncu", "The same for Nsight Compute", nullptr, run_ncu},
        {warpglass::spool::kRankCommand, nullptr, nullptr, run_record_rank},
+       {warpglass::spool::kAdoptCommand, nullptr, nullptr, run_record_running},
+       {warpglass::record::kFarCommand, nullptr, nullptr, run_far_side},
        {"nv-nsight-cu-cli", nullptr, nullptr, run_ncu}},
       argc, argv);
 }

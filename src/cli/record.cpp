@@ -7,7 +7,6 @@
 #include <sstream>
 
 #include "base/error.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/record_counters.h"
@@ -18,7 +17,9 @@
 #include "cli/summary.h"
 #include "cli/viewer_reports.h"
 #include "record/job/job.h"
+#include "record/launch/shell_words.h"
 #include "record/launch/signal_relay.h"
+#include "record/remote/remote.h"
 
 namespace warpglass::cli {
 namespace {
@@ -33,6 +34,7 @@ struct Given {
   std::vector<std::string> delay, duration, sample_interval, duty_percent, capture_range, max_size;
   std::optional<int64_t> max_windows;
   CounterFlags counters;
+  std::vector<std::string> host;
   bool duty = false;
   bool quiet = false;
   bool html = false;
@@ -166,14 +168,44 @@ void show(const record::Outcome& outcome, bool quiet) try {
   tell(error.what());
 }
 
-// Those of our command line between `record` and the program.
-std::vector<std::string> own_words(const Given& given) {
-  std::vector<std::string> words;
-  std::istringstream line(read_file("/proc/self/cmdline").value_or(""));
-  for (std::string word; std::getline(line, word, '\0');) words.push_back(word);
-  const size_t others = 2 + given.options.command.size();
-  if (words.size() < others) return {};
-  return {words.begin() + 2, words.begin() + 2 + static_cast<ptrdiff_t>(words.size() - others)};
+// Those before the program.
+std::vector<std::string> own_words(const Given& given, std::vector<std::string> words) {
+  words.resize(words.size() - std::min(words.size(), given.options.command.size()));
+  return words;
+}
+
+// Our command line after the command's name.
+std::vector<std::string> our_words() {
+  const std::vector<std::string> words = record::command_line_of("self");
+  return {words.begin() + std::min<ptrdiff_t>(2, std::ssize(words)), words.end()};
+}
+
+RecordRequest read_request(const Given& given, const std::vector<std::string>& words) {
+  return {read_options(given), own_words(given, words), given.host.empty() ? "" : given.host.back(), given.quiet,
+          given.html};
+}
+
+// The files that flags name are not here, so they are left for the far side to check.
+RecordRequest read_request_for_elsewhere(const Given& given) {
+  std::vector<std::string> own = own_words(given, our_words());
+  std::erase(own, "--dry-run");
+  const auto name_of = [](const std::string& word) { return word.substr(0, word.find('=')); };
+  const bool has_sections = std::ranges::count(own, "--section-file", name_of) > 0;
+  std::vector<std::string> checked;
+  if (has_sections) checked.emplace_back("--counters=basic");
+  for (size_t at = 0; at < own.size(); ++at) {
+    const std::string name = name_of(own[at]);
+    if (name != "--source-root" && name != "--section-file" && (name != "--section" || !has_sections)) {
+      checked.push_back(own[at]);
+    } else if (name == own[at]) {
+      ++at;
+    }
+  }
+  checked.insert(checked.end(), given.options.command.begin(), given.options.command.end());
+  RecordRequest request = record_request(checked);
+  request.words = own;
+  if (request.html) check_viewer();
+  return request;
 }
 
 void declare(Arguments& arguments, Given& given) {
@@ -209,15 +241,35 @@ void declare(Arguments& arguments, Given& given) {
   arguments.flag("--duty", given.duty, "Record short windows, 5% of the time, into one report");
   arguments.repeated("--duty-percent", "P", given.duty_percent, "As --duty, with another share of the time");
   arguments.program(options.command);
+}
+
+void declare_with_host(Arguments& arguments, Given& given) {
+  declare(arguments, given);
+  arguments.repeated("--host", "[USER@]HOST[:DIR]", given.host,
+                     "Run the program there, over ssh, and bring the report back");
   arguments.footer("Example: warpglass record -o run -- python train.py\nThe exit status is the program's own.");
 }
 
 }  // namespace
 
-record::Options record_options(const std::vector<std::string>& words) {
+RecordRequest record_request(const std::vector<std::string>& words) {
   Given given;
-  parse_words(words, [&](Arguments& arguments) { declare(arguments, given); });
-  return read_options(given);
+  parse_words(words, [&](Arguments& arguments) { declare_with_host(arguments, given); });
+  return read_request(given, words);
+}
+
+record::Options record_options(const std::vector<std::string>& words) { return record_request(words).options; }
+
+std::function<RecordRequest()> declare_record_elsewhere(Arguments& arguments) {
+  auto given = std::make_shared<Given>();
+  declare(arguments, *given);
+  return [given] { return read_request_for_elsewhere(*given); };
+}
+
+void present(const record::Outcome& outcome, const RecordRequest& request) {
+  show(outcome, request.quiet);
+  if (request.html && !outcome.left_to_another)
+    write_html_beside(outcome.reports, request.options.force, request.quiet);
 }
 
 int end_as_program(const record::Outcome& outcome) {
@@ -245,18 +297,20 @@ int run_record_rank(const std::vector<std::string>& words) {
 
 Action declare_record(Arguments& arguments) {
   auto given = std::make_shared<Given>();
-  declare(arguments, *given);
+  declare_with_host(arguments, *given);
   return [given] {
     if (given->counters.list_sections()) return 0;
     if (given->html) check_viewer();
+    const bool is_here = given->host.empty();
+    const RecordRequest request = is_here ? read_request(*given, our_words()) : read_request_for_elsewhere(*given);
     ProgressLine line;
-    const record::Outcome outcome =
-        record::record_job(read_options(*given), own_words(*given), [&](const record::Progress& progress) {
-          if (!given->quiet) line.update_measured(progress.launches_measured, progress.classes_measured);
-        });
+    const auto show_progress = [&](const record::Progress& progress) {
+      if (!given->quiet) line.update_measured(progress.launches_measured, progress.classes_measured);
+    };
+    const record::Outcome outcome = is_here ? record::record_job(request.options, request.words, show_progress)
+                                            : record::record_on_host(request.host, request.options, request.words);
     line.stop();
-    show(outcome, given->quiet);
-    if (given->html && !outcome.left_to_another) write_html_beside(outcome.reports, given->options.force, given->quiet);
+    present(outcome, request);
     return end_as_program(outcome);
   };
 }

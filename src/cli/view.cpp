@@ -3,6 +3,7 @@
 #include <spawn.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <thread>
@@ -15,6 +16,8 @@
 #include "cli/job_choice.h"
 #include "cli/viewer_reports.h"
 #include "record/output/output_name.h"
+#include "record/remote/ssh.h"
+#include "record/remote/tunnel.h"
 #include "serve/http/server.h"
 
 namespace warpglass::cli {
@@ -75,7 +78,10 @@ void open_browser(std::string url) {
   for (const int stream : {0, 1, 2}) posix_spawn_file_actions_addopen(&files, stream, "/dev/null", O_RDWR, 0);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  sigset_t none;
+  sigemptyset(&none);
+  posix_spawnattr_setsigmask(&attributes, &none);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
   pid_t child = 0;
   posix_spawnp(&child, words[0], &files, &attributes, words.data(), environ);
   posix_spawnattr_destroy(&attributes);
@@ -92,8 +98,39 @@ void serve_until_signalled(serve::Server& server, const serve::OpenReports& repo
   serving.join();
 }
 
+void offer(const std::string& url, const Options& options) {
+  if (!options.no_open && has_desktop() && isatty(STDOUT_FILENO) != 0) open_browser(url);
+}
+
+void announce(const std::string& url) {
+  tell("open this address in a browser; Ctrl-C ends the viewer");
+  write_all(STDOUT_FILENO, url + '\n');
+}
+
+int run_on_server(const Options& options) {
+  if (options.server.address != serve::ServerOptions().address || !options.server.allowed_hosts.empty())
+    throw Error("a tunnel serves only this machine: leave out --listen and --allow-host");
+  std::vector<std::string> words;
+  if (!options.sql_limit.empty()) words.push_back("--sql-limit=" + options.sql_limit);
+  if (options.viewer.one_run) words.emplace_back("--one-run");
+  for (const std::string& root : options.viewer.source_roots) words.insert(words.end(), {"--source-root", root});
+  std::string destination;
+  for (const std::string& file : options.files) {
+    const auto place = record::RemotePlace::is_one(file) ? record::RemotePlace::parse(file) : record::RemotePlace();
+    if (place.destination.empty() || (!destination.empty() && place.destination != destination))
+      throw Error("the files must all be here, or all on one server; copy '{}' to where the others are", file);
+    destination = place.destination;
+    words.push_back(place.path.empty() || place.path.starts_with('-') ? "./" + place.path : place.path);
+  }
+  return record::view_through_tunnel(destination, words, options.server.port, [&](const std::string& url) {
+    offer(url, options);
+    announce(url);
+  });
+}
+
 int run(Options options) {
   if (options.files.empty()) throw Error("no report was given; write `warpglass view FILE.wgr`");
+  if (std::ranges::any_of(options.files, record::RemotePlace::is_one)) return run_on_server(options);
   serve::ServerOptions& served = options.server;
   served.settings.source_roots = options.viewer.source_roots;
   if (!options.sql_limit.empty()) served.settings.sql_limit_ns = parse_duration(options.sql_limit, "--sql-limit");
@@ -107,14 +144,17 @@ int run(Options options) {
   const serve::OpenReports reports = open_for_viewer(options.job.narrow(options.files), options.viewer);
 
   const std::string url = fmt::format("http://{}:{}/{}/", host_to_ask(served.address), server.port(), server.token());
-  if (!options.no_open && has_desktop() && isatty(STDOUT_FILENO) != 0) open_browser(url);
+  offer(url, options);
   sigset_t endings;
   sigemptyset(&endings);
   for (const int number : {SIGINT, SIGTERM}) sigaddset(&endings, number);
   pthread_sigmask(SIG_BLOCK, &endings, nullptr);
-  tell_how_to_reach(server, served);
-  tell("open this address in a browser; Ctrl-C ends the viewer");
-  write_all(STDOUT_FILENO, url + '\n');
+  if (variable(record::kTunnelledVariable).empty()) {
+    tell_how_to_reach(server, served);
+    announce(url);
+  } else {
+    write_all(STDOUT_FILENO, url + '\n');
+  }
   serve_until_signalled(server, reports, endings);
   return 0;
 }
@@ -123,8 +163,9 @@ int run(Options options) {
 
 Action declare_view(Arguments& arguments) {
   const auto options = std::make_shared<Options>();
-  arguments.positionals("FILE", options->files,
-                        "Reports, other profilers' files or folders; separate runs can be compared");
+  arguments.positionals(
+      "FILE", options->files,
+      "Reports, other profilers' files or folders, here or as USER@SERVER:PATH; separate runs can be compared");
   arguments.option("--port", "N", options->server.port, "The port; 0 for any (default: the first free one from 7420)");
   arguments.option("--listen", "ADDRESS", options->server.address,
                    "Listen there, as 0.0.0.0 in a container (default: 127.0.0.1)");

@@ -1,17 +1,13 @@
 #include "collect/attachment.h"
 
-#include <elf.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/shm.h>
 
-#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <map>
-#include <span>
 #include <string>
 #include <utility>
 
@@ -20,6 +16,7 @@
 #include "collect/lane.h"
 #include "collect/proc_files.h"
 #include "collect/settings.h"
+#include "collect/static_program.h"
 #include "spool/job.h"
 
 namespace warpglass::collect {
@@ -97,13 +94,6 @@ void forget_parent() {
   attachment.tried = false;
   attachment.forked = true;
   new (&attachment.mutex) std::recursive_mutex;  // its owner, by thread id, stayed in the parent
-}
-
-// A static program loads us with a second C library, whose thread storage does not work.
-bool in_static_program() {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  const std::span segments(reinterpret_cast<const Elf64_Phdr*>(getauxval(AT_PHDR)), getauxval(AT_PHNUM));
-  return std::ranges::count(segments, PT_INTERP, &Elf64_Phdr::p_type) == 0;
 }
 
 void attach(Attachment& attachment) {

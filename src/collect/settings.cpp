@@ -3,13 +3,26 @@
 #include <cstdlib>
 
 #include "collect/guard.h"
+#include "collect/own_recorder.h"
+#include "collect/static_program.h"
+#include "spool/clock.h"
 #include "spool/cpu_events.h"
 
 namespace warpglass::collect {
 namespace {
 
+// From the environment that `record` made, or else from a recorder that this process starts for itself.
+struct Variables {
+  Variables() {
+    const char* socket = std::getenv(spool::kSocketVariable);
+    if ((socket == nullptr || *socket == '\0') && !in_static_program()) told = start_own_recorder();
+  }
+  std::map<std::string, std::string> told;
+};
+
 const char* variable(const char* name) {
-  const char* value = std::getenv(name);
+  std::map<std::string, std::string>& told = immortal<Variables>().told;
+  const char* value = told.empty() ? std::getenv(name) : told[name].c_str();
   return value == nullptr ? "" : value;
 }
 
@@ -24,5 +37,13 @@ Settings::Settings()
       wait_threshold_ns(std::strtoll(variable(spool::kWaitThresholdVariable), nullptr, 10)) {}
 
 const Settings& settings() { return immortal<Settings>(); }
+
+namespace {
+
+// Here, since the origin's own initialiser, which knows only the environment, has run by now.
+[[maybe_unused]] const bool origin_is_set =
+    (spool::clock_origin = std::strtoll(variable(spool::kOriginVariable), nullptr, 10)) != 0;
+
+}  // namespace
 
 }  // namespace warpglass::collect

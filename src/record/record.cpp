@@ -16,6 +16,7 @@
 #include "record/gpu_sampler.h"
 #include "record/job/job.h"
 #include "record/launch/injection.h"
+#include "record/launch/running_process.h"
 #include "record/launch/signal_relay.h"
 #include "record/window_keeper.h"
 #include "report/job_tables.h"
@@ -66,7 +67,7 @@ void fill_closed_standard_streams() {
 // Watches a running program: one thread polls its processes' spools and its socket.
 class Session {
  public:
-  Session(const Options& options, Program& program, SignalRelay& signals, Listener& listener, Router& router)
+  Session(const Options& options, Subject& program, SignalRelay& signals, Listener& listener, Router& router)
       : program_(program),
         signals_(signals),
         listener_(listener),
@@ -159,12 +160,12 @@ class Session {
     collect();
     watch_wall_clock();
     processes_.check();
-    const Program::Exit exit = program_.collect();
+    const Subject::Exit exit = program_.collect();
     report::Recordings::Row& facts = router_.facts();
     facts.end_ns = end;
     if (WIFSIGNALED(exit.status)) {
       facts.signal = outcome_.signal = WTERMSIG(exit.status);
-    } else {
+    } else if (exit.status_is_known) {
       facts.exit_code = outcome_.exit_code = WEXITSTATUS(exit.status);
     }
     processes_.close_program(exit, end - 1);
@@ -208,7 +209,7 @@ class Session {
     }
   }
 
-  Program& program_;
+  Subject& program_;
   SignalRelay& signals_;
   Listener& listener_;
   Router& router_;
@@ -226,16 +227,17 @@ class Session {
   int64_t wall_origin_ = router_.facts().origin_unix_ns;
 };
 
-}  // namespace
+using Variables = std::map<std::string, std::string>;
 
-Outcome record(const Options& options, const ShowProgress& show_progress) {
+Outcome record_subject(const Options& options, const std::function<Subject&(Variables)>& prepare,
+                       const ShowProgress& show_progress) {
   fill_closed_standard_streams();
   keep_freed_memory(4 << 20, 16 << 20);
   const std::string socket = new_session_socket(options.session_name);
   spool::clock_origin = spool::clock_ns(CLOCK_MONOTONIC);
   const int64_t origin_unix_ns = spool::clock_ns(CLOCK_REALTIME);
-  Program program(options.program_file, options.command, injection_variables(options, socket));
-  SignalRelay signals(program.pid(), options.job.front);
+  Subject& program = prepare(injection_variables(options, socket));
+  SignalRelay signals(program.is_child() ? program.pid() : 0, options.job.front);
   Listener listener(socket);
 
   Router router(options, program.pid());
@@ -265,6 +267,24 @@ Outcome record(const Options& options, const ShowProgress& show_progress) {
                      options.session_name.empty() ? std::to_string(getpid()) : options.session_name));
   }
   return Session(options, program, signals, listener, router).run(show_progress);
+}
+
+}  // namespace
+
+Outcome record(const Options& options, const ShowProgress& show_progress) {
+  std::optional<Program> program;
+  const auto fork_program = [&](const Variables& variables) -> Subject& {
+    return program.emplace(options.program_file, options.command, variables);
+  };
+  return record_subject(options, fork_program, show_progress);
+}
+
+Outcome record_running(const Options& options, RunningProcess& process) {
+  const auto instruct = [&](Variables variables) -> Subject& {
+    process.set_variables(std::move(variables));
+    return process;
+  };
+  return record_subject(options, instruct, [](const Progress&) {});
 }
 
 }  // namespace warpglass::record

@@ -31,4 +31,8 @@ using ShowProgress = std::function<void(const Progress&)>;
 // written. Once it runs, problems go into the reports or to standard error.
 Outcome record(const Options& options, const ShowProgress& show_progress);
 
+class RunningProcess;
+// The same for a process that has started us.
+Outcome record_running(const Options& options, RunningProcess& process);
+
 }  // namespace warpglass::record

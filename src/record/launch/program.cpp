@@ -55,7 +55,7 @@ int Program::release() {
   return error;
 }
 
-bool Program::has_ended() const {
+bool Program::has_ended() {
   siginfo_t child{};
   return waitid(P_PID, pid_, &child, WEXITED | WNOHANG | WNOWAIT) != 0 || child.si_pid != 0;
 }

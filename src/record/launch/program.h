@@ -7,34 +7,26 @@
 #include <vector>
 
 #include "base/file.h"
-#include "spool/layout.h"
+#include "record/launch/subject.h"
 
 namespace warpglass::record {
 
 // The profiled program. It is forked at once, so that its pid is known, but runs only when released.
-class Program {
+class Program : public Subject {
  public:
   // It gets `variables` added to our environment, and our descriptors and signal state as they are now. If
   // `file` is empty, the command's first word names it.
   Program(const std::string& file, const std::vector<std::string>& command,
           const std::map<std::string, std::string>& variables);
-  Program(const Program&) = delete;
-  Program& operator=(const Program&) = delete;
   // One that was never released exits without running.
-  ~Program();
+  ~Program() override;
 
-  int32_t pid() const { return pid_; }
-
-  // Returns 0, or the errno with which it could not be run.
-  int release();
-
-  struct Exit {
-    int status;          // as from wait()
-    spool::Usage usage;  // with that of the children that it waited for
-  };
-  // Whether it has ended. It stays a zombie, and its pid taken, until it is collected.
-  bool has_ended() const;
-  Exit collect();
+  int32_t pid() const override { return pid_; }
+  bool is_child() const override { return true; }
+  int release() override;
+  // It stays a zombie, and its pid taken, until it is collected.
+  bool has_ended() override;
+  Exit collect() override;
 
  private:
   int32_t pid_ = -1;

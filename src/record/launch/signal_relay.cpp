@@ -60,7 +60,7 @@ SignalRelay::SignalRelay(int32_t program, int32_t front) : program_(program), fr
   signal(SIGXFSZ, SIG_IGN);
 
   std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return;
+  if (program_ == 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return;
   witness_ = fork();
   close(ends[witness_ == 0 ? 0 : 1]);
   if (witness_ == 0) be_witness(ends[1]);
@@ -89,7 +89,7 @@ bool SignalRelay::witnessed(int number) const {
 void SignalRelay::relay() {
   for (signalfd_siginfo signal{}; read(signals_.get(), &signal, sizeof signal) > 0;) {
     const auto number = static_cast<int>(signal.ssi_signo);
-    if (number == SIGCHLD || (front_ != 0 && static_cast<int32_t>(signal.ssi_pid) != front_)) continue;
+    if (number == SIGCHLD || program_ == 0 || (front_ != 0 && static_cast<int32_t>(signal.ssi_pid) != front_)) continue;
     const bool reached_program = witnessed(number) && getpgid(program_) == group_;
     // What the program sends to its parent is not meant for itself.
     if (!reached_program && static_cast<int32_t>(signal.ssi_pid) != program_) kill(program_, number);

@@ -20,7 +20,8 @@ int die_of(int number);
 class SignalRelay {
  public:
   // Create it before any thread, so that all inherit the blocked signals. Behind a front (job/front.h) we leave
-  // the program's group, heed only what the front passes on, and keep the signals blocked afterwards.
+  // the program's group, heed only what the front passes on, and keep the signals blocked afterwards. With 0 for
+  // the program, signals are only dropped.
   explicit SignalRelay(int32_t program, int32_t front = 0);
   SignalRelay(const SignalRelay&) = delete;
   SignalRelay& operator=(const SignalRelay&) = delete;
