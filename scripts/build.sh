@@ -71,6 +71,7 @@ dev_test() {
   compile all
   need_nvtx_python || true
   need_export_readers || true
+  need_sshd
   local status=0
   if (($# == 0)); then
     ctest --test-dir "$BUILD" --output-on-failure --no-tests=error --parallel "$(nproc)" || status=1

@@ -132,6 +132,13 @@ need_chromium() {
   }
 }
 
+# apt would also start it for the whole network, so it is installed only where apt may start nothing, as in containers.
+need_sshd() {
+  [[ -x /usr/sbin/sshd ]] || have sshd ||
+    { [[ -x /usr/sbin/policy-rc.d ]] && ! /usr/sbin/policy-rc.d ssh start && apt_install openssh-server; } ||
+    note_missing "OpenSSH's server; the tests of \`record --host\` are skipped" "$(apt_command openssh-server)"
+}
+
 need_nvtx_python() {
   [[ ${WARPGLASS_NVTX_PYTHON:-} ]] && return 0
   conda_install python "Python's nvtx package; the tests that use it are skipped" python=3.11 nvtx pytest || return 1

@@ -8,4 +8,4 @@ ADD warpglass-*-linux-*.tar.xz /
 FROM ${BASE}
 COPY --from=bundle /warpglass-*/ /opt/warpglass/
 USER 65534
-CMD ["cp", "-R", "/opt/warpglass/bin", "/opt/warpglass/lib", "/warpglass/"]
+ENTRYPOINT ["cp", "-R", "/opt/warpglass/bin", "/opt/warpglass/lib", "/warpglass/"]

@@ -78,7 +78,9 @@ def podman(request, site):
     need("podman", "runc")
     if request.param == "root" and not IS_ROOT:
         pytest.skip("needs root")
-    podman = Podman(users_folder(site.folder / request.param), site.user if request.param == "rootless" else [])
+    podman = Podman(
+        users_folder(site.folder / f"{request.param}-store"), site.user if request.param == "rootless" else []
+    )
     podman.make_image(
         "image", site.root, 'ENTRYPOINT ["/app/habits"]', 'CMD ["fork_inside_range"]', "ENV PATH=/bin:/usr/bin"
     )
@@ -130,7 +132,7 @@ def test_podman_keeps_the_images_program_and_needs_nothing_writable(warpglass, s
 
 def test_podman_streams_status_and_odd_paths(warpglass, site, podman):
     users_folder(warpglass.folder / HOSTILE_NAME)
-    script = "cat; echo problem >&2; touch /.warpglass/bin/x 2>/dev/null || exit 3"
+    script = "/app/habits leaf; cat; echo problem >&2; touch /.warpglass/bin/x 2>/dev/null || exit 3"
     options = [*NVTX_ONLY, "-o", f"{HOSTILE_NAME}/run"]
     process = in_podman(warpglass, site, podman, "-i", "--entrypoint", "sh", "image", "-c", script, options=options)
     process.send("line")
@@ -154,7 +156,7 @@ def test_podman_finds_symbols_in_the_image_and_keeps_its_preload(warpglass, site
     words = ["-e", "LD_PRELOAD=/app/libplugin.so", "--entrypoint", "sh", "image", "-c", script]
     result = in_podman(warpglass, site, podman, *words, options=[*NVTX_ONLY, "--cpu"]).wait()
     assert result.status == 0 and result.stdout.endswith(":/app/libplugin.so\n")
-    assert ";heavy;spin" in str(warpglass.report("report1.wgr").stats("cpu_stacks"))
+    assert ";threads;heavy" in str(warpglass.report("report1.wgr").stats("cpu_stacks"))
 
 
 def test_podman_leaves_no_zombies(warpglass, site, podman):
@@ -203,7 +205,10 @@ def test_podman_traces_with_the_hosts_cupti(warpglass, site, podman):
     if not (site.root / "etc/debian_version").exists():
         pytest.skip("the stand-in for the driver needs Debian's libraries")
     environment_for(warpglass, ["play=overlap"])
-    for folder, names in {"driver": ["libcuda.so.1", "replay"], "lib64": ["libcupti.so.13"]}.items():
+    for folder, names in {
+        "driver": ["libcuda.so.1", "libcheckpoint.so", "replay"],
+        "lib64": ["libcupti.so.13"],
+    }.items():
         (warpglass.folder / folder).mkdir()
         for name in names:
             shutil.copy(LIBRARIES / name, warpglass.folder / folder)
@@ -219,6 +224,16 @@ def test_podman_traces_with_the_hosts_cupti(warpglass, site, podman):
     command = [site.warpglass, "container", "-q", "--", *podman.run, *words, "image", "play=overlap"]
     assert warpglass.start_program(*podman.user, *hosts, *command).wait().status == 0
     assert launches_by_range(warpglass.report("report1.wgr")) == {None: 1, "overlap": 80}
+
+
+def test_podman_gets_the_hosts_libraries_for_counters(warpglass, site, podman):
+    listing = ["metrics", "--chip", "gh100"]
+    on_host = warpglass.start_program(site.warpglass, *listing).wait()
+    if on_host.status != 0:
+        pytest.skip("needs CUPTI's libraries for counters on this machine")
+    words = ["--entrypoint", "/.warpglass/bin/warpglass", "image", *listing]
+    assert in_podman(warpglass, site, podman, *words).wait().status != 0
+    assert in_podman(warpglass, site, podman, *words, options=["--counters"]).wait().stdout == on_host.stdout
 
 
 def apptainer(warpglass, site, *words):

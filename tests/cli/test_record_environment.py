@@ -87,7 +87,7 @@ def test_exit_handlers_are_recorded_and_times_count_from_the_recorders_start(war
     run(warpglass, program("habits"), "annotate_at_exit")
     report = warpglass.report("run.1.wgr")
     assert range_counts(report) == {"before": 1, "worker": 1, "after": 1}
-    assert 0 <= report.value("select min(start_ns) from ranges")
+    assert report.value("select min(start_ns) from ranges") >= 0
     assert report.value("select max(end_ns) from ranges") <= report.value("select end_ns from recordings") < 60e9
 
 
@@ -166,6 +166,11 @@ def test_a_collector_without_its_program_says_so(warpglass):
     alone = shutil.copy(built("lib/libwarpglass_collect.so"), warpglass.folder)
     result = run(warpglass, program("habits"), "leaf", env=variables(collector=alone))
     assert result.status == 0 and "bin/warpglass: No such file" in result.stderr
+
+
+def test_a_process_that_only_loads_the_collector_is_not_said_to_lack_the_variables(warpglass):
+    script = "import ctypes, os, time; ctypes.CDLL(os.environ['NVTX_INJECTION64_PATH']); time.sleep(0.2)"
+    assert "no process reported a call of NVTX" in run(warpglass, sys.executable, "-c", script).stderr
 
 
 def test_closed_streams_and_a_reader_that_has_left_do_no_harm(warpglass):

@@ -7,6 +7,7 @@
 #include "base/shared_library.h"
 #include "record/launch/injection.h"
 #include "spool/handshake.h"
+#include "spool/own_recorder.h"
 
 namespace warpglass::record {
 namespace {
@@ -20,7 +21,8 @@ bool lacks_injection(int32_t pid) {
   const std::string folder = fmt::format("/proc/{}/", pid);
   const std::optional<std::string> environment = read_file(folder + "environ");
   // It also reads as empty for a process that is ending, or in the middle of an exec; so does the command line then.
-  return environment && environment->find(spool::kSocketVariable) == std::string::npos &&
+  const auto lacks = [&](const std::string& variable) { return environment->find(variable) == std::string::npos; };
+  return environment && lacks(spool::kSocketVariable) && lacks(spool::kRecordVariable + std::string("=")) &&
          !read_file(folder + "cmdline").value_or("").empty() && read_file(folder + "environ") == environment;
 }
 

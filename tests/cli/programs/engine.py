@@ -4,6 +4,7 @@ The image's configuration is in $IMAGE. With $NEEDS_PULL, it is there only once 
 """
 
 import csv
+import itertools
 import os
 import subprocess
 import sys
@@ -22,7 +23,7 @@ elif "--fail=true" in words:
 else:
     entry = words.index("--entrypoint")
     sources = {}
-    for option, value in zip(words[:entry], words[1:], strict=False):
+    for option, value in itertools.pairwise(words[:entry]):
         if option == "--volume":
             sources[value.split(":")[1]] = value.split(":")[0]
         elif option == "--mount":
