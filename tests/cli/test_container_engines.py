@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from standin.replay import LIBRARIES, environment_for, needs_standin
+from standin.replay import LIBRARIES, needs_standin, standin_environment
 from support.away import HOSTILE_NAME, names_in
 from support.cuda import launches_by_range
 from support.engines import (
@@ -204,7 +204,7 @@ def test_a_report_that_root_wrote_becomes_the_users(warpglass, site, podman):
 def test_podman_traces_with_the_hosts_cupti(warpglass, site, podman):
     if not (site.root / "etc/debian_version").exists():
         pytest.skip("the stand-in for the driver needs Debian's libraries")
-    environment_for(warpglass, ["play=overlap"])
+    standin_environment(warpglass, "play=overlap")
     for folder, names in {
         "driver": ["libcuda.so.1", "libcheckpoint.so", "replay"],
         "lib64": ["libcupti.so.13"],

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from standin.replay import LIBRARIES, environment_for, needs_standin
+from standin.replay import LIBRARIES, needs_standin, standin_environment
 from support.cuda import launches_by_range
 from support.nvtx import program, range_counts, wait_until
 from support.paths import built
@@ -194,7 +194,7 @@ def test_record_comes_first_and_warpglass_does_not_record_itself(warpglass):
 
 @needs_standin
 def test_gpu_work(warpglass):
-    env = environment_for(warpglass, ["play=overlap"])
+    env = standin_environment(warpglass, "play=overlap")
     result = run(warpglass, LIBRARIES / "replay", "play=overlap", options="-q -o run", env=env)
     assert (result.status, result.stderr) == (0, "")
     assert launches_by_range(warpglass.report("run.1.wgr")) == {None: 1, "overlap": 80}

@@ -22,26 +22,26 @@ def capture_text(name: str) -> str:
     return gzip.decompress((CAPTURES / f"{name}.txt.gz").read_bytes()).decode()
 
 
-def environment_for(warpglass: Warpglass, words: Sequence[str]) -> Environment:
+def _prepare(warpglass: Warpglass, words: Sequence[str]) -> Environment:
     for name in ["device", *(word.removeprefix("play=") for word in words if word.startswith("play="))]:
         (warpglass.folder / name).write_text(capture_text(name))
     return {"LD_LIBRARY_PATH": LIBRARIES, "WARPGLASS_CUPTI": CUPTI_13, "STANDIN_DEVICE": warpglass.folder / "device"}
 
 
-def standin_environment(warpglass: Warpglass) -> Environment:
-    return _prepare(warpglass, [])
+def standin_environment(warpglass: Warpglass, steps: str = "") -> Environment:
+    return _prepare(warpglass, steps.split())
 
 
 def _record(
     warpglass: Warpglass, program: str, steps: str, options: Sequence[Argument], env: Environment | None
 ) -> Recording:
-    standin = environment_for(warpglass, steps.split())
+    standin = _prepare(warpglass, steps.split())
     return warpglass.record(LIBRARIES / program, *steps.split(), options=options, env={**standin, **(env or {})})
 
 
 def through(warpglass: Warpglass, command: Sequence[Argument], program: str, steps: str) -> Result:
     """Runs `toy` or `replay` under another command than `record`."""
-    return warpglass(*command, LIBRARIES / program, *steps.split(), env=environment_for(warpglass, steps.split()))
+    return warpglass(*command, LIBRARIES / program, *steps.split(), env=_prepare(warpglass, steps.split()))
 
 
 def toy(warpglass: Warpglass, steps: str, options: Sequence[Argument], env: Environment | None = None) -> Recording:
