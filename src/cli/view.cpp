@@ -112,6 +112,7 @@ int run_on_server(const Options& options) {
     throw Error("a tunnel serves only this machine: leave out --listen and --allow-host");
   std::vector<std::string> words;
   if (!options.sql_limit.empty()) words.push_back("--sql-limit=" + options.sql_limit);
+  if (options.job.number) words.push_back(fmt::format("--job={}", *options.job.number));
   if (options.viewer.one_run) words.emplace_back("--one-run");
   for (const std::string& root : options.viewer.source_roots) words.insert(words.end(), {"--source-root", root});
   std::string destination;

@@ -276,6 +276,7 @@ def test_view_says_what_is_wrong(warpglass, remote, tmp_path_factory):
     there = f"{remote.sshd.destination}:"
     warpglass.record("true")
     assert "absent.wgr" in refusal("--port", 0, there + "absent.wgr")
+    assert "there is no job 2" in refusal("--port", 0, "--job", 2, f"{there}{warpglass.folder}/run.wgr")
     assert "all on one server" in refusal("run.wgr", there + "run.wgr")
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "choose another with --port" in refusal("--port", taken.getsockname()[1], there + "run.wgr")
