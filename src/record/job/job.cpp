@@ -25,6 +25,8 @@ namespace fs = std::filesystem;
 
 // A launcher returns once its ranks have, but one that kills them does not wait for their reports.
 constexpr int64_t kPatienceForPartsNs = 15 * kSecond;
+// But no process of a step outlives `srun`.
+constexpr int64_t kPatienceAfterSrunNs = 2 * kSecond;
 
 bool names_each_rank(std::string_view pattern, bool number_counts) {
   for (size_t at = 0; (at = pattern.find('%', at)) != std::string_view::npos; at += 2) {
@@ -117,15 +119,17 @@ RankOrders decode(const std::string& text) {
   return {std::strtoll(fields[0].c_str(), nullptr, 10), fields[1], {fields.begin() + 2, fields.end()}};
 }
 
-void join_other_hosts(const PartFolder& folder, std::optional<int64_t> max_bytes, Outcome& outcome) try {
-  for (const int64_t start = spool::now(); folder.has_writers() && spool::now() - start < kPatienceForPartsNs;)
+void join_other_hosts(const PartFolder& folder, const Options& options, Outcome& outcome) try {
+  const bool after_srun = fs::path(options.command.front()).filename() == "srun";
+  const int64_t patience_ns = after_srun ? kPatienceAfterSrunNs : kPatienceForPartsNs;
+  for (const int64_t start = spool::now(); folder.has_writers() && spool::now() - start < patience_ns;)
     poll(nullptr, 0, 20);
   if (folder.parts().empty()) return static_cast<void>(folder.remove_if_empty());
   if (outcome.reports.empty() || !fs::is_regular_file(outcome.reports.front()))
     return tell(fmt::format("the reports of the ranks on other hosts are in {}", folder.path()));
   const std::string target = fs::canonical(outcome.reports.front());
   folder.has_writers() ? folder.move_to(outcome.reports, target)
-                       : folder.join(folder.parts(), outcome.reports, target, max_bytes);
+                       : folder.join(folder.parts(), outcome.reports, target, options.max_bytes);
   folder.remove_if_empty();
   outcome.reports.resize(1);
 } catch (const std::exception& error) {
@@ -143,7 +147,7 @@ Outcome record_around_launcher(Options& options, const std::vector<std::string>&
   const PartFolder folder(place / fmt::format("warpglass-{}.parts", id));
   options.job = {.job = spool::short_hash(id), .rank_orders = encode({spool::short_hash(id), folder.path(), words})};
   Outcome outcome = record(options, show_progress);
-  join_other_hosts(folder, options.max_bytes, outcome);
+  join_other_hosts(folder, options, outcome);
   return outcome;
 }
 
