@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from support.mpi import recorder
+from support.mpi import OPEN_MPI, environment, recorder, remote_shell
 from support.nvtx import NVTX_ONLY, Puppet, only_message, program, range_counts, record_cleanly, record_nvtx, wait_until
 
 LIMIT = 1_000_000
@@ -138,3 +138,21 @@ def test_wrong_use(warpglass, options, fix):
     result = warpglass("record", *options, "--", "echo", "ran")
     assert (result.status, result.stdout) == (2, "")
     assert fix in only_message(result)
+
+
+@pytest.mark.parametrize("around", [False, True], ids=["under_mpirun", "around_other_hosts"])
+def test_an_mpi_job(warpglass, tmp_path, around):
+    options, halo = ["--trace", "mpi,nvtx", "-q", *SMALL], [OPEN_MPI.example(), "--size", 8, "--steps", 30_000]
+    if around:
+        launcher = OPEN_MPI.launcher(2, hosts="localhost,127.0.0.2")
+        launcher += ["--mca", "plm_rsh_agent", remote_shell(tmp_path)]
+        launcher += ["--mca", "btl", "self,tcp", "--mca", "btl_tcp_if_include", "lo"]
+        recording = warpglass.record(*launcher, *halo, options=options, env=environment())
+    else:
+        recording = OPEN_MPI.record(warpglass, 2, *halo, options=options)
+    report = recording.report
+    assert (recording.status, report.path.stat().st_size <= LIMIT) == (0, True)
+    assert warnings_of(report).keys() - {"messages_unmatched"} == {"oldest_dropped"}
+    first, second = report.column("SELECT count(*) FROM ranges WHERE name = 'step' GROUP BY process")
+    assert abs(first - second) < 0.05 * first
+    assert report.stats("efficiency")["efficiency"][0]["ranks"] == 2

@@ -51,13 +51,17 @@ def processes_under(leader: Process) -> list[int]:
 
 @dataclass
 class Memory:
-    """Resident megabytes of one process, at even intervals."""
+    """Resident megabytes of one process, at even intervals.
+
+    Spools are left out where /proc tells them apart: their size is fixed, and they fill whenever `record` falls behind.
+    """
 
     samples: list[float] = field(default_factory=list)
 
     def sample(self, pid: int) -> None:
-        if found := re.search(r"VmRSS:\s*(\d+)", status_of(pid)):
-            self.samples.append(int(found[1]) * 1024 / 1e6)
+        kib = dict(re.findall(r"(VmRSS|RssShmem):\s*(\d+)", status_of(pid)))
+        if "VmRSS" in kib:
+            self.samples.append((int(kib["VmRSS"]) - int(kib.get("RssShmem", 0))) * 1024 / 1e6)
 
     def growth(self) -> float:
         """From the second quarter of its life, when it has warmed up, to the last."""
