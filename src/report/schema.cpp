@@ -12,6 +12,7 @@
 #include "report/region_tables.h"
 #include "report/source_tables.h"
 #include "report/tables.h"
+#include "report/wait_tables.h"
 
 namespace warpglass::report {
 
@@ -23,7 +24,7 @@ std::span<const Table* const> all_tables() {
       &Allocations::kTable, &Migrations::kTable, &PageFaults::kTable, &ModuleLoads::kTable, &GpuSamples::kTable,
       &Overhead::kTable, &Windows::kTable, &Clocks::kTable, &Recordings::kTable, &Tags::kTable, &Processes::kTable,
       &Threads::kTable, &ResourceNames::kTable, &Devices::kTable, &Notes::kTable, &Messages::kTable,
-      &Communicators::kTable,
+      &Communicators::kTable, &JointCalls::kTable, &Completions::kTable,
       &MpiRanks::kTable, &Sends::kTable, &Receives::kTable, &JobParts::kTable, &ClockCorrections::kTable,
       &LaunchedProcesses::kTable,
 

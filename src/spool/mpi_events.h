@@ -96,6 +96,7 @@ struct Completed {
   int64_t start;
   Handle request;
   Status status;
+  bool is_test;
 };
 
 // MPI_Imrecv.
@@ -128,8 +129,21 @@ struct Collective {
   OperationName operation;
 };
 
-using AnyDetail = std::variant<Initialised, Unsupported, Finalised, Aborting, Members, Created, Renamed, Freed,
-                               TypeNamed, Send, Posted, Received, Completed, Claimed, Activated, Released, Collective>;
+// Another call that all ranks of a communicator make. Text: the function.
+struct Joint {
+  enum On : uint8_t { kCommunicator, kWindow, kFile };
+
+  int64_t start;
+  Handle communicator;  // 0 for a window or file that was made before
+  Handle object;
+  Handle request;  // 0 if it blocks
+  On on;
+  bool frees;
+};
+
+using AnyDetail =
+    std::variant<Initialised, Unsupported, Finalised, Aborting, Members, Created, Renamed, Freed, TypeNamed, Send,
+                 Posted, Received, Completed, Claimed, Activated, Released, Collective, Joint>;
 
 template <class Body>
 constexpr uint32_t kDetailType = AnyDetail(std::in_place_type<Body>).index();

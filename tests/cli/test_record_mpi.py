@@ -125,6 +125,7 @@ def test_collectives_communicators_windows_and_files(warpglass, mpi):
     assert report.rows(
         "SELECT name, moved_bytes, count(*) FROM ranges WHERE moved_bytes IS NOT NULL GROUP BY 1, 2 ORDER BY 2"
     ) == [
+        ("MPI_Put", 0, 3),
         ("MPI_Put", 12, 3),
         ("MPI_Get", 16, 3),
         ("MPI_Accumulate", 20, 3),

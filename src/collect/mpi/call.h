@@ -14,6 +14,7 @@ struct Function {
   Kind kind = Kind::kPlain;
   uint8_t arity = 0;
   bool among_neighbours = false;
+  bool is_test = false;
   void* original = nullptr;
   uint32_t site = 0;                               // 0 before its first call
   std::array<uint8_t, 'z' - 'A' + 1> positions{};  // by letter, from 1; 0 if it has none

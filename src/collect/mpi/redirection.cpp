@@ -40,6 +40,7 @@ void describe(Function& function, const Form& form) {
   function.kind = family.kind;
   function.arity = static_cast<uint8_t>(form.arity());
   function.among_neighbours = family.name.starts_with("Neighbor_");
+  function.is_test = family.name.starts_with("Test");
   for (size_t i = 0; i < family.signature.size(); ++i) {
     if (family.signature[i] != '.') function.positions[family.signature[i] - 'A'] = static_cast<uint8_t>(i + 1);
   }

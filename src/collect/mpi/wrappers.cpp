@@ -154,7 +154,8 @@ void tell_completions(const Call& call, Recorded& recorded, std::span<const Hand
     const int64_t index = call.has('I') ? call.number_at('I', i) : call.has('i') ? call.number_at('i') : i;
     if (index < 0 || index >= std::ssize(requests) || requests[index] == library.no_request) continue;
     if (each_has_error && library.is_pending(library.error_at(statuses, i))) continue;
-    recorded.tell(events::Completed{recorded.start(), requests[index], library.status_at(statuses, i)});
+    recorded.tell(
+        events::Completed{recorded.start(), requests[index], library.status_at(statuses, i), call.function.is_test});
   }
 }
 
@@ -176,6 +177,33 @@ int complete(const Call& call, Recorded& recorded) {
   return result;
 }
 
+// A file's handle is a pointer in both ABIs.
+Handle window_or_file(const Call& call) {
+  if (call.has('y')) return call.handle('y');
+  if (call.has('z')) return call['z'];
+  if (call.has('Y')) return call['Y'] == 0 ? 0 : call.handle_at('Y');
+  return call['Z'] == 0 ? 0 : *pointer<Word>(call['Z']);
+}
+
+void tell_joint(const Call& call, Recorded& recorded, events::Joint joint) {
+  joint.start = recorded.start();
+  if (call.has('q')) joint.request = call.handle_at('q');
+  recorded.tell(joint, call.function.name.data());
+}
+
+int on_window_or_file(const Call& call, Recorded& recorded) {
+  const bool makes = call.has('c');
+  const Handle given = makes ? 0 : window_or_file(call);
+  const int result = timed(call, recorded);
+  if (result != 0) return result;
+  tell_joint(call, recorded,
+             {.communicator = makes ? call.handle('c') : 0,
+              .object = makes ? window_or_file(call) : given,
+              .on = call.has('y') || call.has('Y') ? events::Joint::kWindow : events::Joint::kFile,
+              .frees = !makes && (call.has('Y') || call.has('Z'))});
+  return result;
+}
+
 int transfer(const Call& call, Recorded& recorded) {
   StatusRoom room{};
   keep_status(call, room);
@@ -186,8 +214,10 @@ int transfer(const Call& call, Recorded& recorded) {
     bytes = library.bytes(call.has('n') ? call.count('n') : 1, call.handle('t'));
     // A read may meet the end of its file. I/O leaves the rest of a status unset.
     if (call.has('u')) bytes = std::min(bytes, library.bytes_in_status(call['u']));
+    if (call.has('p') && call.number('p') == library.no_process()) bytes = 0;
   }
   recorded.leave(bytes);
+  if (result == 0 && call.has('z')) tell_joint(call, recorded, {.object = call['z'], .on = events::Joint::kFile});
   return result;
 }
 
@@ -232,6 +262,8 @@ void tell_after(const Call& call, Recorded& recorded) {
     for (int32_t i = 0; i < count; ++i) recorded.tell(events::Activated{recorded.start(), call.handle_at('R', i)});
   } else if (call.has('k') && function.kind != Kind::kFree) {
     tell_created(call, recorded);
+    const bool of_parent = call.has('c') && function.kind != Kind::kCreateAmongMembers;
+    tell_joint(call, recorded, {.communicator = of_parent ? call.handle('c') : call.handle_at('k')});
   } else if (function.kind == Kind::kRename) {
     recorded.tell(events::Renamed{call.handle('c')}, pointer<const char>(call['x']));
   } else if (function.kind == Kind::kFinalize) {
@@ -239,7 +271,7 @@ void tell_after(const Call& call, Recorded& recorded) {
   }
 }
 
-void begin_recording(Recorded& recorded) {
+void begin_recording(Recorded& recorded, const char* function) {
   if (!library.open()) return recorded.tell(events::Unsupported{}, library.file);
   redirect_functions();
   const int32_t size = library.size(library.world);
@@ -247,6 +279,7 @@ void begin_recording(Recorded& recorded) {
   const int64_t job = size > 1 ? spool::place_in_job().job : spool::short_hash(std::to_string(spool::now()));
   recorded.tell(events::Initialised{job, library.rank(library.world), size, library.world, library.self},
                 library.version());
+  recorded.tell(events::Joint{.start = recorded.start(), .communicator = library.world}, function);
 }
 
 }  // namespace
@@ -268,7 +301,10 @@ int run(Function& function, Arguments& arguments) {
       return receive_matched(call, recorded);
     case Kind::kCompletion:
       return complete(call, recorded);
+    case Kind::kJoint:
+      return on_window_or_file(call, recorded);
     case Kind::kTransfer:
+    case Kind::kJointTransfer:
       return transfer(call, recorded);
     default:
       recorded.enter(function.site);
@@ -295,7 +331,7 @@ extern "C" [[gnu::visibility("default")]] int InitializeMpi(const char* name,
   recorded.leave();
   if (result != 0) return result;
   const int64_t start = warpglass::spool::now();
-  guarded([&] { mpi::begin_recording(recorded); });
+  guarded([&] { mpi::begin_recording(recorded, name); });
   report_delay(warpglass::spool::Cause::kSetup, start);
   return result;
 }

@@ -25,6 +25,8 @@ struct Communicator {
   std::shared_ptr<const Members> members;
   bool listed = false;
   int64_t collectives = 0;
+  int64_t joint_calls = 0;
+  int64_t objects = 0;  // windows and files
   MessageOrder order;
   std::map<uint64_t, int64_t> children;  // how many it has had, by a hash of their members
 

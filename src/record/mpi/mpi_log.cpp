@@ -7,6 +7,7 @@
 
 #include "record/drain/troubles.h"
 #include "report/rank_tables.h"
+#include "report/wait_tables.h"
 
 namespace warpglass::record {
 namespace {
@@ -16,6 +17,9 @@ using report::kNull;
 
 constexpr size_t kMostTypeNames = 10'000;
 constexpr size_t kIdleRequestsKept = 10'000;
+// Some programs never complete their sends. And all sends that are over at once may be given the same handle.
+constexpr size_t kMostRequests = 500'000;
+constexpr size_t kMostUses = 64;
 
 template <class Body, class... Options>
 constexpr bool kIsOneOf = (std::is_same_v<Body, Options> || ...);
@@ -54,6 +58,9 @@ void MpiLog::on(const Body& body, const SpoolEvent& event, std::string_view text
     write_numbered(communicator);
   } else if constexpr (kIsOneOf<Body, Completed>) {
     completed(body, event);
+  } else if constexpr (kIsOneOf<Body, Joint>) {
+    joint_calls_.add(body, event, text);
+    if (body.request != 0) await(body.request, body.start, event.time);
   } else if constexpr (kIsOneOf<Body, Activated>) {
     activated(body, event);
   } else if constexpr (kIsOneOf<Body, Claimed>) {
@@ -121,7 +128,7 @@ void MpiLog::activated(const Activated& activated, const SpoolEvent& event) {
 }
 
 void MpiLog::act(const Send& send, const CommunicatorRef& on, const SpoolEvent& event) {
-  if (send.mode != Mode::kBlocking) mark_other_use(send.request, event.time);
+  if (send.mode != Mode::kBlocking && send.request != 0) await(send.request, send.start, event.time);
   const int64_t receiver = on->world_rank(send.peer);
   if (receiver == kNull) return count_stranger();
   context_.router.add(context_.process,
@@ -130,18 +137,14 @@ void MpiLog::act(const Send& send, const CommunicatorRef& on, const SpoolEvent& 
 }
 
 void MpiLog::act(const Posted& posted, const CommunicatorRef& on, const SpoolEvent& event) {
-  if (pending_.size() > sweep_at_ + kIdleRequestsKept) {
-    std::erase_if(pending_, [](const auto& entry) { return entry.second.empty(); });
-    sweep_at_ = 2 * pending_.size();
-  }
   const MessageOrder::Pattern pattern{posted.peer, posted.tag};
-  pending_[posted.request].emplace_back() = {event.time, on, pattern, on->order.post(pattern)};
+  add_pending(posted.request, event.time) = {event.time, on, pattern, on->order.post(pattern)};
 }
 
 void MpiLog::act(const Collective& collective, const CommunicatorRef& on, const SpoolEvent& event) {
   const std::string_view operation(collective.operation.data(),
                                    strnlen(collective.operation.data(), collective.operation.size()));
-  if (collective.mode != Mode::kBlocking) mark_other_use(collective.request, event.time);
+  if (collective.mode != Mode::kBlocking) await(collective.request, collective.start, event.time);
   const Communicator::Members& members = *on->members;
   const RangeTracker::Innermost range = ranges_.innermost(event.thread);
   report::Collectives::Row row{.start_ns = collective.start,
@@ -165,9 +168,22 @@ void MpiLog::act(const Collective& collective, const CommunicatorRef& on, const 
   context_.router.add(context_.process, row);
 }
 
-void MpiLog::mark_other_use(Handle request, int64_t time) {
+MpiLog::Pending& MpiLog::add_pending(Handle request, int64_t time) {
+  if (pending_.size() > sweep_at_ + kIdleRequestsKept) {
+    const bool only_receives = pending_.size() > kMostRequests;
+    std::erase_if(pending_, [&](const auto& entry) {
+      return only_receives ? std::ranges::none_of(entry.second, is_receive) : entry.second.empty();
+    });
+    sweep_at_ = 2 * pending_.size();
+  }
+  return pending_[request].emplace_back(Pending{time});
+}
+
+void MpiLog::await(Handle request, int64_t begun, int64_t time) {
   const auto found = pending_.find(request);
-  if (found != pending_.end() && !found->second.empty()) found->second.push_back({time});
+  if (found != pending_.end() && found->second.size() >= kMostUses && std::ranges::none_of(found->second, is_receive))
+    found->second.clear();
+  add_pending(request, time).begun = begun;
 }
 
 // A call can only have meant the latest use that had begun before itself.
@@ -180,13 +196,17 @@ std::optional<MpiLog::Pending> MpiLog::take_pending(Handle request, int64_t call
   if (use->since > call_start) return std::nullopt;
   Pending taken = std::move(*use);
   uses.erase(use);
-  if (!taken.communicator) return std::nullopt;
   return taken;
 }
 
 void MpiLog::completed(const Completed& completed, const SpoolEvent& event) {
   const std::optional<Pending> pending = take_pending(completed.request, completed.start);
   if (!pending) return;
+  if (!is_receive(*pending)) {
+    if (!completed.is_test && event.time - completed.start < report::kShortestHoldNs) return;
+    return context_.router.add(
+        context_.process, report::Completions::Row{completed.start, pending->begun, context_.process, event.thread});
+  }
   const Status& status = completed.status;
   MessageOrder& order = pending->communicator->order;
   const MessageOrder::Pattern from =
@@ -204,7 +224,7 @@ void MpiLog::completed(const Completed& completed, const SpoolEvent& event) {
 void MpiLog::released(Handle request) {
   persistent_.erase(request);
   const std::optional<Pending> pending = take_pending(request, kNever);
-  if (!pending) return;
+  if (!pending || !is_receive(*pending)) return;
   MessageOrder& order = pending->communicator->order;
   if (pending->pattern.is_wild()) {
     order.cancel(pending->pattern, pending->ticket, numbered_);

@@ -7,6 +7,7 @@
 #include "record/drain/range_tracker.h"
 #include "record/drain/spool_reader.h"
 #include "record/mpi/communicators.h"
+#include "record/mpi/joint_calls.h"
 #include "report/job_tables.h"
 
 namespace warpglass::record {
@@ -27,13 +28,15 @@ class MpiLog {
  private:
   using Handle = spool::mpi::Handle;
 
-  // A request's receive; without a communicator, some other operation that has the handle.
+  // A request's receive; without a communicator, some other operation, of which only `begun` matters.
   struct Pending {
     int64_t since;
     CommunicatorRef communicator;
     MessageOrder::Pattern pattern;
     int64_t ticket;
+    int64_t begun = report::kNull;  // of a send or collective
   };
+  static bool is_receive(const Pending& pending) { return pending.communicator != nullptr; }
   struct Persistent {
     CommunicatorRef communicator;
     std::variant<spool::mpi::Send, spool::mpi::Posted, spool::mpi::Collective> operation;
@@ -54,7 +57,8 @@ class MpiLog {
   void activated(const spool::mpi::Activated& activated, const SpoolEvent& event);
   void released(Handle request);
 
-  void mark_other_use(Handle request, int64_t time);
+  Pending& add_pending(Handle request, int64_t time);
+  void await(Handle request, int64_t begun, int64_t time);
   std::optional<Pending> take_pending(Handle request, int64_t call_start);
   void write_numbered(const CommunicatorRef& communicator);
   void count_stranger();
@@ -62,6 +66,7 @@ class MpiLog {
   ProcessContext& context_;
   RangeTracker& ranges_;
   Communicators communicators_{context_};
+  JointCallLog joint_calls_{context_, communicators_};
   report::MpiRanks::Row rank_;
   std::string library_;
   int32_t first_thread_ = 0;

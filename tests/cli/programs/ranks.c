@@ -196,6 +196,7 @@ static void windows_and_files(void) {
   MPI_Win_allocate(256, 1, MPI_INFO_NULL, WORLD, &memory, &window);
   MPI_Win_fence(0, window);
   MPI_Put(out, 3, MPI_INT, (rank + 1) % size, 0, 3, MPI_INT, window);
+  MPI_Put(out, 3, MPI_INT, MPI_PROC_NULL, 0, 3, MPI_INT, window);
   MPI_Get(in[0], 4, MPI_INT, (rank + 1) % size, 64, 4, MPI_INT, window);
   MPI_Accumulate(out, 5, MPI_INT, 0, 128, 5, MPI_INT, MPI_SUM, window);
   MPI_Win_fence(0, window);
