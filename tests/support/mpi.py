@@ -47,9 +47,12 @@ class Mpi:
             pytest.skip(f"needs {self.name}, and a build that has found it")
         return built(path)
 
+    def program(self, name: str) -> Path:
+        return self._built(f"tests/programs/{name}_{self.name}")
+
     @property
     def scenarios(self) -> Path:
-        return self._built(f"tests/programs/ranks_{self.name}")
+        return self.program("ranks")
 
     def example(self, name: str = "halo") -> Path:
         return self._built(f"examples/{self.name}/{name}")

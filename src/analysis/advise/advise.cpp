@@ -19,6 +19,8 @@ using namespace report;
 // Of the steady time: what a fix must save to be listed, and what a kernel must take to be worth a word or counters.
 constexpr double kLeastShare = 0.01;
 constexpr double kNotableShare = 0.05;
+// Of a straggler's saving. Starvation that costs more is that of the other ranks too.
+constexpr double kMostAbsorbed = 1.5;
 // Each fault costs a re-timing of the run.
 constexpr size_t kMostClasses = 200;
 constexpr size_t kMostFaults = 24;
@@ -56,6 +58,7 @@ class Adviser {
     }
     std::ranges::stable_sort(advice_.findings, std::greater(), &Finding::saving_ns);
     add_gaps();
+    std::ranges::copy(reader.communication().doubts, std::back_inserter(advice_.warnings));
     add_warnings();
     return std::move(advice_);
   }
@@ -118,9 +121,23 @@ class Adviser {
     }
   }
 
+  // A rank that is late through its host's work also starves its GPU, and one fix mends both.
+  void absorb_starvation(Finding& straggler) {
+    const auto starved = std::ranges::find(advice_.findings, "starved", &Finding::id);
+    if (starved == advice_.findings.end() || starved->process != straggler.process ||
+        *starved->saving_ns > kMostAbsorbed * *straggler.saving_ns)
+      return;
+    straggler.evidence += " Its GPU is starved meanwhile. " + starved->evidence;
+    if (straggler.name.empty()) std::tie(straggler.name, straggler.range) = std::tie(starved->name, starved->range);
+    straggler.source = starved->source;
+    is_starved_ = true;
+    advice_.findings.erase(starved);
+  }
+
   void add_rank_findings(const StretchReader& reader) {
     for (Finding& finding : rank_findings(run_, reader, kLeastShare * run_.expected_ns())) {
       finding.share = *finding.saving_ns / run_.expected_ns();
+      if (finding.id == "straggler") absorb_starvation(finding);
       advice_.findings.push_back(std::move(finding));
     }
     if (reader.communication().is_abridged) {
@@ -214,7 +231,7 @@ class Adviser {
       add_gap("Source lines in kernels take PC samples, and code compiled with -lineinfo.", "--counters=full --source ",
               true);
     }
-    if (std::ranges::count(advice_.findings, "starved", &Finding::id) > 0 &&
+    if ((is_starved_ || std::ranges::count(advice_.findings, "starved", &Finding::id) > 0) &&
         report_.frames(CpuSamples::kTable).empty()) {
       add_gap("What the host does while the GPU idles takes CPU samples.", "--cpu --stacks ", false);
     } else if (lacks_stacks_) {
@@ -244,6 +261,7 @@ class Adviser {
   Questions questions_;
   RunStudy run_;
   Advice advice_;
+  bool is_starved_ = false;  // as part of another finding
   bool lacks_stacks_ = false;
   bool lacks_lines_ = false;
 };

@@ -1,8 +1,11 @@
 #include "analysis/advise/communication.h"
 
 #include <optional>
+#include <utility>
 
+#include "analysis/ranks/doubts.h"
 #include "analysis/ranks/meetings.h"
+#include "analysis/ranks/mpi_names.h"
 
 namespace warpglass::analysis::advise {
 namespace {
@@ -14,16 +17,27 @@ constexpr size_t kMostStops = 2'000'000;
 constexpr size_t kMostSpans = 8'000'000;
 
 // Within `room`, which it reduces.
-void read_calls(const ranks::Members& members, int64_t process, size_t& room, Communication& own) {
+void read_calls(const ranks::Members& members, const Processes::Row& of, size_t& room, Communication& own) {
+  const int64_t process = of.process;
   std::vector<Span> calls;
   std::optional<int64_t> started;
   std::optional<int64_t> ended;
   Span all{Span().end, Span().start};
+  bool has_polled = false;
   const auto add = [&](std::string_view name, Span span) {
     if (ranks::starts_mpi(name)) started = span.end;
     if (ranks::ends_mpi(name)) ended = span.start;
     all = all.joined(span);
-    if (calls.size() < room) calls.push_back(span);
+    const bool polls = ranks::polls(ranks::role_of(name));
+    const bool spins = std::exchange(has_polled, polls) && polls && span.start >= calls.back().end &&
+                       span.start - calls.back().end <= ranks::kLongestSpinNs;
+    if (spins) {
+      calls.back().end = span.end;
+    } else if (calls.size() < room) {
+      calls.push_back(span);
+    } else {
+      has_polled = false;
+    }
   };
   for (const FrameInfo* info : members.frames(process, Ranges::kTable)) {
     const auto kinds = members.report().read(*info, columns({Ranges::kind}));
@@ -47,7 +61,8 @@ void read_calls(const ranks::Members& members, int64_t process, size_t& room, Co
   }
   room -= calls.size();
   own.host_calls = Intervals(std::move(calls));
-  if (all.start <= all.end) own.active = {started.value_or(all.start), ended.value_or(all.end)};
+  if (all.start <= all.end)
+    own.active = {started.value_or(all.start), ended.value_or(started ? std::max(all.end, of.end_ns) : all.end)};
 }
 
 class StopKeeper {
@@ -63,6 +78,8 @@ class StopKeeper {
     for (const ranks::Meeting::Part& part : meeting.parts) {
       Communication& own = *own_[part.member];
       own.has_peers = true;
+      waited_ns_ += part.wait_ns;
+      paused_ns_ += part.paused_ns();
       if (run_.is_abridged && (part.wait_ns == 0 || stops_ >= kMostSpans)) continue;
       (meeting.on_gpu ? own.gpu_stops : own.host_stops)
           .push_back({part.arrival, part.wait_ns, static_cast<uint32_t>(run_.meetings), part.gives, part.takes});
@@ -72,6 +89,7 @@ class StopKeeper {
   }
 
   void finish() {
+    if (auto doubt = ranks::doubt_on_pauses(paused_ns_, waited_ns_)) run_.doubts.push_back(std::move(*doubt));
     for (Communication* own : own_) {
       // A call that both sends and receives does not make its send wait.
       for (auto* stops : {&own->host_stops, &own->gpu_stops})
@@ -113,6 +131,8 @@ class StopKeeper {
   std::vector<Communication*> own_;  // by member
   std::vector<bool> is_aligned_;
   size_t stops_ = 0;
+  Total waited_ns_ = 0;
+  Total paused_ns_ = 0;
 };
 
 }  // namespace
@@ -126,9 +146,11 @@ RunCommunication read_communication(const ranks::Members& members) {
   RunCommunication run;
   size_t room = kMostSpans;
   for (int32_t member = 0; member < members.size(); ++member)
-    read_calls(members, members[member].process(), room, run.by_process[members[member].process()]);
+    read_calls(members, members[member].processes.front(), room, run.by_process[members[member].process()]);
   StopKeeper keeper(members, run);
-  ranks::visit_meetings(members, [&](const ranks::Meeting& meeting) { keeper.add(meeting); });
+  const ranks::MeetingFaults faults =
+      ranks::visit_meetings(members, [&](const ranks::Meeting& meeting) { keeper.add(meeting); });
+  if (faults.hang.warning) run.doubts.push_back(*faults.hang.warning);
   keeper.finish();
   return run;
 }

@@ -6,6 +6,7 @@
 
 #include "analysis/advise/intervals.h"
 #include "analysis/ranks/members.h"
+#include "report/warnings.h"
 
 namespace warpglass::analysis::advise {
 
@@ -36,6 +37,7 @@ struct Communication {
 
 struct RunCommunication {
   std::map<int64_t, Communication> by_process;
+  std::vector<report::Warning> doubts;  // on the waits
   size_t meetings = 0;
   bool is_abridged = false;  // there were too many to keep, so `meetings` is 0 and the stops only tell of waits
 };

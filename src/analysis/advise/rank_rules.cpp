@@ -54,8 +54,14 @@ class RankAdviser {
                                    format_duration(typical().waited_ns), name, format_duration(slowest().waited_ns));
     finding.change =
         "Compare its work with the others', with `warpglass stats --report ranks,regions`; even out the input, and "
-        "check its CPU binding and its GPU's clocks. If its own time is in MPI, another rank may be holding it up.";
+        "check its CPU binding and its GPU's clocks.";
     add_region(member, lag_ns, finding);
+    const double in_mpi_ns = transfer_ns(peers_.front()) - least_transfer_ns();
+    if (in_mpi_ns > kLeastExplained * lag_ns) {
+      finding.evidence += fmt::format(
+          " But it spends {} more in MPI than another, beyond its known waits: a rank may be holding it up there.",
+          format_duration(in_mpi_ns));
+    }
     return finding;
   }
 
@@ -93,18 +99,17 @@ class RankAdviser {
                 "ranks do not share cores or a GPU. `warpglass stats --report waits` says where they wait."};
   }
 
-  // The time in MPI that is no waiting for late ranks, while the GPU idles, on the rank that has least.
+  // The time in MPI that is no known wait for a late rank, while the GPU idles.
+  double transfer_ns(const ProcessStudy* each) const {
+    const Communication& own = reader_.communication().by_process.at(each->process);
+    const TimeSplit& split = each->study.split;
+    const auto within = [&](const Intervals& intervals) { return intervals.within(split.span.start, split.span.end); };
+    const int64_t in_mpi = std::min(within(own.host_calls), split.ns[TimeSplit::kCommunication]);
+    return static_cast<double>(std::max<int64_t>(in_mpi - within(own.host_waits), 0));
+  }
+
   double least_transfer_ns() const {
-    const auto transfer_ns = [&](const ProcessStudy* each) {
-      const Communication& own = reader_.communication().by_process.at(each->process);
-      const TimeSplit& split = each->study.split;
-      const auto within = [&](const Intervals& intervals) {
-        return intervals.within(split.span.start, split.span.end);
-      };
-      return static_cast<double>(std::min(within(own.host_calls), split.ns[TimeSplit::kCommunication]) -
-                                 within(own.host_waits));
-    };
-    return std::ranges::min(peers_ | std::views::transform(transfer_ns));
+    return std::ranges::min(peers_ | std::views::transform(std::bind_front(&RankAdviser::transfer_ns, this)));
   }
 
   static Finding transfers(double saving_ns) {

@@ -54,7 +54,7 @@ Members::Members(const Report& report) : report_(report) {
   }
   for (auto& [rank, own] : by_rank) {
     std::ranges::stable_sort(own, std::greater(), [&](const Processes::Row& row) { return weights[row.process]; });
-    by_rank_[rank] = size();
+    by_rank_[rank] = by_process_[own.front().process] = size();
     members_.push_back({rank, std::move(own)});
   }
 }
@@ -62,6 +62,11 @@ Members::Members(const Report& report) : report_(report) {
 int32_t Members::of_rank(int64_t rank) const {
   const auto found = by_rank_.find(rank);
   return found == by_rank_.end() ? kNone : found->second;
+}
+
+int32_t Members::of_process(int64_t process) const {
+  const auto found = by_process_.find(process);
+  return found == by_process_.end() ? kNone : found->second;
 }
 
 Frames Members::frames(int64_t process, const Table& table) const {

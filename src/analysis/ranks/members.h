@@ -33,6 +33,7 @@ class Members {
   int32_t size() const { return static_cast<int32_t>(members_.size()); }
   const Member& operator[](int32_t member) const { return members_[member]; }
   int32_t of_rank(int64_t rank) const;
+  int32_t of_process(int64_t process) const;  // kNone for a helper too
   bool have_ranks() const { return have_ranks_; }
   Frames frames(int64_t process, const report::Table& table) const;
 
@@ -43,6 +44,7 @@ class Members {
   const report::Report& report_;
   std::vector<Member> members_;
   std::unordered_map<int64_t, int32_t> by_rank_;
+  std::unordered_map<int64_t, int32_t> by_process_;
   std::map<std::pair<int64_t, uint16_t>, Frames> frames_;  // by process and table
   bool have_ranks_ = false;
 };

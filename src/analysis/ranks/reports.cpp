@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "analysis/ranks/barriers.h"
+#include "analysis/ranks/doubts.h"
 #include "analysis/ranks/efficiency.h"
 #include "analysis/ranks/traffic.h"
 #include "analysis/ranks/waits.h"
@@ -27,6 +29,7 @@ class RankStudy {
   const CollectiveTraffic& collectives() {
     return collectives_ ? *collectives_ : collectives_.emplace(count_collectives(scope));
   }
+  const std::vector<TeamRegion>& teams() { return teams_ ? *teams_ : teams_.emplace(measure_barriers(scope)); }
 
   Cell rank(int32_t member) const { return member == Members::kNone ? Cell() : members[member].rank; }
   Cell mean(const Spread& spread) const { return ratio_cell(spread.sum, std::ssize(scope.chosen)); }
@@ -38,6 +41,7 @@ class RankStudy {
   Progress progress_;
   std::optional<TimeUse> time_;
   std::optional<Waits> waits_;
+  std::optional<std::vector<TeamRegion>> teams_;
   std::optional<MessageTraffic> messages_;
   std::optional<CollectiveTraffic> collectives_;
 };
@@ -46,6 +50,29 @@ namespace {
 
 constexpr Shown kIfRoom = Shown::kIfRoom;
 constexpr Shown kNever = Shown::kNever;
+
+Shown shown_if(bool matters) { return matters ? Shown::kAlways : kNever; }
+
+struct WaitNames {
+  std::string_view kind;
+  std::string_view column;
+  std::string_view heading;
+  std::string_view in_all;
+};
+// By WaitKind.
+constexpr std::array<WaitNames, kWaitKinds> kWaitNames = {{
+    {"late_sender", "late_sender_ns", "Late senders", "Waiting for senders, all ranks"},
+    {"late_receiver", "late_receiver_ns", "Late receivers", "Waiting for receivers, all ranks"},
+    {"no_progress", "progress_wait_ns", "No progress", "Waiting for progress, all ranks"},
+    {"collective", "collective_wait_ns", "In collectives", "Waiting in collectives, all ranks"},
+    {"hang", "hang_wait_ns", "Hung", "Waiting at the end, all ranks"},
+}};
+
+std::array<Total, kWaitKinds> waiting_by_kind(const Waits& waits) {
+  std::array<Total, kWaitKinds> sums{};
+  for (const Waits::OfRank& rank : waits.ranks) std::ranges::transform(sums, rank.ns, sums.begin(), std::plus());
+  return sums;
+}
 
 // Takes a table's rows, each built together with the columns, and keeps as many as are wanted.
 class Rows {
@@ -88,7 +115,7 @@ class Rows {
   void caveat(std::string code, std::string message) { run_.add_caveat(std::move(code), std::move(message), notes); }
 
   void finish() {
-    if (count_ == 0) return run_.write_empty(head_, false);
+    if (count_ == 0) return run_.write_empty(head_, false, notes);
     const Filter& filter = run_.request.filter;
     if (!filter.range.empty() || !filter.devices.empty() || (!filter.name.empty() && head_.name != "regions")) {
       caveat("filter_not_applied",
@@ -135,13 +162,22 @@ void add_time_caveats(RankStudy& study, Rows& rows) {
 }
 
 void add_wait_caveats(RankStudy& study, Rows& rows) {
-  if (const int64_t unmatched = study.waits().unmatched; unmatched > 0) {
-    rows.caveat(
-        "collectives_unmatched",
-        fmt::format("{} calls of collectives could not be matched between ranks, so waits in them are not counted.",
-                    format_count(unmatched)));
-  }
+  for (Warning& doubt : doubts_on_blame(study.scope, study.time(), study.waits()))
+    rows.caveat(std::move(doubt.code), std::move(doubt.message));
 }
+
+void add_size_caveat(const CollectiveTraffic::Calls& calls, Rows& rows) {
+  const auto is_partial = [&](int64_t sized) { return sized > 0 && sized < calls.count; };
+  if (is_partial(calls.inputs_sized) || is_partial(calls.outputs_sized))
+    rows.caveat("sizes_missing", "The trace lacks the sizes of some collectives; sums of bytes leave those out.");
+}
+
+// A sum of nothing but zeros says nothing of the calls whose sizes are not known.
+Cell bytes_cell(Total bytes, int64_t sized, int64_t count) {
+  return bytes > 0 || sized == count ? total_cell(bytes) : Cell();
+}
+
+Cell team_balance(Total wait_ns, Total team_ns) { return ratio_cell(team_ns - wait_ns, team_ns); }
 
 Cell peak_rss(const RankStudy& study) {
   int64_t most = kNull;
@@ -154,16 +190,17 @@ void fill_efficiency(const Filter& /*filter*/, RankStudy& study, Rows& rows) {
   const Efficiency efficiency(study.scope, study.time());
   const Waits& waits = study.waits();
   Spread caused;
-  Total late_sender_ns = 0;
-  Total collective_ns = 0;
   int64_t threads = 0;
   for (int32_t member = 0; member < study.members.size(); ++member) {
     caused.add(waits.ranks[member].caused_ns, member);
-    late_sender_ns += waits.ranks[member].late_sender_ns;
-    collective_ns += waits.ranks[member].collective_ns;
     threads += study.time().ranks[member].threads;
   }
-  const auto shown_if = [](bool matters) { return matters ? Shown::kAlways : kNever; };
+  Total barrier_ns = 0;
+  Total team_ns = 0;
+  for (const TeamRegion& region : study.teams()) {
+    barrier_ns += region.wait_ns;
+    team_ns += region.team_ns;
+  }
   const Shown of_several = shown_if(study.scope.chosen.size() > 1);
   const Volume messages = study.messages().all;
   const CollectiveTraffic::Calls& collectives = study.collectives().all;
@@ -181,16 +218,22 @@ void fill_efficiency(const Filter& /*filter*/, RankStudy& study, Rows& rows) {
   rows.add("parallel_efficiency", Unit::kNumber, "Parallel efficiency", efficiency.parallel(), of_several);
   rows.time("serial_ns", "Serial regions", study.time().serial_ns);
   rows.time("parallel_ns", "Parallel regions", study.time().parallel_ns);
+  rows.add("thread_load_balance", Unit::kNumber, "Load balance of threads", team_balance(barrier_ns, team_ns),
+           shown_if(team_ns > 0));
+  rows.add("barrier_wait_ns", Unit::kDuration, "Waiting at barriers, all threads",
+           team_ns > 0 ? total_cell(barrier_ns) : Cell(), shown_if(team_ns > 0));
   rows.count("messages", "Messages", messages.count, shown_if(messages.count > 0));
-  rows.bytes("message_bytes", "Their size", messages.bytes, shown_if(messages.count > 0));
+  rows.add("message_bytes", Unit::kBytes, "Their size", messages.bytes_cell(),
+           shown_if(messages.count > messages.unsized));
   rows.count("collectives", "Calls of collectives", collectives.count, shown_if(collectives.count > 0));
-  rows.add("collective_bytes", Unit::kBytes, "Their input and output",
-           collectives.sized > 0 || collectives.count == 0
-               ? total_cell(collectives.input_bytes + collectives.output_bytes)
-               : Cell(),
-           shown_if(collectives.sized > 0));
-  rows.time("late_sender_ns", "Waiting for senders, all ranks", late_sender_ns, shown_if(late_sender_ns > 0));
-  rows.time("collective_wait_ns", "Waiting in collectives, all ranks", collective_ns, shown_if(collective_ns > 0));
+  const Cell collective_bytes =
+      bytes_cell(collectives.input_bytes + collectives.output_bytes,
+                 std::min(collectives.inputs_sized, collectives.outputs_sized), collectives.count);
+  rows.add("collective_bytes", Unit::kBytes, "Their input and output", collective_bytes,
+           shown_if(collectives.input_bytes + collectives.output_bytes > 0));
+  const std::array<Total, kWaitKinds> waited = waiting_by_kind(waits);
+  for (size_t kind = 0; kind < kWaitKinds; ++kind)
+    rows.time(kWaitNames[kind].column, kWaitNames[kind].in_all, waited[kind], shown_if(waited[kind] > 0));
   const bool blames = caused.most > 0;
   rows.add("blamed_rank", Unit::kPlain, "Rank most to blame", blames ? study.rank(caused.most_on) : Cell(),
            shown_if(blames));
@@ -200,9 +243,12 @@ void fill_efficiency(const Filter& /*filter*/, RankStudy& study, Rows& rows) {
   rows.end_row(count > 0);
   add_time_caveats(study, rows);
   add_wait_caveats(study, rows);
+  add_size_caveat(collectives, rows);
 }
 
 void fill_ranks(const Filter& /*filter*/, RankStudy& study, Rows& rows) {
+  const std::array<Total, kWaitKinds> waited = waiting_by_kind(study.waits());
+  const Total most_waited = std::ranges::max(waited);
   const auto fill = [&](int32_t member) {
     const auto of = [&]<class T>(const std::vector<T>& all) { return member == Members::kNone ? T() : all[member]; };
     const Processes::Row process = member == Members::kNone ? Processes::Row() : study.members[member].processes[0];
@@ -213,13 +259,16 @@ void fill_ranks(const Filter& /*filter*/, RankStudy& study, Rows& rows) {
     rows.time("elapsed_ns", "Elapsed", time.elapsed_ns);
     rows.time("useful_ns", "Useful", time.useful_ns());
     rows.time("communication_ns", "Communication", time.communication_ns);
-    rows.time("late_sender_ns", "Late senders", waits.late_sender_ns);
-    rows.time("collective_wait_ns", "In collectives", waits.collective_ns);
+    for (size_t kind = 0; kind < kWaitKinds; ++kind) {
+      const Shown shown = waited[kind] == 0 ? kNever : waited[kind] >= most_waited / 10 ? Shown::kAlways : kIfRoom;
+      rows.time(kWaitNames[kind].column, kWaitNames[kind].heading, waits.ns[kind], shown);
+    }
+    rows.time("unexplained_ns", "Unexplained", unexplained_ns(time, waits), kIfRoom);
     rows.time("caused_ns", "Caused", waits.caused_ns);
     rows.count("sent", "Sent", of(study.messages().sent).count, kIfRoom);
-    rows.bytes("sent_bytes", "Bytes", of(study.messages().sent).bytes, kIfRoom);
+    rows.add("sent_bytes", Unit::kBytes, "Bytes", of(study.messages().sent).bytes_cell(), kIfRoom);
     rows.count("received", "", of(study.messages().received).count, kNever);
-    rows.bytes("received_bytes", "", of(study.messages().received).bytes, kNever);
+    rows.add("received_bytes", Unit::kBytes, "", of(study.messages().received).bytes_cell(), kNever);
     rows.count("collectives", "Collectives", of(study.collectives().counts), kIfRoom);
     rows.add("max_rss_bytes", Unit::kBytes, "Peak memory", stored(process.max_rss_bytes), kIfRoom);
     rows.add("host", Unit::kName, "Host", stored(process.host), kIfRoom);
@@ -297,6 +346,10 @@ void fill_messages(const Filter& /*filter*/, RankStudy& study, Rows& rows) {
     rows.bytes("bytes", "Bytes", traffic.by_size[size].bytes);
     rows.add("share", Unit::kShare, "Share", ratio_cell(traffic.by_size[size].bytes, traffic.all.bytes));
   });
+  if (traffic.unsized.count > 0) {
+    rows.caveat("sizes_missing",
+                fmt::format("The trace lacks the sizes of {} messages.", format_count(traffic.unsized.count)));
+  }
   if (traffic.unmatched == 0 || std::ranges::count(study.scope.report.warnings(), "messages_unmatched", &Warning::code))
     return;
   rows.caveat("messages_unmatched",
@@ -313,15 +366,18 @@ void fill_collectives(const Filter& /*filter*/, RankStudy& study, Rows& rows) {
   std::ranges::stable_sort(entries, std::greater(), [](const Entry& entry) { return std::get<2>(entry).ns; });
   rows.each(entries, [&](const Entry& entry) {
     const auto& [operation, library, calls] = entry;
+    const bool has_size = !operation.ends_with("barrier");
     rows.add("operation", Unit::kName, "Operation", operation);
     rows.add("library", Unit::kPlain, "Library", stored(or_null(library)), kIfRoom);
     rows.count("count", "Calls", calls.count);
-    rows.add("input_bytes", Unit::kBytes, "Input", calls.sized > 0 ? total_cell(calls.input_bytes) : Cell(), kIfRoom);
-    rows.add("output_bytes", Unit::kBytes, "Output", calls.sized > 0 ? total_cell(calls.output_bytes) : Cell(),
-             kIfRoom);
+    rows.add("input_bytes", Unit::kBytes, "Input",
+             has_size ? bytes_cell(calls.input_bytes, calls.inputs_sized, calls.count) : Cell(), kIfRoom);
+    rows.add("output_bytes", Unit::kBytes, "Output",
+             has_size ? bytes_cell(calls.output_bytes, calls.outputs_sized, calls.count) : Cell(), kIfRoom);
     rows.time("total_ns", "Total", calls.ns);
     rows.add("mean_ns", Unit::kDuration, "Mean", ratio_cell(calls.ns, calls.count));
   });
+  add_size_caveat(study.collectives().all, rows);
 }
 
 void fill_matrix(const Filter& /*filter*/, RankStudy& study, Rows& rows) {
@@ -329,28 +385,31 @@ void fill_matrix(const Filter& /*filter*/, RankStudy& study, Rows& rows) {
     rows.add("sender", Unit::kPlain, "Sender", stored(entry.first.first));
     rows.add("receiver", Unit::kPlain, "Receiver", stored(entry.first.second));
     rows.count("count", "Messages", entry.second.count);
-    rows.bytes("bytes", "Bytes", entry.second.bytes);
+    rows.add("bytes", Unit::kBytes, "Bytes", entry.second.bytes_cell());
   });
 }
 
 void fill_waits(const Filter& /*filter*/, RankStudy& study, Rows& rows) {
   struct Entry {
+    std::string_view kind;
     std::string_view operation;
     int32_t member = Members::kNone;
     Waits::Blame blame;
   };
   std::vector<Entry> entries;
   Total all_ns = 0;
-  for (const auto& [operation, members] : study.waits().blame) {
-    for (const auto& [member, blame] : members) {
-      entries.push_back({operation, member, blame});
-      all_ns += blame.ns;
+  for (size_t kind = 0; kind < kWaitKinds; ++kind) {
+    for (const auto& [operation, members] : study.waits().blame[kind]) {
+      for (const auto& [member, blame] : members) {
+        entries.push_back({kWaitNames[kind].kind, operation, member, blame});
+        all_ns += blame.ns;
+      }
     }
   }
   std::ranges::stable_sort(entries, std::greater(), [](const Entry& entry) { return entry.blame.ns; });
   rows.each(entries, [&](const Entry& entry) {
     rows.add("blamed_rank", Unit::kPlain, "Rank", study.rank(entry.member));
-    rows.add("kind", Unit::kPlain, "Kind", std::string_view(entry.operation.empty() ? "late_sender" : "collective"));
+    rows.add("kind", Unit::kPlain, "Kind", entry.kind);
     rows.add("operation", Unit::kName, "Operation", stored(or_null(entry.operation)), kIfRoom);
     rows.count("count", "Waits", entry.blame.count);
     rows.time("wait_ns", "Others waited", entry.blame.ns);
@@ -358,6 +417,21 @@ void fill_waits(const Filter& /*filter*/, RankStudy& study, Rows& rows) {
     rows.time("direct_ns", "Directly", entry.blame.direct_ns);
   });
   add_wait_caveats(study, rows);
+}
+
+void fill_barriers(const Filter& /*filter*/, RankStudy& study, Rows& rows) {
+  rows.each(study.teams(), [&](const TeamRegion& region) {
+    rows.add("name", Unit::kSymbol, "Parallel region", std::string_view(region.name));
+    rows.add("rank", Unit::kPlain, "Rank", study.rank(region.member), shown_if(study.members.size() > 1));
+    rows.count("count", "Runs", region.runs, kIfRoom);
+    rows.count("threads", "Threads", region.threads, kIfRoom);
+    rows.count("barriers", "", region.barriers, kNever);
+    rows.time("total_ns", "Total", region.elapsed_ns, kIfRoom);
+    rows.add("load_balance", Unit::kShare, "Balance", team_balance(region.wait_ns, region.team_ns));
+    rows.time("wait_ns", "Waiting", region.wait_ns);
+    rows.add("blamed_thread", Unit::kPlain, "For thread", stored(region.blamed_thread));
+    rows.add("blamed_share", Unit::kShare, "Its share", ratio_cell(region.blamed_ns, region.wait_ns));
+  });
 }
 
 std::unique_ptr<Section> section(StatsRun& run, TableHead head, RankSection::Fill* fill) {
@@ -388,6 +462,11 @@ std::unique_ptr<Section> matrix_section(StatsRun& run) {
 std::unique_ptr<Section> waits_section(StatsRun& run) {
   return section(run, {"waits", "Waiting, by the rank to blame"}, fill_waits);
 }
+std::unique_ptr<Section> barriers_section(StatsRun& run) {
+  return section(run, {"barriers", "Waiting at OpenMP's barriers"}, fill_barriers);
+}
+
+bool has_openmp(const Report& report) { return has_thread_teams(report); }
 
 bool has_several_ranks(const Report& report) {
   const Members members(report);

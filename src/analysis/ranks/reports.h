@@ -6,11 +6,12 @@
 namespace warpglass::analysis {
 
 SectionMaker efficiency_section, ranks_section, regions_section, paradigms_section;
-SectionMaker messages_section, collectives_section, matrix_section, waits_section;
+SectionMaker messages_section, collectives_section, matrix_section, waits_section, barriers_section;
 
 // These choose what a summary shows.
 bool has_several_ranks(const report::Report& report);
 bool has_parallel_regions(const report::Report& report);
+bool has_openmp(const report::Report& report);
 
 struct LabelledRun {
   std::string_view label;

@@ -8,6 +8,7 @@
 #include <thread>
 #include <utility>
 
+#include "analysis/ranks/mpi_names.h"
 #include "analysis/time_order.h"
 #include "base/cores.h"
 #include "base/hash.h"
@@ -31,7 +32,7 @@ uint64_t mix(uint64_t a, uint64_t b) {
   return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
 }
 
-enum class Role : uint8_t { kPlain, kInit, kFinalize, kCommunication, kKernel, kParallel };
+enum class Role : uint8_t { kPlain, kInit, kFinalize, kCommunication, kPoll, kKernel, kParallel };
 
 // One rank's share of a region.
 struct OwnRegion {
@@ -66,14 +67,20 @@ class CommunicationClock {
     if (!has_begun_) begin(span.start);
     advance(span.start);
     if (role == Role::kInit) begin(span.end);
-    if (role == Role::kCommunication) communicates_until_ = std::max(communicates_until_, span.end);
+    is_in_mpi_job_ |= role == Role::kInit;
+    if (role == Role::kCommunication || role == Role::kPoll) communicate_until(span.end);
     if (role == Role::kKernel) computes_until_ = std::max(computes_until_, span.end);
     is_over_ = role == Role::kFinalize;
     result_.active.end = is_over_ ? now_ : std::max(result_.active.end, span.end);
   }
 
-  RankTime finish() {
+  void communicate_until(int64_t time) { communicates_until_ = std::max(communicates_until_, time); }
+
+  // A rank that never came to MPI_Finalize was at work until its process ended.
+  RankTime finish(int64_t process_end) {
     if (!has_begun_) result_.active = {0, 0};
+    if (is_in_mpi_job_ && !is_over_)
+      result_.active.end = std::max(result_.active.end, std::min(process_end, time_.wall().end));
     advance(result_.active.end);
     result_.elapsed_ns = time_.part_of(result_.active.start, result_.active.end);
     return std::move(result_);
@@ -105,6 +112,7 @@ class CommunicationClock {
   const RecordedTime& time_;
   RankTime result_{.active = {0, kNull}};
   bool has_begun_ = false;
+  bool is_in_mpi_job_ = false;
   bool is_over_ = false;
   int64_t now_ = kNull;
   int64_t communicates_until_ = kNull;
@@ -118,7 +126,7 @@ class RankSweep {
   RankSweep(const Scope& scope, int32_t member, size_t slots) : scope_(scope), clock_(scope.time, slots) {
     for (const Processes::Row& process : scope.members[member].processes) {
       sweep(process.process);
-      if (process.process == scope.members[member].process()) time = clock_.finish();
+      if (process.process == scope.members[member].process()) time = clock_.finish(process.end_ns);
     }
     time.threads = threads_;
     if (whole_.start < whole_.end) time.whole_ns = scope.time.between(whole_.start, whole_.end);
@@ -136,6 +144,7 @@ class RankSweep {
     bool is_stream;
     int64_t now = kNull;
     std::vector<std::pair<int64_t, Path*>> open;  // each with its end
+    int64_t polled_until = kNull;
   };
   struct Shape {
     OwnRegion* region = nullptr;  // null if its rows are left out
@@ -222,6 +231,7 @@ class RankSweep {
     if (frame.text(value(Ranges::style)) == "start_end") return {};  // it belongs to no thread
     const std::string_view kind = frame.text(value(Ranges::kind));
     Role role = kind == "mpi" || name.starts_with("MPI_") ? Role::kCommunication : Role::kPlain;
+    if (polls(role_of(name))) role = Role::kPoll;
     if (starts_mpi(name)) role = Role::kInit;
     if (ends_mpi(name)) role = Role::kFinalize;
     if (kind == "openmp" && frame.text(value(Ranges::category)) == "parallel") role = Role::kParallel;
@@ -255,6 +265,8 @@ class RankSweep {
   }
 
   void enter(Span span, OwnRegion& region, Location& location) {
+    if (region.role == Role::kPoll && std::exchange(location.polled_until, span.end) >= span.start - kLongestSpinNs)
+      clock_.communicate_until(span.start);
     clock_.add(span, region.role);
     whole_ = whole_.joined(span);
     advance(location, span.start);

@@ -16,11 +16,11 @@ constexpr size_t kMostPairs = 4'000'000;
 struct SameMessages {
   int64_t sender;
   int64_t receiver;
-  int64_t bytes_each;
+  int64_t bytes_each;  // negative if it is not known
   int64_t count = 0;
   int64_t unmatched = 0;
 
-  Volume volume() const { return {count, Total{count} * bytes_each}; }
+  Volume volume() const { return bytes_each < 0 ? Volume{count, 0, count} : Volume{count, Total{count} * bytes_each}; }
 };
 
 template <class Visit>
@@ -40,7 +40,7 @@ void visit_messages(const Scope& scope, Visit visit) {
     std::vector<SameMessages> shapes;
     for (size_t shape = 0; shape < frame->shape_count; ++shape) {
       shapes.push_back({frame->values[Messages::sender][shape], frame->values[Messages::receiver][shape],
-                        std::max<int64_t>(frame->values[Messages::bytes][shape], 0)});
+                        frame->values[Messages::bytes][shape]});
     }
     for (size_t row = 0; row < frame->rows; ++row) {
       const int64_t sent = frame->values[Messages::send_ns][row];
@@ -74,7 +74,8 @@ MessageTraffic count_messages(const Scope& scope) {
     traffic.all.add(volume);
     traffic.unmatched += same.unmatched;
     const auto bytes = static_cast<uint64_t>(same.bytes_each);
-    traffic.by_size[bytes == 0 ? 0 : 1 + std::bit_width(bytes - 1)].add(volume);
+    (same.bytes_each < 0 ? traffic.unsized : traffic.by_size[bytes == 0 ? 0 : 1 + std::bit_width(bytes - 1)])
+        .add(volume);
     if (const int32_t from = scope.members.of_rank(same.sender); from != Members::kNone) traffic.sent[from].add(volume);
     if (const int32_t to = scope.members.of_rank(same.receiver); to != Members::kNone) traffic.received[to].add(volume);
   });
@@ -102,7 +103,8 @@ CollectiveTraffic count_collectives(const Scope& scope) {
       for (CollectiveTraffic::Calls* calls :
            {&traffic.all, &entry(entry(traffic.by_operation, row.operation), row.library)}) {
         ++calls->count;
-        calls->sized += row.input_bytes >= 0 || row.output_bytes >= 0 ? 1 : 0;
+        calls->inputs_sized += row.input_bytes >= 0 ? 1 : 0;
+        calls->outputs_sized += row.output_bytes >= 0 ? 1 : 0;
         calls->input_bytes += std::max<int64_t>(row.input_bytes, 0);
         calls->output_bytes += std::max<int64_t>(row.output_bytes, 0);
         calls->ns += row.end_ns - row.start_ns;

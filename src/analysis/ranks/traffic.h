@@ -14,10 +14,13 @@ namespace warpglass::analysis::ranks {
 struct Volume {
   int64_t count = 0;
   Total bytes = 0;
+  int64_t unsized = 0;  // of the count
 
+  Cell bytes_cell() const { return count > 0 && unsized == count ? Cell() : total_cell(bytes); }
   void add(Volume more) {
     count += more.count;
     bytes += more.bytes;
+    unsized += more.unsized;
   }
 };
 
@@ -26,7 +29,8 @@ struct MessageTraffic {
   Volume all;
   int64_t unmatched = 0;           // those with only one end recorded
   std::array<Volume, 65> by_size;  // 0 bytes, then up to 1, 2, 4 and so on
-  std::vector<Volume> sent;        // by member
+  Volume unsized;
+  std::vector<Volume> sent;  // by member
   std::vector<Volume> received;
 };
 MessageTraffic count_messages(const Scope& scope);
@@ -39,7 +43,8 @@ Matrix message_matrix(const Scope& scope, int64_t block = 1);
 struct CollectiveTraffic {
   struct Calls {
     int64_t count = 0;
-    int64_t sized = 0;  // those whose bytes are known
+    int64_t inputs_sized = 0;  // those whose bytes are known
+    int64_t outputs_sized = 0;
     Total input_bytes = 0;
     Total output_bytes = 0;
     Total ns = 0;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "analysis/ranks/meetings.h"
 #include "report/format.h"
 
 namespace warpglass::analysis::ranks {
@@ -49,11 +48,11 @@ class Judge {
   }
 
   void hear(const Meeting& meeting) {
-    ++result_.meetings;
     const Meeting::Part& last = meeting.parts[meeting.last];
     if (std::ranges::any_of(meeting.parts, [](const Meeting::Part& part) { return part.wait_ns > 0; })) {
       const int64_t since = std::max(all_in_step_[last.member], in_step(meeting, last));
-      const Cause earlier = histories_[last.member].within({since, last.arrival});
+      const Cause earlier =
+          meeting.kind == WaitKind::kHang ? Cause() : histories_[last.member].within({since, last.arrival});
       for (const Meeting::Part& part : meeting.parts) {
         if (part.wait_ns > 0) share_out(meeting, part, earlier);
       }
@@ -62,7 +61,7 @@ class Judge {
     const bool joins_all =
         std::ssize(meeting.parts) == scope_.members.size() && std::ranges::all_of(meeting.parts, goes_on_with_all);
     for (const Meeting::Part& part : meeting.parts) {
-      if (!part.gives && !meeting.is_collective()) continue;
+      if (!part.gives && (!meeting.is_collective() || meeting.follows_up)) continue;
       int64_t& time = joins_all ? all_in_step_[part.member] : in_step(meeting, part);
       time = std::max(time, part.arrival + part.wait_ns);
     }
@@ -87,10 +86,12 @@ class Judge {
 
     const int64_t counted = scope_.time.part_of(wait.start, wait.end);
     if (counted == 0 || !scope_.is_chosen[part.member]) return;
-    Waits::OfRank& own = result_.ranks[part.member];
-    (meeting.is_collective() ? own.collective_ns : own.late_sender_ns) += counted;
-    auto found = result_.blame.find(meeting.operation);
-    if (found == result_.blame.end()) found = result_.blame.try_emplace(std::string(meeting.operation)).first;
+    const auto kind = static_cast<size_t>(meeting.kind);
+    result_.ranks[part.member].ns[kind] += counted;
+    result_.paused_ns += std::min(part.paused_ns(), counted);
+    auto& operations = result_.blame[kind];
+    auto found = operations.find(meeting.operation);
+    if (found == operations.end()) found = operations.try_emplace(std::string(meeting.operation)).first;
     const Total indirect = Total{counted} * passed_on / part.wait_ns;
     blame(found->second, earlier.member, indirect, false);
     blame(found->second, last, counted - indirect, true);
@@ -116,9 +117,9 @@ class Judge {
 
 Waits find_waits(const Scope& scope) {
   Judge judge(scope);
-  const int64_t unmatched = visit_meetings(scope.members, [&](const Meeting& meeting) { judge.hear(meeting); });
+  MeetingFaults faults = visit_meetings(scope.members, [&](const Meeting& meeting) { judge.hear(meeting); });
   Waits waits = judge.take();
-  waits.unmatched = unmatched;
+  waits.faults = std::move(faults);
   return waits;
 }
 

@@ -1,10 +1,13 @@
 // How long ranks waited for each other, and whose fault that was.
 #pragma once
 
+#include <array>
 #include <map>
+#include <numeric>
 #include <string>
 #include <vector>
 
+#include "analysis/ranks/meetings.h"
 #include "analysis/ranks/scope.h"
 #include "analysis/total.h"
 
@@ -12,8 +15,9 @@ namespace warpglass::analysis::ranks {
 
 struct Waits {
   struct OfRank {
-    Total late_sender_ns = 0;
-    Total collective_ns = 0;
+    Total all_ns() const { return std::accumulate(ns.begin(), ns.end(), Total{0}); }
+
+    std::array<Total, kWaitKinds> ns{};
     Total caused_ns = 0;  // of other ranks' waiting
   };
   struct Blame {
@@ -23,10 +27,10 @@ struct Waits {
   };
 
   std::vector<OfRank> ranks;  // by member
-  // By the collective, or "" for messages; then by the member to blame.
-  std::map<std::string, std::map<int32_t, Blame>, std::less<>> blame;
-  int64_t meetings = 0;
-  int64_t unmatched = 0;
+  // By kind; by the collective, or "" for messages; then by the member to blame.
+  std::array<std::map<std::string, std::map<int32_t, Blame>, std::less<>>, kWaitKinds> blame;
+  Total paused_ns = 0;  // of all waiting, as in Meeting::Part
+  MeetingFaults faults;
 };
 
 // A rank that is late only because it had to wait passes the blame on to the one that it waited for.

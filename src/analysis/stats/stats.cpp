@@ -67,6 +67,7 @@ constexpr auto kEntries = std::to_array<Entry>({
     {"paradigms", paradigms_section, false, has_parallel_regions},
     {"regions", regions_section, false, has_parallel_regions},
     {"waits", waits_section, false, has_several_ranks},
+    {"barriers", barriers_section, false, has_openmp},
     {"ranks", ranks_section},
     {"messages", messages_section},
     {"collectives", collectives_section},

@@ -26,12 +26,13 @@ analysis::Filter filter_of(const Request& request) {
 
 std::string tables(const Request& request) {
   analysis::TableCollector collector;
-  analysis::write_stats(request.report(),
-                        {.reports = {"efficiency", "waits", "paradigms", "regions", "collectives", "messages", "ranks"},
-                         .filter = filter_of(request),
-                         .top = kRows,
-                         .skip_empty = true},
-                        collector);
+  analysis::write_stats(
+      request.report(),
+      {.reports = {"efficiency", "waits", "barriers", "paradigms", "regions", "collectives", "messages", "ranks"},
+       .filter = filter_of(request),
+       .top = kRows,
+       .skip_empty = true},
+      collector);
   return tables_json(collector.tables());
 }
 
@@ -88,7 +89,7 @@ void add_matrix(const Scope& scope, Json& json) {
   for (const auto& [pair, volume] : message_matrix(scope, block)) {
     if (std::min(pair.first, pair.second) < 0 || std::max(pair.first, pair.second) >= ranks) continue;
     json.begin_object().field("sender", pair.first).field("receiver", pair.second).field("count", volume.count);
-    json.key("bytes").cell(analysis::total_cell(volume.bytes)).end_object();
+    json.key("bytes").cell(volume.bytes_cell()).end_object();
   }
   json.end_array().end_object();
 }

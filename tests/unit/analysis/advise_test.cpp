@@ -497,6 +497,20 @@ TEST(Advise, JoinsRanksAtEachCollective) {
   }
 }
 
+TEST(Advise, ARankThatIsLateOnItsHostIsListedOnce) {
+  RankGroup ranks(3, [](Program& program, const RankGroup::Meet& meet) {
+    for (int step = 0; step < 20; ++step) {
+      program.launch("relax", 2 * kMs);
+      program.sync();
+      program.work(program.process == 1 ? 5 * kMs : 0);
+      meet([&](int64_t all_there) { return program.barrier(all_there); });
+    }
+  });
+  const Advice advice = ranks.advice();
+  ASSERT_THAT(ids(advice), ElementsAre("straggler"));
+  EXPECT_THAT(advice.findings[0].evidence, HasSubstr("starved"));
+}
+
 TEST(Advise, ACollectiveBesideTheKernelsDoesNotHoldThemUp) {
   const auto training = [](int64_t early_ns) {
     return RankGroup(2, [=](Program& program, const RankGroup::Meet& meet) {

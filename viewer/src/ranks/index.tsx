@@ -20,7 +20,8 @@ interface Efficiency {
   communication_efficiency: number | null;
   parallel_efficiency: number | null;
   messages: number;
-  message_bytes: number;
+  message_bytes: number | null;
+  thread_load_balance: number | null;
   blamed_rank: number | null;
   blamed_share: number | null;
 }
@@ -52,7 +53,20 @@ function Figures({ all }: { all: Efficiency }) {
           value: share(all.communication_efficiency),
           about: 'The largest useful time of a rank, over the elapsed time.',
         },
-        { label: 'Messages', value: format.count(all.messages), detail: format.bytes(all.message_bytes) },
+        ...(all.thread_load_balance === null
+          ? []
+          : [
+              {
+                label: 'Balance of threads',
+                value: share(all.thread_load_balance),
+                about: 'The share of the threads’ time in parallel regions in which they do not wait at a barrier.',
+              },
+            ]),
+        {
+          label: 'Messages',
+          value: format.count(all.messages),
+          detail: all.message_bytes !== null && format.bytes(all.message_bytes),
+        },
         {
           label: 'Most to blame',
           value: all.blamed_rank === null ? '–' : `rank ${all.blamed_rank}`,
@@ -120,7 +134,8 @@ function Ranks() {
           </>
         )}
       </Loaded>
-      {tables.value && ['regions', 'ranks'].map((name) => <TableCard tables={tables.value!} name={name} limit={16} />)}
+      {tables.value &&
+        ['barriers', 'regions', 'ranks'].map((name) => <TableCard tables={tables.value!} name={name} limit={16} />)}
     </div>
   );
 }

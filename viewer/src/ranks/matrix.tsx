@@ -8,7 +8,7 @@ interface Pair {
   sender: number;
   receiver: number;
   count: number;
-  bytes: number;
+  bytes: number | null;
 }
 
 export interface Matrix {
@@ -20,16 +20,18 @@ export interface Matrix {
 
 export function MatrixCard({ matrix }: { matrix: Matrix }) {
   const { ranks, block, cells } = matrix;
-  const [measure, setMeasure] = useState<'bytes' | 'count'>('bytes');
+  const [measure, setMeasure] = useState<'bytes' | 'count'>(
+    cells.some((cell) => cell.bytes !== null) ? 'bytes' : 'count',
+  );
   const firsts = Array.from({ length: Math.ceil(ranks / block) }, (_, i) => i * block);
-  const most = Math.max(...cells.map((cell) => cell[measure]));
+  const most = Math.max(...cells.map((cell) => cell[measure] ?? 0));
   const pairs = useMemo(() => {
     const grid = firsts.map(() => firsts.map((): Pair | undefined => undefined));
     for (const cell of cells) grid[cell.sender / block][cell.receiver / block] = cell;
     return grid;
   }, [matrix]);
   const values = useMemo(
-    () => pairs.map((row) => row.map((pair) => (pair ? pair[measure] / Math.max(most, 1) : null))),
+    () => pairs.map((row) => row.map((pair) => (pair?.[measure] == null ? null : pair[measure] / Math.max(most, 1)))),
     [pairs, measure],
   );
 
@@ -41,7 +43,7 @@ export function MatrixCard({ matrix }: { matrix: Matrix }) {
         <b>
           From {title(row)} to {title(column)}
         </b>
-        {pair ? `${format.counted(pair.count, 'message')}, ${format.bytes(pair.bytes)}` : 'No messages'}
+        {pair ? `${format.counted(pair.count, 'message')}, ${format.cell(pair.bytes, 'bytes')}` : 'No messages'}
       </>
     );
   };
