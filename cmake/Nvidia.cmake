@@ -4,6 +4,7 @@
 #   WARPGLASS_HAVE_NVTX    deps::nvtx_headers works; without it only the readers are built
 #   WARPGLASS_HAVE_CUPTI   deps::cuda_headers works; without it the collector records NVTX only
 #   WARPGLASS_HAVE_NVCC    .cu files compile; without it there are no CUDA examples or GPU tests
+#   WARPGLASS_HAVE_PTX     WARPGLASS_NVCC can make PTX, even in a cross build; without it there is no `check`
 
 # The first is where ./dev puts the headers when none of the others has them.
 set(WARPGLASS_CUDA_ROOTS "${PROJECT_SOURCE_DIR}/build/deps/cuda;$ENV{CUDA_HOME};$ENV{CUDA_PATH};/usr/local/cuda;/usr"
@@ -77,7 +78,7 @@ endif()
 warpglass_optional_headers(deps::cuda_headers WARPGLASS_HAVE_CUPTI "${cupti_folders}")
 
 set(WARPGLASS_HAVE_NVCC OFF CACHE INTERNAL "")
-if(WARPGLASS_CUDA_EXAMPLES AND WARPGLASS_HAVE_NVTX)
+if(WARPGLASS_CUDA_EXAMPLES AND WARPGLASS_HAVE_NVTX AND NOT CMAKE_CROSSCOMPILING)
   if(NOT CMAKE_CUDA_COMPILER)
     unset(CMAKE_CUDA_COMPILER CACHE)  # look again: it may have been installed since
   endif()
@@ -95,6 +96,17 @@ if(WARPGLASS_CUDA_EXAMPLES AND WARPGLASS_HAVE_NVTX)
       set(CMAKE_CUDA_ARCHITECTURES 75)  # these compilers predate Hopper
     endif()
   endif()
+endif()
+
+if(WARPGLASS_HAVE_NVCC)
+  set(WARPGLASS_NVCC "${CMAKE_CUDA_COMPILER}")
+elseif(CMAKE_CROSSCOMPILING OR NOT WARPGLASS_CUDA_EXAMPLES)
+  find_program(WARPGLASS_NVCC nvcc HINTS ${WARPGLASS_CUDA_ROOTS} PATH_SUFFIXES bin NO_CACHE)
+endif()
+if(WARPGLASS_NVCC)
+  set(WARPGLASS_HAVE_PTX ON CACHE INTERNAL "")
+else()
+  set(WARPGLASS_HAVE_PTX OFF CACHE INTERNAL "")
 endif()
 
 message(STATUS "NVTX headers: ${WARPGLASS_HAVE_NVTX}; CUPTI headers: ${WARPGLASS_HAVE_CUPTI}; "

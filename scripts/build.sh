@@ -5,12 +5,12 @@ BUILD=$ROOT/build
 
 # Succeeds if $1 names a preset, and then selects it.
 select_preset() {
-  [[ $1 == --sanitizers || $1 == --portable ]] || return 1
+  [[ $1 == --sanitizers || $1 == --portable || $1 == --aarch64 ]] || return 1
   PRESET=${1#--}
   BUILD=$ROOT/build/$PRESET
 }
 
-# Succeeds if the last configuration found $1: NVTX, CUPTI, NVCC, MPI, VIEWER or HTTPLIB.
+# Succeeds if the last configuration found $1: NVTX, CUPTI, NVCC, PTX, MPI, OTF2, VIEWER or HTTPLIB.
 found() { grep -qsx "WARPGLASS_HAVE_$1:INTERNAL=ON" "$BUILD/CMakeCache.txt"; }
 
 run_cmake() {
@@ -26,6 +26,12 @@ configure() {
   local preset=$PRESET tests=ON
   if [[ $PRESET == portable ]]; then
     need_conda_toolchain || die "the portable build needs conda-forge's compiler"
+    need_portable_otf2
+  elif [[ $PRESET == aarch64 ]]; then
+    [[ $HOSTTYPE == x86_64 ]] || die "--aarch64 is for building on x86-64; here, use --portable"
+    { need_conda_toolchain && need_cross_toolchain aarch64; } ||
+      die "the cross build needs conda-forge's compilers, and Debian's packages for arm64 through apt"
+    tests=OFF
   else
     need_toolchain
     [[ $TOOLCHAIN == conda || ! $(missing_libraries) ]] || tests=OFF
@@ -45,9 +51,9 @@ configure() {
     [[ ! -f $stamp ]] || rm -rf "$stamp" "$BUILD/CMakeCache.txt" "$BUILD/CMakeFiles"
     say "configuring ${BUILD#"$ROOT/"}/"
     run_cmake --preset "$preset" -DWARPGLASS_TESTS="$tests"
-  elif ! found CUPTI || { ! found NVCC && have nvcc; } || { [[ $viewer ]] && ! { found VIEWER && found HTTPLIB; }; }; then
+  elif ! found CUPTI || { ! found PTX && have nvcc; } || { [[ $viewer ]] && ! { found VIEWER && found HTTPLIB; }; }; then
     run_cmake
-  elif ! found MPI && have mpicc && [[ $preset != portable ]]; then
+  elif ! found MPI && have mpicc && [[ $preset == default || $preset == sanitizers ]]; then
     run_cmake
   fi
   echo "$settings" >"$stamp"

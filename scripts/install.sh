@@ -44,6 +44,28 @@ apt_install() {
   "${apt[@]}" install -y --no-install-recommends "$@" </dev/null >/dev/null
 }
 
+# Unpacks Debian's packages $2.. for the architecture $1 into build/deps/debian-$1. That needs apt, but no root.
+debian_unpack() {
+  local prefix=$DEPS/debian-$1 package
+  local -A names=([x86_64]=amd64 [aarch64]=arm64)
+  [[ -f $prefix/packages && $(cut -d' ' -f1 "$prefix/packages" | sort) == "$(printf '%s\n' "${@:2}" | sort)" ]] && return 0
+  [[ ${WARPGLASS_APT:-1} != 0 ]] && have apt-get || return 1
+  say "unpacking from apt into ${prefix#"$ROOT/"}: ${*:2}"
+  local state=$prefix/apt
+  local apt=(apt-get -qq -o APT::Architecture="${names[$1]}" -o APT::Architectures="${names[$1]}"
+    -o APT::Sandbox::User="$(id -un)" -o Dir::State="$state" -o Dir::State::status=/dev/null -o Dir::Cache="$state")
+  rm -rf "$prefix"
+  mkdir -p "$state/lists/partial"
+  "${apt[@]}" update >&2 || true
+  (cd "$state" && "${apt[@]}" download "${@:2}" >&2) || return 1
+  for package in "$state"/*.deb; do
+    dpkg-deb --extract "$package" "$prefix" || return 1
+    dpkg-deb --show "$package" | tr '\t' ' ' >>"$state/packages"
+  done
+  mv "$state/packages" "$prefix/"
+  rm -rf "$state"
+}
+
 download() {
   local url=$1 file=$2
   if have curl; then

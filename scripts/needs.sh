@@ -19,7 +19,12 @@ declare -A LIBRARIES=(
 # The same from conda-forge, for glibc 2.17. This RE2 comes with a static library and this SQLite needs no ICU; their
 # latest builds lack the one and need the other.
 CONDA_TOOLCHAIN=("gxx_$PLATFORM=14" "sysroot_$PLATFORM=2.17" cmake ninja
-  cli11 fmt=10 gtest re2=2020.04.01 libsqlite=3.50.4 liblzma-static lz4-c-static tomlplusplus xxhash zlib zstd-static)
+  cli11 fmt=10 gtest re2=2020.04.01 libsqlite=3.50.4 liblzma-static lz4-c=1.9 lz4-c-static=1.9 tomlplusplus xxhash zlib
+  zstd-static)
+
+# For another architecture they are Debian's, whose static libraries need no more than glibc 2.28.
+CROSS_LIBRARIES=(libcli11-dev libfmt-dev libfmt9 liblz4-dev liblzma-dev libopen-trace-format2-dev libre2-dev
+  libsqlite3-dev libtomlplusplus-dev libxxhash-dev libzstd-dev zlib1g-dev)
 
 missing_tools() {
   local package
@@ -61,12 +66,29 @@ need_mpi() {
     note_missing "Open MPI and MPICH; the tests of each that is absent are skipped" "$(apt_command "${packages[@]}")"
 }
 
+# conda-forge's compilers write their own folder into the RPATH of all that they link, and fail if that path has a space.
+drop_compiler_rpath() {
+  local specs
+  for specs in "$DEPS/$1"/lib/gcc/*/*/specs; do
+    ! grep -qsF -- "-rpath $DEPS/$1/lib" "$specs" || sed -i 's|%{!static:-rpath [^}]*}||' "$specs"
+  done
+}
+
 need_conda_toolchain() {
   conda_install toolchain "a C++ compiler and the libraries" "${CONDA_TOOLCHAIN[@]}" || return 1
-  # This compiler writes its own folder into the RPATH of all that it links, and fails if that path has a space.
-  local specs=("$DEPS"/toolchain/lib/gcc/*/*/specs)
-  [[ $(<"${specs[0]}") != *"-rpath $DEPS/toolchain/lib"* ]] || sed -i 's|%{!static:-rpath [^}]*}||' "${specs[0]}"
+  drop_compiler_rpath toolchain
   PATH=$DEPS/toolchain/bin:$PATH
+}
+
+# Debian's archive links with the older glibc too.
+need_portable_otf2() {
+  debian_unpack "$HOSTTYPE" libopen-trace-format2-dev || say "OTF2 is left out: its library comes from apt alone"
+}
+
+need_cross_toolchain() {
+  conda_install "toolchain-$1" "a compiler for $1" "gxx_linux-$1=14" "sysroot_linux-$1=2.28" || return 1
+  drop_compiler_rpath "toolchain-$1"
+  debian_unpack "$1" "${CROSS_LIBRARIES[@]}"
 }
 
 # Sets TOOLCHAIN to "system" or "conda". Its parts are never mixed: each one's libraries need its own C++ runtime.
