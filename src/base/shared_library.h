@@ -4,6 +4,9 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include <array>
+#include <climits>
+#include <cstdlib>
 #include <string>
 
 namespace warpglass {
@@ -16,13 +19,16 @@ class SharedLibrary {
   static SharedLibrary open(const std::string& name) { return {name, 0}; }
   static SharedLibrary already_loaded(const std::string& name) { return {name, RTLD_NOLOAD}; }
 
-  // A library in this one's folder, or else wherever the loader finds it.
+  // A library in this one's folder, or in that of the file it is a link to, or else wherever the loader finds it.
   SharedLibrary open_neighbour(const std::string& name) const {
     link_map* loaded = nullptr;
     const bool found = handle_ != nullptr && dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&loaded)) == 0;
     const std::string path = found ? loaded->l_name : "";
-    SharedLibrary neighbour = open(path.substr(0, path.rfind('/') + 1) + name);
-    return neighbour ? neighbour : open(name);
+    std::array<char, PATH_MAX> target{};
+    for (const std::string& file : {path, std::string(realpath(path.c_str(), target.data()) ? target.data() : "")}) {
+      if (SharedLibrary neighbour = open(file.substr(0, file.rfind('/') + 1) + name)) return neighbour;
+    }
+    return open(name);
   }
 
   explicit operator bool() const { return handle_ != nullptr; }

@@ -5,7 +5,24 @@
 namespace warpglass::chip {
 namespace {
 
+// Newer headers add fields, and a CUPTI refuses a struct that is larger than its own.
+constexpr size_t kInitializeSize = CUPTI_PROFILER_STRUCT_SIZE(CUpti_Profiler_Host_Initialize_Params, pHostObject);
+constexpr size_t kPropertiesSize =
+    CUPTI_PROFILER_STRUCT_SIZE(CUpti_Profiler_Host_GetMetricProperties_Params, metricType);
+
 std::string text_of(const char* text) { return text == nullptr ? "" : text; }
+
+// The name by which CUPTI knows `metric`, and what it knows. CUPTI 12 takes only names with an ending.
+std::pair<std::string, std::optional<Chip::Properties>> look_up(const HostApi& api, CUpti_Profiler_Host_Object* host,
+                                                                const std::string& metric) {
+  for (const char* ending : {"", ".sum", ".ratio", ".avg.pct_of_peak_sustained_elapsed"}) {
+    const std::string name = metric + ending;
+    CUpti_Profiler_Host_GetMetricProperties_Params found{kPropertiesSize, nullptr, host, name.c_str()};
+    if (api.cuptiProfilerHostGetMetricProperties(&found) == CUPTI_SUCCESS)
+      return {name, Chip::Properties{text_of(found.pDescription), text_of(found.pDimUnit), found.metricType}};
+  }
+  return {metric, std::nullopt};
+}
 
 }  // namespace
 
@@ -36,9 +53,11 @@ Chip::Chip(const HostApi& api, std::string name, CUpti_ProfilerType method, std:
       name_(std::move(name)),
       method_(method),
       availability_(std::move(availability)),
-      host_(WARPGLASS_CALL(api_, cuptiProfilerHostInitialize, CUpti_Profiler_Host_Initialize_Params,
-                           .profilerType = method_, .pChipName = name_.c_str(),
-                           .pCounterAvailabilityImage = availability_.empty() ? nullptr : availability_.data())
+      host_(call("cuptiProfilerHostInitialize", api_.cuptiProfilerHostInitialize,
+                 {.structSize = kInitializeSize,
+                  .profilerType = method_,
+                  .pChipName = name_.c_str(),
+                  .pCounterAvailabilityImage = availability_.empty() ? nullptr : availability_.data()})
                 .pHostObject) {}
 
 Chip::~Chip() {
@@ -54,16 +73,14 @@ std::vector<std::string> Chip::base_metrics(CUpti_MetricType type) const {
 }
 
 std::vector<std::string> Chip::endings(const std::string& base, CUpti_MetricType type) const {
+  const std::string name = look_up(api_, host_, base).first;
   const auto found = WARPGLASS_CALL(api_, cuptiProfilerHostGetSubMetrics, CUpti_Profiler_Host_GetSubMetrics_Params,
-                                    .pHostObject = host_, .metricType = type, .pMetricName = base.c_str());
+                                    .pHostObject = host_, .metricType = type, .pMetricName = name.c_str());
   return {found.ppSubMetrics, found.ppSubMetrics + found.numOfSubmetrics};
 }
 
 std::optional<Chip::Properties> Chip::properties(const std::string& metric) const {
-  CUpti_Profiler_Host_GetMetricProperties_Params found{CUpti_Profiler_Host_GetMetricProperties_Params_STRUCT_SIZE,
-                                                       nullptr, host_, metric.c_str()};
-  if (api_.cuptiProfilerHostGetMetricProperties(&found) != CUPTI_SUCCESS) return std::nullopt;
-  return Properties{text_of(found.pDescription), text_of(found.pDimUnit), found.metricType};
+  return look_up(api_, host_, metric).second;
 }
 
 bool Chip::has(const std::string& metric) const {

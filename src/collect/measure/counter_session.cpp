@@ -15,9 +15,14 @@ std::unique_ptr<chip::Chip> chip_of(const Api& api, CUcontext context, uint32_t 
   std::vector<uint8_t> availability;
   if (std::ranges::count(api.host.chips(), name) == 0) {
     const auto ask = [&] {
-      return WARPGLASS_CALL(api, cuptiProfilerGetCounterAvailability, CUpti_Profiler_GetCounterAvailability_Params,
-                            .ctx = context, .counterAvailabilityImageSize = availability.size(),
-                            .pCounterAvailabilityImage = availability.empty() ? nullptr : availability.data());
+      // Without the fields that CUPTI 13.1 added, which older ones would refuse.
+      constexpr size_t kSize =
+          CUPTI_PROFILER_STRUCT_SIZE(CUpti_Profiler_GetCounterAvailability_Params, pCounterAvailabilityImage);
+      return chip::call("cuptiProfilerGetCounterAvailability", api.cuptiProfilerGetCounterAvailability,
+                        {.structSize = kSize,
+                         .ctx = context,
+                         .counterAvailabilityImageSize = availability.size(),
+                         .pCounterAvailabilityImage = availability.empty() ? nullptr : availability.data()});
     };
     availability.resize(ask().counterAvailabilityImageSize);
     ask();
