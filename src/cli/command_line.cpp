@@ -6,6 +6,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "cli/shell/completions.h"
+#include "cli/shell/manual.h"
 
 namespace warpglass::cli {
 namespace {
@@ -96,7 +98,45 @@ std::string overview(const std::vector<Command>& commands) {
   for (const Command& command : commands) {
     if (command.summary != nullptr) text += fmt::format("  {:<11}{}\n", command.name, command.summary);
   }
-  return text + "\nStart with `warpglass record -- ./app`. `warpglass COMMAND --help` lists a command's options.\n";
+  return text + "\nStart with `warpglass record -- ./app`. `warpglass COMMAND --help` lists a command's options.\n" +
+         "`warpglass --manual` prints the manual page, and `--completions bash|zsh|fish` a script for the shell.\n";
+}
+
+OptionOutline outline_of(const CLI::Option& option) {
+  OptionOutline outline{.help = option.get_description()};
+  for (const std::string& name : option.get_snames()) outline.names.push_back("-" + name);
+  for (const std::string& name : option.get_lnames()) outline.names.push_back("--" + name);
+  if (option.get_items_expected_max() > 0) outline.value_name = option.get_type_name();
+  return outline;
+}
+
+CommandOutline outline_of(const Command& command) {
+  CommandOutline outline{.name = command.name, .summary = command.summary};
+  if (command.declare == nullptr) return outline;
+  CLI::App app;
+  Arguments arguments(app);
+  const Action holds_the_targets = command.declare(arguments);
+  for (const CLI::Option* option : app.get_options()) {
+    if (option->nonpositional()) {
+      outline.options.push_back(outline_of(*option));
+    } else {
+      outline.positionals.push_back({option->get_name(true), option->get_description()});
+    }
+  }
+  outline.runs_program = app.get_positionals_at_end();
+  outline.footer = app.get_footer();
+  return outline;
+}
+
+Outline outline_of(const std::vector<Command>& commands) {
+  Outline outline{.options = {{{"-h", "--help"}, "", "List the commands"},
+                              {{"--version"}, "", "Print the version"},
+                              {{"--completions"}, "bash|zsh|fish", "Print a script that completes in that shell"},
+                              {{"--manual"}, "", "Print the manual page"}}};
+  for (const Command& command : commands) {
+    if (command.summary != nullptr) outline.commands.push_back(outline_of(command));
+  }
+  return outline;
 }
 
 int run(const Command& command, const std::vector<std::string>& words) {
@@ -134,6 +174,14 @@ int dispatch(const std::vector<Command>& commands, int argc, char** argv) try {
   }
   if (name == "--version") {
     std::cout << "warpglass " << version() << '\n';
+    return 0;
+  }
+  if (name == "--manual") {
+    std::cout << manual_page(outline_of(commands));
+    return 0;
+  }
+  if (name == "--completions") {
+    std::cout << completion_script(argc == 3 ? argv[2] : "", outline_of(commands));
     return 0;
   }
   for (const Command& command : commands) {
