@@ -57,7 +57,8 @@ const Cupti& cupti() {
 void need_cupti() {
   if (known_chips().empty()) {
     throw Error(
-        "the chips' metrics are known only to CUPTI 12.6 or later, which was not found; see `warpglass doctor`");
+        "the chips' metrics are known only to CUPTI 12.6 or later with its libnvperf_host.so, which was not found; "
+        "`warpglass doctor` says how to get it");
   }
 }
 

@@ -32,6 +32,8 @@ std::vector<Check> judge(const Facts& facts) {
           {"cupti", judge_cupti(facts)},
           {"nvml", judge_nvml(facts)},
           {"counters", judge_counters(facts)},
+          {"counter_libs", judge_counter_libraries(facts)},
+          {"nvdisasm", judge_disassembler(facts)},
           {"container", judge_container(facts)},
           {"mig", judge_mig(facts)},
           {"mps", judge_mps(facts)},

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -34,6 +35,8 @@ struct Cupti {
   int version = 0;       // of cuptiGetVersion; 0 where there is no driver to ask with
   int start_status = 0;  // of subscribing and turning on kernel records
   std::string start_error;
+  std::vector<std::string> missing_neighbours;  // of the libraries that counters need beside it
+  std::map<int, std::string> bundled;           // the paths of the bundle's copies, by CUDA's major version
 };
 
 struct MigGpu {
@@ -92,6 +95,7 @@ struct Facts {
   Cupti cupti;
   Nvml nvml;
   Collector collector;
+  std::string disassembler;  // the path of nvdisasm; empty if there is none
 };
 
 }  // namespace warpglass::doctor

@@ -7,6 +7,7 @@
 #include "record/doctor/gather.h"
 #include "record/doctor/probe.h"
 #include "record/launch/injection.h"
+#include "record/source/disassembler.h"
 #include "spool/cupti_search.h"
 
 namespace warpglass::doctor {
@@ -33,6 +34,11 @@ class Subject {
     }
     findings_.add("path", place.dli_fname);
     return true;
+  }
+
+  bool has_neighbour(const std::string& name) const {
+    findings_.step("loading " + name);
+    return static_cast<bool>(library_.open_neighbour(name));
   }
 
   // The arguments must have exactly the types of the parameters. A function that is not there gives `absent`.
@@ -116,6 +122,13 @@ bool open_cupti(Subject& cupti, int driver_major) {
 }
 
 void start_tracing(const Subject& cupti, const Findings& findings) {
+  findings.step("cuInit");
+  int (*init)(unsigned) = nullptr;
+  if (SharedLibrary::open(kDriverLibrary).bind(init, "cuInit")) init(0);
+
+  uint32_t version = 0;
+  if (cupti.call("cuptiGetVersion", &version) == 0) findings.add("version", static_cast<int>(version));
+
   constexpr int kConcurrentKernelRecords = 10;
   void* subscriber = nullptr;
   void (*ignore)(void*, int, uint32_t, const void*) = [](void*, int, uint32_t, const void*) {};
@@ -132,14 +145,18 @@ void probe_cupti(const Driver& driver, const Findings& findings) {
   if (!open_cupti(cupti, driver.cuda_version / 1000) && !open_cupti(cupti, spool::kNewestCuptiMajor)) return;
 
   // Some versions crash on any call unless the driver is loaded.
-  if (driver.gpus.empty() || !driver.failure.empty()) return;
-  findings.step("cuInit");
-  int (*init)(unsigned) = nullptr;
-  if (SharedLibrary::open(kDriverLibrary).bind(init, "cuInit")) init(0);
+  if (!driver.gpus.empty() && driver.failure.empty()) start_tracing(cupti, findings);
+  for (const char* name : {"libnvperf_host.so", "libnvperf_target.so", "libcheckpoint.so"}) {
+    if (!cupti.has_neighbour(name)) findings.add("missing_neighbour", name);
+  }
+}
 
-  uint32_t version = 0;
-  if (cupti.call("cuptiGetVersion", &version) == 0) findings.add("version", static_cast<int>(version));
-  start_tracing(cupti, findings);
+std::map<int, std::string> bundled_cuptis() {
+  std::map<int, std::string> paths;
+  for (int major = spool::kOldestCuptiMajor; major <= spool::kNewestCuptiMajor; ++major) {
+    if (const std::string path = spool::bundled_cupti(major); !path.empty()) paths[major] = path;
+  }
+  return paths;
 }
 
 Cupti ask_cupti(const Driver& driver, int64_t timeout_ns) {
@@ -151,7 +168,9 @@ Cupti ask_cupti(const Driver& driver, int64_t timeout_ns) {
           .failure = found.failure,
           .version = found.number("version"),
           .start_status = found.number("status"),
-          .start_error = found.text("error")};
+          .start_error = found.text("error"),
+          .missing_neighbours = found.texts("missing_neighbour"),
+          .bundled = bundled_cuptis()};
 }
 
 void probe_mig(const Subject& nvml, unsigned index, const Findings& findings) {
@@ -213,6 +232,8 @@ Facts gather_facts(int64_t timeout_ns) {
   facts.cupti = ask_cupti(facts.driver, timeout_ns);
   facts.nvml = ask_nvml(timeout_ns);
   facts.collector = ask_collector(record::collector_path(), timeout_ns);
+  if (const std::vector<std::string> tools = record::find_disassemblers(); !tools.empty())
+    facts.disassembler = tools[0];
   facts.system = read_system("/");  // last, because the driver makes its device nodes when it is first used
   return facts;
 }

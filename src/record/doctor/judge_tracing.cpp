@@ -1,8 +1,10 @@
-// The two libraries that are loaded into the recorded program: the collector and CUPTI.
+// What records a program: the collector, CUPTI, and the files of NVIDIA's that a bundle may not carry.
 #include <fmt/core.h>
 
 #include <algorithm>
 
+#include "base/text.h"
+#include "base/words.h"
 #include "record/cupti_version.h"
 #include "record/doctor/judges.h"
 #include "spool/cupti_search.h"
@@ -43,13 +45,21 @@ int best_major(const Driver& driver) {
   return std::clamp(driver.cuda_version / 1000, spool::kOldestCuptiMajor, spool::kNewestCuptiMajor);
 }
 
+// Only the second package has the libraries for counters.
 std::string install_fix(const Driver& driver) {
   const int major = best_major(driver);
   return fmt::format(
       "Install CUPTI {0}, which needs no root, and name it:\n"
-      "  micromamba create -y -p ~/cupti-{0} -c conda-forge cuda-cupti={0}\n"
+      "  micromamba create -y -p ~/cupti-{0} -c conda-forge cuda-cupti={0} cuda-cupti-dev\n"
       "  export {1}=~/cupti-{0}/lib/{2}",
       major, spool::kCuptiVariable, spool::cupti_soname(major));
+}
+
+std::string other_cupti_fix(const Facts& facts) {
+  const auto bundled = facts.cupti.bundled.find(best_major(facts.driver));
+  if (bundled == facts.cupti.bundled.end() || bundled->second == facts.cupti.path) return install_fix(facts.driver);
+  return fmt::format("Name the CUPTI that came with Warpglass:\n  export {}={}", spool::kCuptiVariable,
+                     shell_join({&bundled->second, 1}));
 }
 
 Verdict judge_missing_cupti(const Facts& facts) {
@@ -90,7 +100,7 @@ std::string refusal_fix(const Facts& facts) {
     case kMiningGpu:
       return "CUPTI does not support CMP cards. Use another GPU.";
     default:
-      return install_fix(facts.driver) + "\nIf that is refused too, upgrade the driver.";
+      return other_cupti_fix(facts) + "\nIf that is refused too, upgrade the driver.";
   }
 }
 
@@ -99,9 +109,10 @@ std::string refusal_fix(const Facts& facts) {
 Verdict judge_collector(const Facts& facts) {
   const Collector& collector = facts.collector;
   if (const std::string why = collector.load_error + collector.failure; !why.empty()) {
-    return {Status::kError, why,
-            "Keep bin/warpglass and lib/libwarpglass_collect.so together. To build both, in the source folder:\n"
-            "  ./dev build"};
+    return {
+        Status::kError, why,
+        "Keep bin/ and lib/ together, and link to bin/warpglass rather than copy it. To build both, in the source:\n"
+        "  ./dev build"};
   }
   if (!collector.has_cuda) {
     return {Status::kError, collector.path + " was built without CUPTI's headers, and records NVTX only",
@@ -123,7 +134,7 @@ Verdict judge_cupti(const Facts& facts) {
     const Release release = release_of(cupti);
     if (release.major >= spool::kOldestCuptiMajor) name = fmt::format("{}.{} ({})", release.major, release.minor, name);
     if (const std::string why = mismatch(release, facts.driver); !why.empty()) {
-      return {Status::kError, name + " " + why, install_fix(facts.driver)};
+      return {Status::kError, name + " " + why, other_cupti_fix(facts)};
     }
   }
   if (cupti.start_status != 0) {
@@ -131,6 +142,25 @@ Verdict judge_cupti(const Facts& facts) {
             refusal_fix(facts)};
   }
   return {Status::kOk, name + " starts tracing"};
+}
+
+Verdict judge_counter_libraries(const Facts& facts) {
+  const Cupti& cupti = facts.cupti;
+  if (cupti.path.empty() || !cupti.failure.empty()) return {Status::kSkipped, "there is no CUPTI that works"};
+  if (cupti.missing_neighbours.empty()) return {Status::kOk, "CUPTI has its libraries for hardware counters"};
+  return {Status::kWarning,
+          fmt::format("CUPTI lacks {}, which `metrics`, --counters, --gpu-metrics and --source use; tracing does not",
+                      listed(cupti.missing_neighbours, "and")),
+          install_fix(facts.driver)};
+}
+
+Verdict judge_disassembler(const Facts& facts) {
+  if (!facts.disassembler.empty()) return {Status::kOk, facts.disassembler};
+  return {Status::kWarning, "none was found, so --source records no SASS",
+          fmt::format("Install it, which needs no root, and name it:\n"
+                      "  micromamba create -y -p ~/nvdisasm -c conda-forge cuda-nvdisasm={}\n"
+                      "  export WARPGLASS_NVDISASM=~/nvdisasm/bin/nvdisasm",
+                      best_major(facts.driver))};
 }
 
 }  // namespace warpglass::doctor

@@ -15,6 +15,8 @@ Verdict judge_nvml(const Facts& facts);
 
 Verdict judge_collector(const Facts& facts);
 Verdict judge_cupti(const Facts& facts);
+Verdict judge_counter_libraries(const Facts& facts);
+Verdict judge_disassembler(const Facts& facts);
 
 Verdict judge_container(const Facts& facts);
 Verdict judge_counters(const Facts& facts);

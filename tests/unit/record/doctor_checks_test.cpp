@@ -20,7 +20,8 @@ Facts healthy() {
           .driver = {.path = "/lib/libcuda.so.1", .cuda_version = 13000, .gpus = {{"H100", 90}}},
           .cupti = {.path = "/lib/libcupti.so.13", .version = 130001},
           .nvml = {.path = "/lib/libnvidia-ml.so.1"},
-          .collector = {.path = "/lib/libwarpglass_collect.so", .has_cuda = true}};
+          .collector = {.path = "/lib/libwarpglass_collect.so", .has_cuda = true},
+          .disassembler = "/bin/nvdisasm"};
 }
 
 class Doctor : public testing::Test {
@@ -155,6 +156,28 @@ TEST_F(Doctor, OffersTheCuptiThatFitsTheDriver) {
   expect("cupti", kError, "/nowhere", "unset WARPGLASS_CUPTI");
   facts.cupti = healthy().cupti;
   expect("cupti", kError, "too new for a CUDA 12 driver", "cuda-cupti=12");
+}
+
+TEST_F(Doctor, OffersTheBundledCuptiUnlessThatIsWhatFails) {
+  facts.cupti.bundled = {{12, "/a b/libcupti.so.12"}, {13, "/a b/libcupti.so.13"}};
+  facts.driver.gpus = {{"V100", 70}};
+  expect("cupti", kError, "no longer supports", "export WARPGLASS_CUPTI='/a b/libcupti.so.12'");
+  facts.driver.gpus = {{"H100", 90}};
+  facts.cupti.path = facts.cupti.bundled[13];
+  facts.cupti.start_status = 15;
+  expect("cupti", kError, "refuses to trace", "cuda-cupti=13");
+}
+
+TEST_F(Doctor, SaysHowToGetWhatABundleMayNotCarry) {
+  facts.cupti.missing_neighbours = {"libnvperf_host.so", "libcheckpoint.so"};
+  facts.disassembler.clear();
+  facts.driver.cuda_version = 12080;
+  facts.cupti.version = 26;
+  expect("counter_libs", kWarning, "libnvperf_host.so and libcheckpoint.so", "cuda-cupti=12 cuda-cupti-dev");
+  expect("nvdisasm", kWarning, "no SASS", "cuda-nvdisasm=12");
+  EXPECT_TRUE(can_record_cuda(judge(facts)));
+  facts.cupti = {};
+  expect("counter_libs", kSkipped, "no CUPTI");
 }
 
 TEST_F(Doctor, MatchesCuptiToTheGpu) {
