@@ -62,6 +62,7 @@ endfunction()
 warpglass_header_folder(nvtx_folder nvtx3/nvToolsExt.h "${WARPGLASS_CUDA_ROOTS}")
 warpglass_optional_headers(deps::nvtx_headers WARPGLASS_HAVE_NVTX "${nvtx_folder}")
 target_link_libraries(deps::nvtx_headers INTERFACE ${CMAKE_DL_LIBS})
+set(WARPGLASS_NVTX_HEADERS "${nvtx_folder}" CACHE INTERNAL "")  # for the bundle's notices
 
 # Older headers lack structured payloads, or have an early form of them.
 set(payload_version "")

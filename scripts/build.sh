@@ -78,6 +78,7 @@ dev_test() {
   need_nvtx_python || true
   need_export_readers || true
   need_sshd
+  need_package_readers
   local status=0
   if (($# == 0)); then
     ctest --test-dir "$BUILD" --output-on-failure --no-tests=error --parallel "$(nproc)" || status=1

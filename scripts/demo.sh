@@ -9,8 +9,8 @@ can_record_cuda() {
   [[ $(grep '^[a-z_]*,error,' <<<"$checks" | cut -d, -f1) == cupti ]] || return 1
   major=$(sed -n 's/^driver,.*supports CUDA \([0-9]*\).*/\1/p' <<<"$checks")
   ((major <= 13)) || major=13
-  need_cupti_library "$major" || return 1
-  export WARPGLASS_CUPTI=$DEPS/cupti-$major/lib/libcupti.so.$major
+  need_cupti_library "$major" "$HOSTTYPE" || return 1
+  export WARPGLASS_CUPTI=$CUPTI_PREFIX/lib/libcupti.so.$major
   "$BUILD/bin/warpglass" doctor >/dev/null || return 1
   say "to record your own programs: export WARPGLASS_CUPTI=${WARPGLASS_CUPTI@Q}"
 }

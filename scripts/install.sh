@@ -1,7 +1,10 @@
 # The two ways to install something, apt and conda-forge, and the list of what neither could get.
 
+conda_platform() { echo "linux-${1/x86_64/64}"; }
+debian_architecture() { sed 's/x86_64/amd64/; s/aarch64/arm64/' <<<"$1"; }
+
 DEPS=$ROOT/build/deps
-PLATFORM=linux-${HOSTTYPE/x86_64/64}
+PLATFORM=$(conda_platform "$HOSTTYPE")
 MICROMAMBA_RELEASE=https://github.com/mamba-org/micromamba-releases/releases/latest/download
 MICROMAMBA_URL=${WARPGLASS_MICROMAMBA_URL:-$MICROMAMBA_RELEASE/micromamba-$PLATFORM}
 MISSING=()
@@ -46,13 +49,13 @@ apt_install() {
 
 # Unpacks Debian's packages $2.. for the architecture $1 into build/deps/debian-$1. That needs apt, but no root.
 debian_unpack() {
-  local prefix=$DEPS/debian-$1 package
-  local -A names=([x86_64]=amd64 [aarch64]=arm64)
+  local prefix=$DEPS/debian-$1 package architecture
+  architecture=$(debian_architecture "$1")
   [[ -f $prefix/packages && $(cut -d' ' -f1 "$prefix/packages" | sort) == "$(printf '%s\n' "${@:2}" | sort)" ]] && return 0
   [[ ${WARPGLASS_APT:-1} != 0 ]] && have apt-get || return 1
   say "unpacking from apt into ${prefix#"$ROOT/"}: ${*:2}"
   local state=$prefix/apt
-  local apt=(apt-get -qq -o APT::Architecture="${names[$1]}" -o APT::Architectures="${names[$1]}"
+  local apt=(apt-get -qq -o APT::Architecture="$architecture" -o APT::Architectures="$architecture"
     -o APT::Sandbox::User="$(id -un)" -o Dir::State="$state" -o Dir::State::status=/dev/null -o Dir::Cache="$state")
   rm -rf "$prefix"
   mkdir -p "$state/lists/partial"
@@ -126,6 +129,6 @@ conda_install() {
     rm -rf "$prefix"
     "$CONDA" "${create[@]}" </dev/null >&2 && return 0
   fi
-  note_missing "$purpose" "$(printf '%q ' "${CONDA:-$DEPS/micromamba}" "${create[@]}")"
+  note_missing "$purpose" "${CONDA_SUBDIR:+CONDA_SUBDIR=$CONDA_SUBDIR }$(printf '%q ' "${CONDA:-$DEPS/micromamba}" "${create[@]}")"
   return 1
 }

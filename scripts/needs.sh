@@ -23,8 +23,8 @@ CONDA_TOOLCHAIN=("gxx_$PLATFORM=14" "sysroot_$PLATFORM=2.17" cmake ninja
   zstd-static)
 
 # For another architecture they are Debian's, whose static libraries need no more than glibc 2.28.
-CROSS_LIBRARIES=(libcli11-dev libfmt-dev libfmt9 liblz4-dev liblzma-dev libopen-trace-format2-dev libre2-dev
-  libsqlite3-dev libtomlplusplus-dev libxxhash-dev libzstd-dev zlib1g-dev)
+CROSS_LIBRARIES=(libcli11-dev libfmt-dev libfmt9 liblz4-dev liblzma-dev libopen-trace-format2-dev libre2-9
+  libre2-dev libsqlite3-dev libtomlplusplus-dev libxxhash-dev libzstd-dev zlib1g-dev)
 
 missing_tools() {
   local package
@@ -88,6 +88,8 @@ need_portable_otf2() {
 need_cross_toolchain() {
   conda_install "toolchain-$1" "a compiler for $1" "gxx_linux-$1=14" "sysroot_linux-$1=2.28" || return 1
   drop_compiler_rpath "toolchain-$1"
+  have "qemu-$1" || have "qemu-$1-static" || apt_install qemu-user ||
+    note_missing "QEMU, to make the manual page and the completions for $1" "$(apt_command qemu-user)"
   debian_unpack "$1" "${CROSS_LIBRARIES[@]}"
 }
 
@@ -115,10 +117,23 @@ need_cuda_headers() {
     cuda-version=13.1 cuda-cupti-dev cuda-cudart-dev "cuda-crt-dev_$PLATFORM" cuda-nvtx-dev
 }
 
-# The CUPTI library for a driver of CUDA $1, at build/deps/cupti-$1/lib.
+# The CUPTI library for a driver of CUDA $1 on the architecture $2. Sets CUPTI_PREFIX to the folder that has it in lib/.
 need_cupti_library() {
-  local versions=([12]=12.9 [13]=13.1)
-  conda_install "cupti-$1" "the CUPTI library, to record GPU work" "cuda-cupti=${versions[$1]}"
+  local versions=([12]=12.9 [13]=13.1) name=cupti-$1
+  if [[ $2 != "$HOSTTYPE" ]]; then
+    name+=-$2
+    local -x CONDA_SUBDIR CONDA_OVERRIDE_GLIBC=2.28
+    CONDA_SUBDIR=$(conda_platform "$2")
+  fi
+  CUPTI_PREFIX=$DEPS/$name
+  conda_install "$name" "the CUPTI library for $2, to record GPU work" "cuda-cupti=${versions[$1]}"
+}
+
+# A bundle must have `check`, whose GPU code only nvcc can build.
+need_nvcc() {
+  have nvcc && return 0
+  conda_install nvcc "the CUDA compiler, to build \`warpglass check\`" cuda-nvcc-impl=13.1 || return 1
+  PATH=$PATH:$DEPS/nvcc/bin
 }
 
 # Debian's cpp-httplib is a shared library, which the program would then need wherever it runs. This one is a header.
@@ -174,6 +189,18 @@ need_export_readers() {
   conda_install readers "pyarrow, Dask and protobuf; the tests that read exports with them are skipped" \
     python=3.11 dask-core distributed libarrow-dataset libparquet pandas protobuf pyarrow-core || return 1
   export WARPGLASS_READERS_PYTHON=$DEPS/readers/bin/python3
+}
+
+# For the tests of what is installed: an empty root to run it in, and the programs that read its completions and manual
+# page. A built bundle is also tried on the oldest glibc, and with what `doctor` says to install.
+need_package_readers() {
+  { have bwrap && have zsh && have fish && have mandoc; } || apt_install bubblewrap zsh fish mandoc || true
+  [[ ${WARPGLASS_BUNDLE:-} ]] || return 0
+  conda_install glibc-2.28 "glibc 2.28, to try the bundle on" "sysroot_$PLATFORM=2.28" libgcc || true
+  local major
+  for major in 12 13; do
+    conda_install "counters-$major" "CUPTI $major, to try the bundle with" "cuda-cupti=$major" cuda-cupti-dev || true
+  done
 }
 
 # Sets PYTHON to an interpreter that has the module $1, which the Debian package $2 holds. The user's own comes first,
