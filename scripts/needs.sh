@@ -197,9 +197,9 @@ need_package_readers() {
   { have bwrap && have zsh && have fish && have mandoc; } || apt_install bubblewrap zsh fish mandoc || true
   [[ ${WARPGLASS_BUNDLE:-} ]] || return 0
   conda_install glibc-2.28 "glibc 2.28, to try the bundle on" "sysroot_$PLATFORM=2.28" libgcc || true
-  local major
-  for major in 12 13; do
-    conda_install "counters-$major" "CUPTI $major, to try the bundle with" "cuda-cupti=$major" cuda-cupti-dev || true
+  local version
+  for version in 12 13.1 13.2; do
+    conda_install "counters-$version" "CUPTI, to try the bundle with" "cuda-cupti=$version" cuda-cupti-dev || true
   done
 }
 

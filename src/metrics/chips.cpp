@@ -6,6 +6,9 @@
 
 #include <cupti_profiler_target.h>
 #include <cupti_target.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -32,12 +35,27 @@ int newest_usable_major(const SharedLibrary& driver) {
   return known ? std::max(version / 1000, spool::kOldestCuptiMajor) : spool::kNewestCuptiMajor;
 }
 
+// With no driver, CUPTI 13.2 overflows the stack in its first call. So a child makes that call first.
+bool crashes(const SharedLibrary& library) {
+  CUptiResult (*get_version)(uint32_t*) = nullptr;
+  if (!library.bind(get_version, "cuptiGetVersion")) return false;
+  const pid_t child = fork();
+  if (child == 0) {
+    prctl(PR_SET_DUMPABLE, 0);
+    uint32_t version = 0;
+    get_version(&version);
+    _exit(0);
+  }
+  int status = 0;
+  return child > 0 && waitpid(child, &status, 0) == child && status != 0;
+}
+
 Cupti load_cupti() {
   const SharedLibrary driver = SharedLibrary::open("libcuda.so.1");
   for (const std::string& candidate : spool::cupti_candidates(newest_usable_major(driver))) {
     const SharedLibrary library = SharedLibrary::open(candidate);
     const std::optional<chip::HostApi> api = chip::HostApi::bind(library);
-    if (!api) continue;
+    if (!api || (!driver && crashes(library))) continue;
     try {
       std::vector<std::string> chips = api->chips();
       std::erase_if(chips, [](const std::string& name) { return name.starts_with("GV"); });  // it cannot measure these
@@ -57,8 +75,9 @@ const Cupti& cupti() {
 void need_cupti() {
   if (known_chips().empty()) {
     throw Error(
-        "the chips' metrics are known only to CUPTI 12.6 or later with its libnvperf_host.so, which was not found; "
-        "`warpglass doctor` says how to get it");
+        "the chips' metrics are known only to CUPTI 12.6 or later with its libnvperf_host.so, which was not found{}; "
+        "`warpglass doctor` says how to get it",
+        SharedLibrary::open("libcuda.so.1") ? "" : " (and 13.2 needs a driver)");
   }
 }
 

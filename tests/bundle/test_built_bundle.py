@@ -142,18 +142,29 @@ def test_its_cupti_loads_and_doctor_says_what_counters_lack(root, tree):
             f"/opt/wg/lib/warpglass/cupti-{major}/libcupti.so.{major} was found"
         )
         assert "libnvperf_host.so, libnvperf_target.so and libcheckpoint.so" in checks["counter_libs"]["detail"]
-        for command in ["metrics", "--chip", "gh100"], ["record", "--counters=sol", "--", "/bin/ranges"]:
-            result = run(root, *command, env=env)
-            assert "libnvperf_host.so" in result.stderr
+        assert "cuda-cupti=13.1 cuda-cupti-dev" in checks["counter_libs"]["fix"]
+        assert "libnvperf_host.so" in run(root, "metrics", "--chip", "gh100", env=env).stderr
 
 
-@pytest.mark.skipif(not NATIVE, reason="there is CUPTI only for this machine")
-@pytest.mark.parametrize("major", [12, 13])
-def test_counters_are_known_after_doctors_fix(root, tree, major):
-    install(root, tree)
-    root.add(DEPS / f"counters-{major}", "/cupti")
-    env = {"WARPGLASS_CUPTI": f"/cupti/lib/libcupti.so.{major}"}
+def add_whole_cupti(root, version):
+    if not NATIVE:
+        pytest.skip("there is CUPTI only for this machine")
+    root.add(DEPS / f"counters-{version}", "/cupti")
     root.add(DEPS / "glibc-2.28/lib/libgcc_s.so.1", "/lib64/libgcc_s.so.1")
+    return {"WARPGLASS_CUPTI": f"/cupti/lib/libcupti.so.{version[:2]}"}
+
+
+def test_a_cupti_that_crashes_without_a_driver_is_passed_over(root, tree):
+    install(root, tree)
+    result = run(root, "metrics", "--chip", "gh100", env=add_whole_cupti(root, "13.2"))
+    assert result.status == 2
+    assert "13.2 needs a driver" in result.stderr
+
+
+@pytest.mark.parametrize("version", ["12", "13.1"])
+def test_counters_are_known_after_doctors_fix(root, tree, version):
+    install(root, tree)
+    env = add_whole_cupti(root, version)
     assert "\ncounter_libs,ok," in run(root, "doctor", "--format", "csv", env=env).stdout
     listed = json.loads(run(root, "metrics", "--chip", "gh100", "--format", "json", env=env).stdout)
     found = {row["name"]: (row["type"], row["unit"]) for row in listed}

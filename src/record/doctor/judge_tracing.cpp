@@ -45,14 +45,14 @@ int best_major(const Driver& driver) {
   return std::clamp(driver.cuda_version / 1000, spool::kOldestCuptiMajor, spool::kNewestCuptiMajor);
 }
 
-// Only the second package has the libraries for counters.
+// Only the second package has the libraries for counters. With no driver, 13.1 can still list them and 13.2 cannot.
 std::string install_fix(const Driver& driver) {
   const int major = best_major(driver);
   return fmt::format(
       "Install CUPTI {0}, which needs no root, and name it:\n"
-      "  micromamba create -y -p ~/cupti-{0} -c conda-forge cuda-cupti={0} cuda-cupti-dev\n"
+      "  micromamba create -y -p ~/cupti-{0} -c conda-forge cuda-cupti={0}{3} cuda-cupti-dev\n"
       "  export {1}=~/cupti-{0}/lib/{2}",
-      major, spool::kCuptiVariable, spool::cupti_soname(major));
+      major, spool::kCuptiVariable, spool::cupti_soname(major), driver.cuda_version == 0 && major == 13 ? ".1" : "");
 }
 
 std::string other_cupti_fix(const Facts& facts) {
