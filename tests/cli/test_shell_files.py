@@ -84,7 +84,7 @@ def test_the_manual_page_has_every_command_and_option(warpglass):
     for command, section in zip(commands, sections, strict=True):
         if documented := set(re.findall(r"\\fB(--[\w-]+)\\fR", section)):
             usage = warpglass(command, "--help").stdout
-            assert documented == set(re.findall(r"^ {2,6}(?:-\w, *)?(--[\w-]+)", usage, re.MULTILINE)), command
+            assert documented == set(re.findall(r"^ {2,10}(?:-\w, *)?(--[\w-]+)", usage, re.MULTILINE)), command
             compared += len(documented)
     assert compared > 100
 
