@@ -39,12 +39,13 @@ std::map<TrackId, std::vector<Span>> intervals_by_track(const Frame& frame, Trac
 }  // namespace
 
 GpuActivity::GpuActivity(const Report& report, const Filter& filter, const RecordedTime& time, size_t most_edges)
-    : wall_(time.wall()), timeline_(time, most_edges) {
+    : time_(time), wall_(time.wall()), most_edges_(most_edges), timeline_(std::in_place, time, most_edges) {
   find_devices(report, filter);
+  make_batches(report);
 }
 
 GpuActivity::Device& GpuActivity::device(int64_t number) {
-  Device& found = devices_[number];
+  Device& found = devices_.try_emplace(number, Device{.times = {.idle = time_.recorded_ns()}}).first->second;
   if (devices_.size() > kMostDevices) throw Error("the report is past the limit of {} devices", kMostDevices);
   return found;
 }
@@ -72,11 +73,48 @@ void GpuActivity::find_devices(const Report& report, const Filter& filter) {
   }
 }
 
+// Processes that share a GPU must be in one batch. Where that is not simple, all are.
+void GpuActivity::make_batches(const Report& report) {
+  std::map<int64_t, size_t> edges;  // that a process may have waiting: those of a frame of each table
+  for (const Table* table :
+       {&Kernels::kTable, &Copies::kTable, &Memsets::kTable, &GraphLaunches::kTable, &Overhead::kTable}) {
+    std::map<int64_t, size_t> most_rows;
+    for (const FrameInfo& info : report.frames(*table)) {
+      const Bounds& process = info.bounds[table->find("process")];
+      if (process.min != process.max) return;
+      most_rows[process.min] = std::max(most_rows[process.min], info.rows);
+    }
+    for (const auto& [process, rows] : most_rows) edges[process] += 2 * rows;
+  }
+
+  std::unordered_map<int64_t, size_t> batch_of_process;
+  std::map<int64_t, size_t> batch_of_device;
+  std::vector<size_t> loads = {0};
+  for (const auto& [process, numbers] : devices_of_process_) {
+    const auto shared = std::ranges::find_if(numbers, [&](int64_t number) { return batch_of_device.contains(number); });
+    if (shared == numbers.end() && loads.back() > most_edges_ / 3) loads.push_back(0);
+    const size_t batch = shared == numbers.end() ? loads.size() - 1 : batch_of_device[*shared];
+    for (const int64_t number : numbers) {
+      if (batch_of_device.try_emplace(number, batch).first->second != batch) return;
+    }
+    batch_of_process[process] = batch;
+    loads[batch] += edges[process];
+  }
+  batch_of_process_ = std::move(batch_of_process);
+  last_batch_ = loads.size() - 1;
+}
+
+bool GpuActivity::is_in_batch(const FrameInfo& info) const {
+  if (last_batch_ == 0) return true;
+  const auto found = batch_of_process_.find(info.bounds[info.table->find("process")].min);
+  return (found == batch_of_process_.end() ? 0 : found->second) == batch_;
+}
+
 std::optional<ColumnSet> GpuActivity::wants(const FrameInfo& info) const {
   const Table& table = *info.table;
   const bool is_overhead = table.id == Overhead::kTable.id;
   if (!is_overhead && work_kind(table) == kGpuWorkTables.size()) return std::nullopt;
-  if (!first_pass_ && !timeline_.needs(span_of(info))) return std::nullopt;
+  if (!is_in_batch(info) || (!first_pass_ && !timeline_->needs(span_of(info)))) return std::nullopt;
   if (is_overhead) return time_columns(table) | columns({Overhead::process, Overhead::thread, Overhead::blocking});
   return time_columns(table) | column_named(table, "device") | column_named(table, "nodes");
 }
@@ -112,11 +150,11 @@ Accumulator::Commit GpuActivity::prepare_work(const Frame& frame, int64_t waterm
       work.ns += end - start;
       active = active.joined({start, end});
     }
-    parts.push_back({track, work, active, timeline_.edges_of(intervals, activity)});
+    parts.push_back({track, work, active, timeline_->edges_of(intervals, activity)});
   }
   return [this, kind, watermark, parts = std::move(parts)] {
     for (const Part& part : parts) {
-      timeline_.add(part.track, part.edges, watermark);
+      timeline_->add(part.track, part.edges, watermark);
       if (!first_pass_) continue;
       Device& totals = device(part.track.second);
       totals.work[kind].count += part.work.count;
@@ -134,10 +172,10 @@ Accumulator::Commit GpuActivity::prepare_overhead(const Frame& frame, int64_t wa
   };
   return [this, watermark, threads = intervals_by_track(frame, track_of)] {
     for (const auto& [thread, intervals] : threads) {
-      timeline_.add(thread, timeline_.edges_of(intervals, Activity::kOtherWork), watermark);
-      const Timeline::Edges edges = timeline_.edges_of(intervals, Activity::kProfiler);
+      timeline_->add(thread, timeline_->edges_of(intervals, Activity::kOtherWork), watermark);
+      const Timeline::Edges edges = timeline_->edges_of(intervals, Activity::kProfiler);
       for (const int64_t number : devices_of_process_[thread.first]) {
-        timeline_.add({kDeviceTrack, number}, edges, watermark);
+        timeline_->add({kDeviceTrack, number}, edges, watermark);
       }
     }
   };
@@ -145,12 +183,17 @@ Accumulator::Commit GpuActivity::prepare_overhead(const Frame& frame, int64_t wa
 
 bool GpuActivity::finish_pass() {
   first_pass_ = false;
-  if (timeline_.finish_pass()) return true;
-  for (auto& [number, totals] : devices_) totals.times = timeline_.times({kDeviceTrack, number});
-  for (const TrackId& track : timeline_.tracks()) {
-    if (track.first != kDeviceTrack) blocked_ns_ += timeline_.times(track).busy;
+  if (timeline_->finish_pass()) return true;
+  for (const TrackId& track : timeline_->tracks()) {
+    if (track.first == kDeviceTrack) {
+      device(track.second).times = timeline_->times(track);
+    } else {
+      blocked_ns_ += timeline_->times(track).busy;
+    }
   }
-  return false;
+  timeline_.emplace(time_, most_edges_);
+  first_pass_ = true;
+  return batch_++ < last_batch_;
 }
 
 }  // namespace warpglass::analysis

@@ -3,6 +3,7 @@
 #include <array>
 #include <map>
 #include <set>
+#include <unordered_map>
 
 #include "analysis/scan.h"
 #include "analysis/timeline.h"
@@ -10,7 +11,8 @@
 
 namespace warpglass::analysis {
 
-// What each GPU did and when, and how long the profiler held up the program's threads.
+// What each GPU did and when, and how long the profiler held up the program's threads. Of very many processes, it
+// follows a batch in each pass: all together would fit its memory only for a moment of the run at a time.
 class GpuActivity : public Accumulator {
  public:
   struct Work {
@@ -37,13 +39,20 @@ class GpuActivity : public Accumulator {
 
  private:
   void find_devices(const report::Report& report, const Filter& filter);
+  void make_batches(const report::Report& report);
+  bool is_in_batch(const report::FrameInfo& info) const;
   Device& device(int64_t number);
   Commit prepare_work(const report::Frame& frame, int64_t watermark);
   Commit prepare_overhead(const report::Frame& frame, int64_t watermark);
 
+  const RecordedTime& time_;
   Span wall_;
-  Timeline timeline_;
-  bool first_pass_ = true;
+  size_t most_edges_;
+  std::optional<Timeline> timeline_;                      // of this batch
+  bool first_pass_ = true;                                // likewise
+  std::unordered_map<int64_t, size_t> batch_of_process_;  // the others are in the first
+  size_t batch_ = 0;
+  size_t last_batch_ = 0;
   std::map<int64_t, std::set<int64_t>> devices_of_process_;
   std::map<int64_t, Device> devices_;
   Total blocked_ns_ = 0;

@@ -49,6 +49,16 @@ def test_what_stats_keeps_in_memory(warpglass, kind, size):
     assert past.status == 2 and f"limit of {size}" in past.stderr
 
 
+def test_many_processes_are_each_summed_up_as_one_alone(warpglass):
+    def overview(processes):
+        command = [built("bench/make_report"), "--launches", 20_000 * processes, "--copies", processes, "run.wgr"]
+        assert warpglass.start_program(*command).wait().status == 0
+        return warpglass.report().stats("overview", options=["--top", 0])["overview"]
+
+    (alone,), (_, *gpus) = overview(1), overview(200)
+    assert [(gpu["kernels"], gpu["gpu_busy_ns"]) for gpu in gpus] == [(20_000, alone["gpu_busy_ns"])] * 200
+
+
 def test_the_length_of_a_value_in_sql(warpglass):
     report = write(warpglass, "name", 1)
     at, past = (capped(warpglass, "query", report, f"SELECT length(zeroblob({16_000_000 + more}))") for more in (0, 1))
