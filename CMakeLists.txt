@@ -2,13 +2,9 @@ cmake_minimum_required(VERSION 3.22)
 project(warpglass VERSION 0.1.0 LANGUAGES C CXX)
 
 option(WARPGLASS_TESTS "Build the tests and benchmarks" ON)
-option(WARPGLASS_FUZZ "Build the fuzzer, with Clang: see tests/fuzz/README.md" OFF)
 
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
-if(WARPGLASS_FUZZ)
-  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fsanitize=fuzzer-no-link>)
-endif()
 
 # Each folder is one target and links only the folders that it may use: see docs/architecture.md.
 add_subdirectory(src/base)

@@ -26,18 +26,14 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict;-Wno-array-bounds;-Wno-stringop-overflow;-Wno-stringop-overread>")
 endif()
 
-option(WARPGLASS_SANITIZE "Check addresses and undefined behaviour at run time" OFF)
+set(WARPGLASS_SANITIZE OFF CACHE STRING "Check at run time: `address`, with undefined behaviour, or `thread`")
 if(WARPGLASS_SANITIZE)
-  # Position-independent code ends up in the collector, which AddressSanitizer could follow only into programs that
-  # are built with it too.
-  set(checks "undefined$<$<NOT:$<BOOL:$<TARGET_PROPERTY:POSITION_INDEPENDENT_CODE>>>:$<COMMA>address>")
-  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=${checks};-fno-sanitize-recover=all;-Og>")
-  add_link_options("$<$<LINK_LANGUAGE:C,CXX>:-fsanitize=${checks}>")
+  include(${CMAKE_CURRENT_LIST_DIR}/Sanitizers.cmake)
 endif()
 
 # Parsing these is a third of the time to compile a file, or to lint it. Any further arguments are more headers.
 function(warpglass_precompile target)
-  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" OR WARPGLASS_SANITIZE)
     target_precompile_headers(${target} PRIVATE <algorithm> <array> <atomic> <chrono> <cmath> <deque> <filesystem>
                               <functional> <map> <memory> <mutex> <optional> <set> <span> <string> <unordered_map>
                               <variant> <vector> ${ARGN})

@@ -5,7 +5,7 @@ BUILD=$ROOT/build
 
 # Succeeds if $1 names a preset, and then selects it.
 select_preset() {
-  [[ $1 == --sanitizers || $1 == --portable || $1 == --aarch64 ]] || return 1
+  [[ $1 =~ ^--(sanitizers|threads|portable|aarch64)$ ]] || return 1
   PRESET=${1#--}
   BUILD=$ROOT/build/$PRESET
 }
@@ -36,6 +36,7 @@ configure() {
     need_toolchain
     [[ $TOOLCHAIN == conda || ! $(missing_libraries) ]] || tests=OFF
     [[ $TOOLCHAIN == system || $PRESET == default ]] || die "the $PRESET build needs the system's compiler and libraries"
+    [[ $PRESET == default ]] || need_clang
     [[ $TOOLCHAIN == system ]] || preset=portable
   fi
 
@@ -77,6 +78,7 @@ dev_test() {
   compile all
   need_nvtx_python || true
   need_export_readers || true
+  export TSAN_OPTIONS=halt_on_error=1:${TSAN_OPTIONS:-} # or a server that is ended by a signal would pass
   need_sshd
   need_package_readers
   local status=0

@@ -66,6 +66,13 @@ need_mpi() {
     note_missing "Open MPI and MPICH; the tests of each that is absent are skipped" "$(apt_command "${packages[@]}")"
 }
 
+# For the sanitizers and the fuzzer.
+need_clang() {
+  local packages=(clang-19 libclang-rt-19-dev)
+  { have clang++-19 && [[ -e $(clang++-19 --rtlib=compiler-rt --print-libgcc-file-name) ]]; } ||
+    apt_install "${packages[@]}" || die "the sanitizers need Clang 19: $(apt_command "${packages[@]}")"
+}
+
 # conda-forge's compilers write their own folder into the RPATH of all that they link, and fail if that path has a space.
 drop_compiler_rpath() {
   local specs

@@ -10,9 +10,7 @@ add_executable(ptx_in ptx/ptx_in.cpp)
 target_link_libraries(ptx_in PRIVATE warpglass_check)
 set_target_properties(ptx_in PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
-if(WARPGLASS_FUZZ)
-  add_subdirectory(fuzz)
-endif()
+add_subdirectory(fuzz)
 
 if(WARPGLASS_HAVE_NVTX)
   add_subdirectory(cli/programs)

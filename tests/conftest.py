@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from support.gpu import gpu_lock, why_no_gpu
+from support.sanitizers import SANITIZER, Reports
 from support.warpglass import Recording, Warpglass
 
 
@@ -37,6 +38,23 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
 
 def _is_exclusive(item: pytest.Item) -> bool:
     return item.get_closest_marker("exclusive") is not None
+
+
+@pytest.fixture(scope="session", autouse=SANITIZER is not None)
+def _sanitizer_reports() -> Iterator[Reports]:
+    reports = Reports()
+    yield reports
+    late = reports.take()
+    reports.close()
+    if late:
+        pytest.fail(late, pytrace=False)
+
+
+@pytest.fixture(autouse=SANITIZER is not None)
+def _no_sanitizer_report(_sanitizer_reports: Reports) -> Iterator[None]:
+    yield
+    if text := _sanitizer_reports.take():
+        pytest.fail(text, pytrace=False)
 
 
 @pytest.fixture(autouse=True)

@@ -2,20 +2,19 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/temporary.h"
 #include "formats/import/import.h"
 #include "report/import_tables.h"
 #include "support/hostile_report.h"
+#include "support/scratch_folder.h"
 
 namespace warpglass::testing {
 
 // Any bytes are refused with a message, or give a sound report. Returns false for a refusal.
 inline bool import_anything(std::string_view bytes) {
-  TemporaryFile file;
-  file.append(bytes);
+  static const ScratchFolder folder;  // SQLite opens only a file that has a name
   try {
     // So little memory that the temporary files are used too.
-    const auto report = formats::open_run(std::vector{file.path()}, {.memory_bytes = 2048});
+    const auto report = formats::open_run(std::vector{folder.write("input", bytes)}, {.memory_bytes = 2048});
     check_promises(*report);
     const bool imported = !report->frames(report::Imports::kTable).empty();
     for (const report::Warning& warning : report->warnings()) {

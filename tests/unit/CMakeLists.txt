@@ -10,7 +10,7 @@ foreach(layer IN LISTS entries)
   target_compile_definitions(${layer}_test PRIVATE WARPGLASS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_link_libraries(${layer}_test PRIVATE warpglass_${layer} GTest::gtest_main GTest::gmock)
   set_target_properties(${layer}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-  target_compile_options(${layer}_test PRIVATE $<$<CONFIG:Release>:-O0>)  # they compile in half the time
+  target_compile_options(${layer}_test PRIVATE -O0)  # they compile in half the time
   list(LENGTH sources count)
   if(count GREATER 2)
     warpglass_precompile(${layer}_test <gmock/gmock.h> <random>)

@@ -27,7 +27,7 @@ void* entry_for(std::index_sequence<kPositions...> /*arity*/) {
 
 template <size_t... kEach>
 auto all_entries(std::index_sequence<kEach...> /*forms*/) {
-  return std::array{entry_for<kEach>(std::make_index_sequence<kForms[kEach].arity()>())...};
+  return std::to_array({entry_for<kEach>(std::make_index_sequence<kForms[kEach].arity()>())...});
 }
 
 std::string lower_case(std::string_view name) {

@@ -33,9 +33,13 @@ std::vector<std::vector<SourcePlace>> ask_addr2line(int descriptor, std::span<co
   std::string input;
   for (const uint64_t address : addresses) input += fmt::format("{:#x}\n", address);
   const std::string file = fmt::format("/proc/{}/fd/{}", getpid(), descriptor);
-  std::istringstream output(
-      run_tool({"/usr/bin/env", "addr2line", "--addresses", "--functions", "--inlines", "-e", file}, input,
-               Deadline::clock::now() + kTimeForABinary));
+  return parse_addr2line(run_tool({"/usr/bin/env", "addr2line", "--addresses", "--functions", "--inlines", "-e", file},
+                                  input, Deadline::clock::now() + kTimeForABinary),
+                         addresses.size());
+}
+
+std::vector<std::vector<SourcePlace>> parse_addr2line(const std::string& printed, size_t addresses) {
+  std::istringstream output(printed);
   std::vector<std::vector<SourcePlace>> places;
   for (std::string line, where; std::getline(output, line);) {
     if (line.starts_with("0x")) {
@@ -44,7 +48,7 @@ std::vector<std::vector<SourcePlace>> ask_addr2line(int descriptor, std::span<co
       places.back().push_back(place_of(line, where));
     }
   }
-  if (places.size() != addresses.size()) throw Error("gave another number of answers than it was asked for");
+  if (places.size() != addresses) throw Error("gave another number of answers than it was asked for");
   for (std::vector<SourcePlace>& inlined : places) {
     inlined.resize(std::max<size_t>(inlined.size(), 1));
     // It gives an inlined function that has no mangled name, such as a static one, the name of the symbol around it.

@@ -10,5 +10,6 @@ namespace warpglass::record {
 
 // For each address, what DwarfReader::places() gives. Throws Error.
 std::vector<std::vector<SourcePlace>> ask_addr2line(int descriptor, std::span<const uint64_t> addresses);
+std::vector<std::vector<SourcePlace>> parse_addr2line(const std::string& printed, size_t addresses);
 
 }  // namespace warpglass::record

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "base/text.h"
+#include "record/drain/sane_flags.h"
 #include "record/drain/troubles.h"
 #include "report/format.h"
 
@@ -108,7 +109,7 @@ template <class Event>
 void EventSorter::decode(const SpoolEvent& event) {
   Event body{};
   if (event.body.size() == sizeof body) std::memcpy(&body, event.body.data(), sizeof body);
-  if (event.body.size() == sizeof body && has_sane_times(body)) return on(body, event);
+  if (event.body.size() == sizeof body && has_sane_times(body) && has_sane_flags(body)) return on(body, event);
   note_corruption(context_, 1);
 }
 

@@ -1,4 +1,4 @@
-// No file may crash the reader or what is built on it. See README.md.
+// The reader of reports, and what is built on it.
 #include <sys/mman.h>
 
 #include <array>
@@ -6,11 +6,11 @@
 #include "analysis/advise/advise.h"
 #include "analysis/sql/query.h"
 #include "analysis/stats/stats.h"
-#include "base/error.h"
 #include "base/file.h"
+#include "fuzz/target.h"
 #include "support/hostile_report.h"
 
-namespace warpglass {
+namespace warpglass::fuzz {
 namespace {
 
 constexpr size_t kMostFiles = 3;
@@ -45,19 +45,42 @@ void exercise(const std::vector<std::string>& paths, uint64_t hash) {
   analysis::advise::advise(report, {});
 }
 
-}  // namespace
-}  // namespace warpglass
-
-// NOLINTNEXTLINE(readability-identifier-naming)
-extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
-  std::string bytes(data, size);
-  warpglass::testing::repair_checksums(bytes);
-  const std::vector<warpglass::Descriptor> files = warpglass::split_into_files(bytes);
+void read_report(std::string_view input) {
+  std::string bytes(input);
+  testing::repair_checksums(bytes);
+  const std::vector<Descriptor> files = split_into_files(bytes);
   std::vector<std::string> paths;
-  for (const warpglass::Descriptor& file : files) paths.push_back("/proc/self/fd/" + std::to_string(file.get()));
-  try {
-    warpglass::exercise(paths, warpglass::hash_bytes(bytes));
-  } catch (const warpglass::Error&) {  // NOLINT(bugprone-empty-catch): a refusal is a right answer
-  }
-  return 0;
+  for (const Descriptor& file : files) paths.push_back("/proc/self/fd/" + std::to_string(file.get()));
+  exercise(paths, hash_bytes(bytes));
 }
+
+// Mutation seldom makes values that are extreme and still valid, so some seeds start with them.
+std::string extreme_file(testing::Random& random) {
+  using namespace testing;  // NOLINT(google-build-using-namespace)
+  const auto value = [&](const report::Column& column) {
+    const bool small = is_text(column.type) || random() % 2 == 0;
+    return small ? small_value(random, column) : extreme_value(random, column);
+  };
+  std::vector<std::string> frames;
+  for (const report::Table* table : report::all_tables()) {
+    if (random() % 3 == 0) frames.push_back(encode_frame(make_frame(*table, valid_rows(*table, 4, value))));
+  }
+  return file_of(frames);
+}
+
+Seeds report_seeds() {
+  Seeds seeds;
+  testing::Random random(1);
+  for (const report::Table* table : report::all_tables()) {
+    seeds.push_back(testing::sample_file(random, *table));
+    seeds.push_back(seeds.back() + testing::sample_file(random, report::Kernels::kTable));
+  }
+  for (int i = 0; i < 60; ++i) seeds.push_back(extreme_file(random) + (i % 2 == 0 ? "" : extreme_file(random)));
+  return seeds;
+}
+
+}  // namespace
+
+Targets report_targets() { return {{"report", read_report, report_seeds}}; }
+
+}  // namespace warpglass::fuzz
