@@ -54,7 +54,7 @@ std::optional<std::string> find_program(const std::string& name) {
   const char* path = std::getenv("PATH");
   std::istringstream folders(name.find('/') != std::string::npos || path == nullptr ? "." : path);
   for (std::string folder; std::getline(folders, folder, ':');) {
-    const std::filesystem::path candidate = std::filesystem::path(folder) / name;
+    std::filesystem::path candidate = std::filesystem::path(folder) / name;
     std::error_code ignored;
     if (access(candidate.c_str(), X_OK) == 0 && !is_directory(candidate, ignored)) return candidate;
   }

@@ -19,7 +19,7 @@ constexpr std::string_view kExcessExplanation =
     "the report may be larger than --max-size: most of it is call stacks and the names of threads and processes, which "
     "later events need; give a larger size";
 
-report::StoredBytes followed_by(report::StoredBytes first, std::string_view rest) {
+report::StoredBytes followed_by(const report::StoredBytes& first, std::string_view rest) {
   return {first.size + rest.size(), [first, rest](uint64_t offset, size_t count) {
             return offset < first.size ? first.read(offset, count)
                                        : std::string(rest.substr(offset - first.size, count));

@@ -1,7 +1,8 @@
 // In the first region one thread is late for a barrier, and prints its id. In the second all take as long.
-#include <omp.h>
 #include <stdio.h>
 #include <unistd.h>
+
+int omp_get_thread_num(void);  // the linter has no omp.h
 
 int main(void) {
   for (int round = 0; round < 2; ++round) {

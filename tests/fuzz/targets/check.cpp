@@ -45,8 +45,8 @@ Seeds fatbin_seeds() {
   std::string zstd = lz4;
   lz4.resize(LZ4_compress_default(kText.data(), lz4.data(), kText.size(), static_cast<int>(lz4.size())));
   zstd.resize(ZSTD_compress(zstd.data(), zstd.size(), kText.data(), kText.size(), 1));
-  return {entry(FatbinEntry::kPtx, 0, kText),
-          entry(FatbinEntry::kMachineCode, FatbinEntry::kLz4, lz4) + entry(FatbinEntry::kPtx, FatbinEntry::kZstd, zstd)};
+  return {entry(FatbinEntry::kPtx, 0, kText), entry(FatbinEntry::kMachineCode, FatbinEntry::kLz4, lz4) +
+                                                  entry(FatbinEntry::kPtx, FatbinEntry::kZstd, zstd)};
 }
 
 // The parts of a log, and then messages.

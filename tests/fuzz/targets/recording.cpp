@@ -34,7 +34,8 @@ class Session {
   void attach() { take({{Request::kAttachFile}, getpid(), Descriptor(dup(file_.get()))}); }
   void take(record::Arrival arrival) {
     arrival.request.segment = -1;  // any other could be a stranger's
-    const bool attaches = arrival.request.kind == Request::kAttachFile || arrival.request.kind == Request::kAttachSegment;
+    const bool attaches =
+        arrival.request.kind == Request::kAttachFile || arrival.request.kind == Request::kAttachSegment;
     attaches ? processes_.attach(arrival) : windows_.command(std::move(arrival));
     windows_.step();
   }
@@ -132,7 +133,8 @@ Seeds spool_seeds() {
   const std::string python = event(CodeDefined{1, CodeKind::kPython311, 1}, "f\0a.py\0\x80\0"s) +
                              event(StackDefined{1, 0}, bytes_of(RawFrame{1, 0}));
   const Annotation nccl{.domain = 1, .payload_type = PayloadType::kStructured};
-  const std::string fields = R"({"NCCL communicator ID":5,"Message size [bytes]":8,"No. of ranks":2,"Rank":0,"Root":0})";
+  const std::string fields =
+      R"({"NCCL communicator ID":5,"Message size [bytes]":8,"No. of ranks":2,"Rank":0,"Root":0})";
   const CodeAddress address{1, 1, 16};
   Seeds seeds = {
       cuda + event(PlainPush{0}, "step") + launch + event(Pop{0, 0}) + event(Copy{work, 8}) + event(Memset{work, 8}) +
@@ -143,21 +145,28 @@ Seeds spool_seeds() {
           event(Measured{500, 900, 1, 0, 0.5, 0, 0, 0, 1, 1, Method::kSingle}, bytes_of(400.0, 9.0)) + done,
       cuda + event(Name{Named::kDomain, 1}, "NCCL") + event(StructuredPayload{}, fields) +
           event(Push{nccl, 0}, "ncclCommInitRank") + event(Pop{1, 0}) + event(StructuredPayload{}, fields) +
- event(Push{nccl, 0}, "ncclAllReduce") + launch + event(Pop{1, 0}) + done,
-      cuda + event(Name{Named::kFunction, 1}, "_Z1kv") + event(Name{Named::kStallReason, 1}, "smsp__pcsamp_warps_issue_stalled_wait") +
+          event(Push{nccl, 0}, "ncclAllReduce") + launch + event(Pop{1, 0}) + done,
+      cuda + event(Name{Named::kFunction, 1}, "_Z1kv") +
+          event(Name{Named::kStallReason, 1}, "smsp__pcsamp_warps_issue_stalled_wait") +
           event(PcSamples{100, 900, address, 1, 3}) + event(SamplingTotals{100, 900, 32, 3}) +
-          event(InstructionCounts{100, 900, address, 1, 32}) + event(CountedLaunch{300, 400, 1, 1.0, 1}) + launch + done,
-      cuda + python + event(CpuSample{1, 1000, 1, CpuMode::kUser}) + event(Wait{100, 200, 1, 1}, bytes_of(RawFrame{1, 0})) +
+          event(InstructionCounts{100, 900, address, 1, 32}) + event(CountedLaunch{300, 400, 1, 1.0, 1}) + launch +
+          done,
+      cuda + python + event(CpuSample{1, 1000, 1, CpuMode::kUser}) +
+          event(Wait{100, 200, 1, 1}, bytes_of(RawFrame{1, 0})) +
           event(OperatorBegin{1, 0, 0}, "aten::mm\0\6\2\4\x08\6\2\x08\2"s) + launch + event(OperatorEnd{0}) + done,
-      event(Started{1, 0, 2}) + event(Name{Named::kSite, 1}, bytes_of(SiteHead{0, 0, Paradigm::kMpi}) + "MPI_Send\0p2p\0\0\0"s) +
+      event(Started{1, 0, 2}) +
+          event(Name{Named::kSite, 1}, bytes_of(SiteHead{0, 0, Paradigm::kMpi}) + "MPI_Send\0p2p\0\0\0"s) +
           mpi_call(mpi::Initialised{1, 0, 2, 1, 2}) + mpi_call(mpi::Members{}, bytes_of(1, 0)) +
           mpi_call(mpi::Created{3, 1, 2}, "MPI_Comm_split") + mpi_call(mpi::Send{100, 3, 0, 8, 1, 0}) +
-          mpi_call(mpi::Posted{1, 9, mpi::kAny, 0, mpi::Mode::kNonBlocking}) + mpi_call(mpi::Completed{100, 9, {8, 1, 0}}) +
+          mpi_call(mpi::Posted{1, 9, mpi::kAny, 0, mpi::Mode::kNonBlocking}) +
+          mpi_call(mpi::Completed{100, 9, {8, 1, 0}}) +
           mpi_call(mpi::Collective{100, 1, 0, 0, 8, 8, 0, mpi::Mode::kBlocking, {"bcast"}}),
       event(WindowEdge{true}) + event(RangeStart{{}, 1}, "a") + event(TextPart{true}, "lo") + event(Mark{}, "ng") +
           event(WindowEdge{false}) + event(RangeEnd{1})};
-  for (size_t type = 0; type < kBodySizes.size(); ++type)
-    seeds.push_back(cuda + static_cast<char>(type) + std::string(1 + kBodySizes[type], '\0') + sized("text") + done);
+  for (size_t type = 0; type < kBodySizes.size(); ++type) {
+    std::string& seed = seeds.emplace_back(cuda + static_cast<char>(type));
+    seed.append(1 + kBodySizes[type], '\0').append(sized("text")).append(done);
+  }
   return seeds;
 }
 

@@ -84,9 +84,14 @@ void read_value(std::string_view input) {
 }
 
 Seeds value_seeds() {
-  return {"d1.5ms", "d2min",  "b2GiB",
-          "p5%",    "wge.*=2x", "r0-3,8",
-          "m" + spool::encode({.counters = {"a__b.sum"}, .range = "step"}), "orun-%h-%p-%i-%q{PATH}%%.wgr",
+  return {"d1.5ms",
+          "d2min",
+          "b2GiB",
+          "p5%",
+          "wge.*=2x",
+          "r0-3,8",
+          "m" + spool::encode({.counters = {"a__b.sum"}, .range = "step"}),
+          "orun-%h-%p-%i-%q{PATH}%%.wgr",
           "hhttps://[::1]:80/lab"};
 }
 
@@ -167,7 +172,9 @@ Seeds command_seeds() {
       if (flag.treatment != fronts::Flag::Treatment::kRead && flag.words.empty()) continue;
       const std::string choice = Input(flag.values).until("|");
       seeds.push_back(fmt::format("{}\n{}\n{}app", tool->name, flag.names.substr(0, flag.names.find_first_of(" ,")),
-                                  choice.empty() ? "" : std::isupper(choice[0]) != 0 ? "1\n" : choice + '\n'));
+                                  choice.empty()                 ? ""
+                                  : std::isupper(choice[0]) != 0 ? "1\n"
+                                                                 : choice + '\n'));
     }
   }
   return seeds;

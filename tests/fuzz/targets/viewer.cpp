@@ -10,8 +10,8 @@ namespace {
 const serve::OpenReports& open_reports() {
   static const serve::OpenReports reports = [] {
     serve::OpenReports all;
-    for (const char* path : {"tests/fixtures/h100-matmul-source.wgr", "tests/fixtures/h100-halo.wgr",
-                             "tests/fixtures/h100-sites.wgr"}) {
+    for (const char* path :
+         {"tests/fixtures/h100-matmul-source.wgr", "tests/fixtures/h100-halo.wgr", "tests/fixtures/h100-sites.wgr"}) {
       const auto report = std::make_shared<const report::Report>(std::vector{source_path(path)});
       all.push_back(std::make_unique<serve::OpenReport>(path, report));
     }
@@ -34,7 +34,8 @@ void ask(std::string_view input) {
 
 Seeds route_seeds() {
   constexpr std::string_view kTimeline =
-      "from=0\nto=900000000\nshift=22\ntracks=p0\nstrips=p0,p0.g0\nstrip=p0\nstep=1\ntime=5\ntext=a\nlaunches=1\nmessages=1";
+      "from=0\nto=900000000\nshift=22\ntracks=p0\nstrips=p0,p0.g0\nstrip=p0\nstep=1\ntime=5\ntext=a\nlaunches="
+      "1\nmessages=1";
   constexpr std::string_view kOthers = "index=0\nbaseline_index=0\nbaseline_report=0\nbefore=0\nafter=0\nof=gpu_ranges";
   Seeds seeds = {"timeline_event\nid=0.0", "timeline_picture\nstrips=p0.g0.kernels7/0\nfrom=0\nto=9\nshift=0"};
   for (const serve::Page& page : serve::pages()) {
