@@ -8,7 +8,7 @@ namespace warpglass::analysis {
 namespace {
 
 using namespace report;
-using TrackId = Timeline::TrackId;
+using TrackId = IntervalSweep::TrackId;
 
 constexpr size_t kMostDevices = 20'000;
 
@@ -39,7 +39,7 @@ std::map<TrackId, std::vector<Span>> intervals_by_track(const Frame& frame, Trac
 }  // namespace
 
 GpuActivity::GpuActivity(const Report& report, const Filter& filter, const RecordedTime& time, size_t most_edges)
-    : time_(time), wall_(time.wall()), most_edges_(most_edges), timeline_(std::in_place, time, most_edges) {
+    : time_(time), wall_(time.wall()), most_edges_(most_edges), sweep_(std::in_place, time, most_edges) {
   find_devices(report, filter);
   make_batches(report);
 }
@@ -114,7 +114,7 @@ std::optional<ColumnSet> GpuActivity::wants(const FrameInfo& info) const {
   const Table& table = *info.table;
   const bool is_overhead = table.id == Overhead::kTable.id;
   if (!is_overhead && work_kind(table) == kGpuWorkTables.size()) return std::nullopt;
-  if (!is_in_batch(info) || (!first_pass_ && !timeline_->needs(span_of(info)))) return std::nullopt;
+  if (!is_in_batch(info) || (!first_pass_ && !sweep_->needs(span_of(info)))) return std::nullopt;
   if (is_overhead) return time_columns(table) | columns({Overhead::process, Overhead::thread, Overhead::blocking});
   return time_columns(table) | column_named(table, "device") | column_named(table, "nodes");
 }
@@ -129,7 +129,7 @@ Accumulator::Commit GpuActivity::prepare_work(const Frame& frame, int64_t waterm
     TrackId track;
     Work work;
     Span active;
-    Timeline::Edges edges;
+    IntervalSweep::Edges edges;
   };
   const size_t kind = work_kind(*frame.table);
   const Activity activity = kind == kKernels  ? Activity::kKernel
@@ -150,11 +150,11 @@ Accumulator::Commit GpuActivity::prepare_work(const Frame& frame, int64_t waterm
       work.ns += end - start;
       active = active.joined({start, end});
     }
-    parts.push_back({track, work, active, timeline_->edges_of(intervals, activity)});
+    parts.push_back({track, work, active, sweep_->edges_of(intervals, activity)});
   }
   return [this, kind, watermark, parts = std::move(parts)] {
     for (const Part& part : parts) {
-      timeline_->add(part.track, part.edges, watermark);
+      sweep_->add(part.track, part.edges, watermark);
       if (!first_pass_) continue;
       Device& totals = device(part.track.second);
       totals.work[kind].count += part.work.count;
@@ -172,10 +172,10 @@ Accumulator::Commit GpuActivity::prepare_overhead(const Frame& frame, int64_t wa
   };
   return [this, watermark, threads = intervals_by_track(frame, track_of)] {
     for (const auto& [thread, intervals] : threads) {
-      timeline_->add(thread, timeline_->edges_of(intervals, Activity::kOtherWork), watermark);
-      const Timeline::Edges edges = timeline_->edges_of(intervals, Activity::kProfiler);
+      sweep_->add(thread, sweep_->edges_of(intervals, Activity::kOtherWork), watermark);
+      const IntervalSweep::Edges edges = sweep_->edges_of(intervals, Activity::kProfiler);
       for (const int64_t number : devices_of_process_[thread.first]) {
-        timeline_->add({kDeviceTrack, number}, edges, watermark);
+        sweep_->add({kDeviceTrack, number}, edges, watermark);
       }
     }
   };
@@ -183,15 +183,15 @@ Accumulator::Commit GpuActivity::prepare_overhead(const Frame& frame, int64_t wa
 
 bool GpuActivity::finish_pass() {
   first_pass_ = false;
-  if (timeline_->finish_pass()) return true;
-  for (const TrackId& track : timeline_->tracks()) {
+  if (sweep_->finish_pass()) return true;
+  for (const TrackId& track : sweep_->tracks()) {
     if (track.first == kDeviceTrack) {
-      device(track.second).times = timeline_->times(track);
+      device(track.second).times = sweep_->times(track);
     } else {
-      blocked_ns_ += timeline_->times(track).busy;
+      blocked_ns_ += sweep_->times(track).busy;
     }
   }
-  timeline_.emplace(time_, most_edges_);
+  sweep_.emplace(time_, most_edges_);
   first_pass_ = true;
   return batch_++ < last_batch_;
 }

@@ -5,8 +5,8 @@
 #include <set>
 #include <unordered_map>
 
+#include "analysis/interval_sweep.h"
 #include "analysis/scan.h"
-#include "analysis/timeline.h"
 #include "analysis/total.h"
 
 namespace warpglass::analysis {
@@ -48,7 +48,7 @@ class GpuActivity : public Accumulator {
   const RecordedTime& time_;
   Span wall_;
   size_t most_edges_;
-  std::optional<Timeline> timeline_;                      // of this batch
+  std::optional<IntervalSweep> sweep_;                    // of this batch
   bool first_pass_ = true;                                // likewise
   std::unordered_map<int64_t, size_t> batch_of_process_;  // the others are in the first
   size_t batch_ = 0;

@@ -1,4 +1,4 @@
-// The commands. Each has a file of its own, but for `start` and `stop`.
+// The commands, and what one offers another. Each has a file of its own, but for `start` and `stop`.
 #pragma once
 
 #include "cli/command_line.h"

@@ -1,6 +1,7 @@
 // `record`, for commands that run it on the user's behalf.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,14 +16,16 @@ record::Options record_options(const std::vector<std::string>& words);
 struct RecordRequest {
   record::Options options;
   std::vector<std::string> words;  // those that gave the options, without the program
-  std::string host;
+  std::optional<std::string> host;
   bool quiet = false;
   bool html = false;
 };
 // The same, with the flags that are not for the recording itself.
 RecordRequest record_request(const std::vector<std::string>& words);
 
-// Declares the flags of `record` for a command that has it run elsewhere. The result reads them after parsing.
+// Declares the flags of `record`. The result reads them after parsing, and gives nothing if they asked only for a list.
+std::function<std::optional<RecordRequest>()> declare_record_flags(Arguments& arguments);
+// The same for a command that has it run elsewhere.
 std::function<RecordRequest()> declare_record_elsewhere(Arguments& arguments);
 
 // The summary or the warnings, and the HTML file if that was asked for.

@@ -23,7 +23,7 @@ RecordRequest read_request(const std::vector<std::string>& command) try {
   record::Options& options = request.options;
   if (options.command.size() > 1)
     throw Error("'{}' is not an option of `record`; write, for example, -o /out/run", options.command.front());
-  if (options.cpu.sampled || options.sources.torch || options.sources.any_regions() || !request.host.empty()) {
+  if (options.cpu.sampled || options.sources.torch || options.sources.any_regions() || request.host) {
     throw Error(
         "--cpu, --host, and any --trace but cuda, nvtx, api and all must be set up before the program starts; leave "
         "them out, or put `warpglass record` in front of the program");

@@ -1,6 +1,4 @@
 // Which counters `record` must collect for what the user asked.
-//
-// For `record --list-sections`, call cli::print_sections() in cli/commands.h.
 #pragma once
 
 #include <functional>

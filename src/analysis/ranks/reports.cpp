@@ -4,11 +4,10 @@
 
 #include <algorithm>
 
-#include "analysis/ranks/barriers.h"
 #include "analysis/ranks/doubts.h"
 #include "analysis/ranks/efficiency.h"
-#include "analysis/ranks/traffic.h"
-#include "analysis/ranks/waits.h"
+#include "analysis/ranks/rows.h"
+#include "analysis/ranks/study.h"
 #include "base/units.h"
 #include "report/job/jobs.h"
 
@@ -16,35 +15,6 @@ namespace warpglass::analysis {
 
 using namespace ranks;
 using namespace report;
-
-// What the reports share. Each part is worked out when it is first asked for.
-class RankStudy {
- public:
-  RankStudy(const Report& report, const StatsRequest& request)
-      : members(report), scope(members, request.filter), progress_(request.progress) {}
-
-  const TimeUse& time() { return time_ ? *time_ : time_.emplace(measure_time_use(scope, 0, progress_)); }
-  const Waits& waits() { return waits_ ? *waits_ : waits_.emplace(find_waits(scope)); }
-  const MessageTraffic& messages() { return messages_ ? *messages_ : messages_.emplace(count_messages(scope)); }
-  const CollectiveTraffic& collectives() {
-    return collectives_ ? *collectives_ : collectives_.emplace(count_collectives(scope));
-  }
-  const std::vector<TeamRegion>& teams() { return teams_ ? *teams_ : teams_.emplace(measure_barriers(scope)); }
-
-  Cell rank(int32_t member) const { return member == Members::kNone ? Cell() : members[member].rank; }
-  Cell mean(const Spread& spread) const { return ratio_cell(spread.sum, std::ssize(scope.chosen)); }
-
-  const Members members;
-  const Scope scope;
-
- private:
-  Progress progress_;
-  std::optional<TimeUse> time_;
-  std::optional<Waits> waits_;
-  std::optional<std::vector<TeamRegion>> teams_;
-  std::optional<MessageTraffic> messages_;
-  std::optional<CollectiveTraffic> collectives_;
-};
 
 namespace {
 
@@ -73,68 +43,6 @@ std::array<Total, kWaitKinds> waiting_by_kind(const Waits& waits) {
   for (const Waits::OfRank& rank : waits.ranks) std::ranges::transform(sums, rank.ns, sums.begin(), std::plus());
   return sums;
 }
-
-// Takes a table's rows, each built together with the columns, and keeps as many as are wanted.
-class Rows {
- public:
-  Rows(StatsRun& run, TableHead head) : run_(run), head_(std::move(head)) {}
-
-  // Without rows a report gives one that is not real, for the sake of the columns.
-  void end_row(bool is_real = true) {
-    has_columns_ = true;
-    if (is_real && count_++ == 0) run_.sink.begin(head_);
-    if (is_real && (run_.request.top == 0 || count_ <= run_.request.top)) run_.sink.row(cells_);
-    cells_.clear();
-  }
-  void add(std::string_view name, Unit unit, std::string_view heading, Cell cell, Shown shown = Shown::kAlways) {
-    if (!has_columns_) head_.columns.push_back({std::string(name), unit, std::string(heading), shown});
-    cells_.push_back(cell);
-  }
-  void time(std::string_view name, std::string_view heading, Total ns, Shown shown = Shown::kAlways) {
-    add(name, Unit::kDuration, heading, total_cell(ns), shown);
-  }
-  void bytes(std::string_view name, std::string_view heading, Total bytes, Shown shown = Shown::kAlways) {
-    add(name, Unit::kBytes, heading, total_cell(bytes), shown);
-  }
-  void count(std::string_view name, std::string_view heading, int64_t count, Shown shown = Shown::kAlways) {
-    add(name, Unit::kCount, heading, count, shown);
-  }
-
-  // Calls `fill` for each item, or for `none` if there are no items.
-  template <class Items, class Fill>
-  void each(const Items& items, Fill fill, const typename Items::value_type& none = {}) {
-    for (const auto& item : items) {
-      fill(item);
-      end_row();
-    }
-    if (!items.empty()) return;
-    fill(none);
-    end_row(false);
-  }
-
-  void caveat(std::string code, std::string message) { run_.add_caveat(std::move(code), std::move(message), notes); }
-
-  void finish() {
-    if (count_ == 0) return run_.write_empty(head_, false, notes);
-    const Filter& filter = run_.request.filter;
-    if (!filter.range.empty() || !filter.devices.empty() || (!filter.name.empty() && head_.name != "regions")) {
-      caveat("filter_not_applied",
-             "The reports on ranks take only --from, --to and --process, and regions also takes --name.");
-    }
-    if (const size_t top = run_.request.top; top > 0 && count_ > top)
-      notes.insert(notes.begin(), fmt::format("... and {} more", format_count(static_cast<int64_t>(count_ - top))));
-    run_.sink.end(notes);
-  }
-
-  std::vector<std::string> notes;
-
- private:
-  StatsRun& run_;
-  TableHead head_;
-  std::vector<Cell> cells_;
-  size_t count_ = 0;
-  bool has_columns_ = false;
-};
 
 class RankSection : public Section {
  public:
@@ -178,13 +86,6 @@ Cell bytes_cell(Total bytes, int64_t sized, int64_t count) {
 }
 
 Cell team_balance(Total wait_ns, Total team_ns) { return ratio_cell(team_ns - wait_ns, team_ns); }
-
-Cell peak_rss(const RankStudy& study) {
-  int64_t most = kNull;
-  for (const int32_t member : study.scope.chosen)
-    most = std::max(most, study.members[member].processes.front().max_rss_bytes);
-  return stored(most);
-}
 
 void fill_efficiency(const Filter& /*filter*/, RankStudy& study, Rows& rows) {
   const Efficiency efficiency(study.scope, study.time());
@@ -239,7 +140,7 @@ void fill_efficiency(const Filter& /*filter*/, RankStudy& study, Rows& rows) {
            shown_if(blames));
   rows.time("blamed_ns", "Waiting that it caused", caused.most, shown_if(blames));
   rows.add("blamed_share", Unit::kShare, "", ratio_cell(caused.most, caused.sum), shown_if(blames));
-  rows.add("max_rss_bytes", Unit::kBytes, "Peak memory of a rank", peak_rss(study));
+  rows.add("max_rss_bytes", Unit::kBytes, "Peak memory of a rank", study.peak_rss());
   rows.end_row(count > 0);
   add_time_caveats(study, rows);
   add_wait_caveats(study, rows);
@@ -480,52 +381,6 @@ bool has_parallel_regions(const Report& report) {
     return names("mpi") || names("openmp") || names("openacc") || names("function");
   };
   return std::ranges::any_of(report.rows<Recordings>(), traces_regions) || has_several_ranks(report);
-}
-
-StatsOutcome write_scaling(std::span<const LabelledRun> runs, const StatsRequest& request, TableSink& sink) {
-  struct Entry {
-    std::string_view label;
-    Efficiency efficiency;
-    Cell peak_rss;
-  };
-  StatsOutcome outcome;
-  std::vector<Entry> entries;
-  for (const LabelledRun& run : runs) {
-    RankStudy study(*run.report, request);
-    entries.push_back({run.label, Efficiency(study.scope, study.time()), peak_rss(study)});
-    for (const Warning& warning : run.report->warnings())
-      outcome.warnings.push_back({warning.code, fmt::format("{}: {}", run.label, warning.message), warning.incomplete});
-  }
-  std::erase_if(entries, [&](const Entry& entry) {
-    if (entry.efficiency.elapsed.most > 0) return false;
-    outcome.warnings.push_back({"not_a_run", fmt::format("{} is left out: it has no events", entry.label)});
-    return true;
-  });
-  std::ranges::stable_sort(entries, {}, [](const Entry& entry) { return entry.efficiency.elapsed.ranks; });
-
-  ResultTable table({"scaling",
-                     "Scaling, against the first run",
-                     {{"run", Unit::kName, "Run"},
-                      {"ranks", Unit::kCount, "Ranks"},
-                      {"elapsed_ns", Unit::kDuration, "Elapsed"},
-                      {"speedup", Unit::kNumber, "Speed-up"},
-                      {"scaling_efficiency", Unit::kShare, "Strong scaling"},
-                      {"load_balance", Unit::kShare, "Load balance"},
-                      {"communication_efficiency", Unit::kShare, "Communication"},
-                      {"parallel_efficiency", Unit::kShare, "Parallel", kIfRoom},
-                      {"computation_scaling", Unit::kShare, "Computation", kIfRoom},
-                      {"max_rss_bytes", Unit::kBytes, "Peak memory", kIfRoom}}});
-  for (const auto& [label, own, peak] : entries) {
-    if (request.top > 0 && table.size() == request.top) break;
-    const Efficiency& first = entries.front().efficiency;
-    table.add_row(
-        {label, own.elapsed.ranks, total_cell(own.elapsed.most), ratio_cell(first.elapsed.most, own.elapsed.most),
-         ratio_cell(first.elapsed.most * first.elapsed.ranks, own.elapsed.most * own.elapsed.ranks), own.load_balance(),
-         own.communication(), own.parallel(), ratio_cell(first.useful.sum, own.useful.sum), peak});
-  }
-  table.add_note("If the problem grows with the ranks, the speed-up is the efficiency of weak scaling.");
-  table.send_to(sink);
-  return outcome;
 }
 
 }  // namespace warpglass::analysis

@@ -13,7 +13,7 @@
 #include "base/temporary.h"
 #include "check/device/embedded.h"
 #include "check/session/checked_process.h"
-#include "record/cpu/preload.h"
+#include "record/launch/preload.h"
 #include "record/launch/program.h"
 #include "record/launch/signal_relay.h"
 

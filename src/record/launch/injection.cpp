@@ -6,7 +6,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "record/cpu/preload.h"
+#include "record/launch/preload.h"
 #include "record/output/output_name.h"
 #include "spool/clock.h"
 #include "spool/cpu_events.h"

@@ -1,4 +1,4 @@
-#include "record/cpu/preload.h"
+#include "record/launch/preload.h"
 
 #include <unistd.h>
 

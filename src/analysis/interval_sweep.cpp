@@ -1,4 +1,4 @@
-#include "analysis/timeline.h"
+#include "analysis/interval_sweep.h"
 
 #include <algorithm>
 #include <utility>
@@ -12,7 +12,7 @@ namespace {
 constexpr int kTimeShift = 3;
 constexpr size_t kMostTracks = 250'000;
 
-using Edges = Timeline::Edges;
+using Edges = IntervalSweep::Edges;
 
 Edges merged(const Edges& a, const Edges& b) {
   Edges both(a.size() + b.size());
@@ -33,15 +33,17 @@ size_t index_of(Activity activity) { return static_cast<size_t>(activity); }
 
 }  // namespace
 
-Timeline::Timeline(const RecordedTime& time, size_t most_edges)
+IntervalSweep::IntervalSweep(const RecordedTime& time, size_t most_edges)
     : time_(time), most_edges_(most_edges), pass_start_(time.wall().start), pass_end_(time.wall().end) {}
 
-uint64_t Timeline::first_edge_at(int64_t time) const {
+uint64_t IntervalSweep::first_edge_at(int64_t time) const {
   return static_cast<uint64_t>(time - time_.wall().start) << kTimeShift;
 }
-int64_t Timeline::time_of(uint64_t edge) const { return static_cast<int64_t>(edge >> kTimeShift) + time_.wall().start; }
+int64_t IntervalSweep::time_of(uint64_t edge) const {
+  return static_cast<int64_t>(edge >> kTimeShift) + time_.wall().start;
+}
 
-Edges Timeline::edges_of(std::span<const Span> intervals, Activity activity) const {
+Edges IntervalSweep::edges_of(std::span<const Span> intervals, Activity activity) const {
   Edges edges;
   edges.reserve(2 * intervals.size());
   const uint64_t code = index_of(activity) << 1;
@@ -61,7 +63,7 @@ Edges Timeline::edges_of(std::span<const Span> intervals, Activity activity) con
   return merged(starts, ends);
 }
 
-inline void Timeline::Track::advance(int64_t time, const RecordedTime& recorded) {
+inline void IntervalSweep::Track::advance(int64_t time, const RecordedTime& recorded) {
   const int64_t kernels = open[index_of(Activity::kKernel)];
   const int64_t copies = open[index_of(Activity::kCopy)];
   if (kernels + copies + open[index_of(Activity::kOtherWork)] > 0) {
@@ -74,7 +76,7 @@ inline void Timeline::Track::advance(int64_t time, const RecordedTime& recorded)
   now = time;
 }
 
-void Timeline::add(TrackId id, const Edges& edges, int64_t watermark) {
+void IntervalSweep::add(TrackId id, const Edges& edges, int64_t watermark) {
   const auto end = std::ranges::lower_bound(edges, first_edge_at(pass_end_));
   if (end == edges.begin()) return;
   tracks_.try_emplace(id, Track{time_.wall().start}).first->second.waiting.emplace_back(edges.begin(), end);
@@ -88,7 +90,7 @@ void Timeline::add(TrackId id, const Edges& edges, int64_t watermark) {
 }
 
 // Applies the edges up to and including `watermark`.
-void Timeline::settle(int64_t watermark) {
+void IntervalSweep::settle(int64_t watermark) {
   const uint64_t bound = first_edge_at(std::min<int64_t>(watermark, pass_end_) + 1);
   for (auto& [id, track] : tracks_) {
     if (track.waiting.empty()) continue;
@@ -110,7 +112,7 @@ void Timeline::settle(int64_t watermark) {
   }
 }
 
-void Timeline::give_up_later_half() {
+void IntervalSweep::give_up_later_half() {
   constexpr size_t kSampleSize = 4096;
   const size_t stride = 1 + waiting_ / kSampleSize;
   Edges sample;
@@ -132,7 +134,7 @@ void Timeline::give_up_later_half() {
   }
 }
 
-bool Timeline::finish_pass() {
+bool IntervalSweep::finish_pass() {
   settle(pass_end_);
   for (auto& [id, track] : tracks_) {
     track.advance(pass_end_, time_);
@@ -143,12 +145,12 @@ bool Timeline::finish_pass() {
   return pass_start_ < time_.wall().end;
 }
 
-TrackTimes Timeline::times(TrackId id) const {
+TrackTimes IntervalSweep::times(TrackId id) const {
   const auto found = tracks_.find(id);
   return found == tracks_.end() ? TrackTimes{.idle = time_.recorded_ns()} : found->second.times;
 }
 
-std::vector<Timeline::TrackId> Timeline::tracks() const {
+std::vector<IntervalSweep::TrackId> IntervalSweep::tracks() const {
   std::vector<TrackId> ids;
   for (const auto& [id, track] : tracks_) ids.push_back(id);
   return ids;

@@ -24,12 +24,12 @@ struct TrackTimes {
 
 // Keeps the ends of intervals until no earlier one can come. If they outgrow their memory it gives up the later part
 // of the time, which then needs another pass.
-class Timeline {
+class IntervalSweep {
  public:
   using TrackId = std::pair<int64_t, int64_t>;
   using Edges = std::vector<uint64_t>;  // the starts and ends of some intervals, sorted
 
-  Timeline(const RecordedTime& time, size_t most_edges);
+  IntervalSweep(const RecordedTime& time, size_t most_edges);
 
   // These two may be called on any thread.
   bool needs(Span span) const { return span.start < pass_end_ && span.end > pass_start_; }
