@@ -1,6 +1,7 @@
 #include "cli/job_choice.h"
 
 #include <list>
+#include <map>
 
 #include "base/error.h"
 #include "base/temporary.h"
@@ -11,6 +12,12 @@
 
 namespace warpglass::cli {
 namespace {
+
+// By the path of a job's temporary copy.
+std::map<std::string, std::string>& names_of_copies() {
+  static std::map<std::string, std::string> names;
+  return names;
+}
 
 std::string copy_job(const report::Report& report, const report::Jobs& jobs, int64_t index) {
   static std::list<TemporaryFile> copies;
@@ -39,7 +46,15 @@ std::vector<std::string> JobChoice::narrow(std::span<const std::string> files) c
   if (*number < 1 || *number > count)
     throw Error("--job: there is no job {}; this run has {}, numbered from 1", *number, count);
   if (!jobs.several()) return {files.begin(), files.end()};
-  return {copy_job(*report, jobs, *number - 1)};
+  const std::string copy = copy_job(*report, jobs, *number - 1);
+  names_of_copies()[copy] = fmt::format("{} job {}", files.front(), *number);
+  return {copy};
+}
+
+void name_chosen_jobs(std::span<analysis::compare::Run> runs) {
+  for (analysis::compare::Run& run : runs) {
+    if (const auto name = names_of_copies().find(run.label); name != names_of_copies().end()) run.label = name->second;
+  }
 }
 
 std::vector<analysis::compare::Run> split_into_jobs(std::span<const analysis::compare::Run> runs) {

@@ -19,4 +19,7 @@ struct JobChoice {
 // Each job of a run that has several becomes a run.
 std::vector<analysis::compare::Run> split_into_jobs(std::span<const analysis::compare::Run> runs);
 
+// Labels a run that narrow() has copied with the user's own file.
+void name_chosen_jobs(std::span<analysis::compare::Run> runs);
+
 }  // namespace warpglass::cli

@@ -115,7 +115,8 @@ int run(const Options& options) {
   const bool of_runs = compares_runs(options);
   std::vector<report::Warning> left_out;
   const std::vector<std::string> files = options.job.narrow(options.files);
-  const auto runs = of_runs ? open_runs(files, left_out) : std::vector<analysis::compare::Run>();
+  auto runs = of_runs ? open_runs(files, left_out) : std::vector<analysis::compare::Run>();
+  name_chosen_jobs(runs);
   const auto report = of_runs ? nullptr : open_report(files, {.only_gpu_work = needs_only_gpu_work(request)});
 
   Output output(STDOUT_FILENO);

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "base/text.h"
+#include "cli/job_choice.h"
 #include "cli/open_report.h"
 #include "cli/open_runs.h"
 #include "cli/record_source.h"
@@ -44,6 +45,7 @@ void drop_common_folders(std::vector<Run>& runs) {
 }
 
 serve::OpenReports opened(std::vector<Run> runs) {
+  name_chosen_jobs(runs);
   drop_common_folders(runs);
   serve::OpenReports reports;
   for (const Run& run : runs) reports.push_back(std::make_unique<serve::OpenReport>(run.label, run.report));

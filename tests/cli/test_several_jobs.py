@@ -64,6 +64,7 @@ def test_every_command_takes_one_job(warpglass, tmp_path):
         ("job 2", 2),
         ("job 1", 3),
     ]
+    assert report.stats("scaling", options=["--job", 2])["scaling"][0]["run"].endswith("run.wgr job 2")
 
     for command in (["advise"], ["export", "--to", "chrome", "-o", "traces/"]):
         refused = warpglass(*command, "run.wgr")
