@@ -84,12 +84,27 @@ class HeldRun {
     ++collectives_;
   }
 
-  void collective(int64_t rank, std::string_view operation, int64_t start) {
+  // To or from rank 0. The others leave a gather at once, as the root does a broadcast.
+  void rooted(std::string_view operation) {
+    const bool gathers = operation == "gather";
+    const int64_t awaited = gathers ? std::ranges::max(now) : now[0];
+    const std::string world = "0-" + std::to_string(now.size() - 1);
+    if (collectives_ == 0) writer_.add(report::Communicators::Row{0, "world", std::ssize(now), world});
+    for (int64_t rank = 0; rank < std::ssize(now); ++rank) {
+      const bool takes = gathers == (rank == 0);
+      collective(rank, operation,
+                 hold(rank, gathers ? "MPI_Gather" : "MPI_Bcast", takes ? awaited : 0, "collective_wait_ns"), 0);
+    }
+    ++collectives_;
+  }
+
+  void collective(int64_t rank, std::string_view operation, int64_t start, int64_t root = report::kNull) {
     writer_.add(report::Collectives::Row{.start_ns = start,
                                          .end_ns = now[rank],
                                          .operation = operation,
                                          .process = rank,
                                          .thread = 1,
+                                         .root = root,
                                          .library = "mpi",
                                          .communicator = 0,
                                          .sequence = collectives_});

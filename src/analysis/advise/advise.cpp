@@ -57,6 +57,7 @@ class Adviser {
       add_kernel_findings();
     }
     std::ranges::stable_sort(advice_.findings, std::greater(), &Finding::saving_ns);
+    add_ranks(reader.members());
     add_gaps();
     std::ranges::copy(reader.communication().doubts, std::back_inserter(advice_.warnings));
     add_warnings();
@@ -145,6 +146,14 @@ class Adviser {
           {"ranks_not_joined",
            "the ranks meet too often to follow, so they are joined only at their ends: waits that "
            "move from rank to rank are not seen"});
+    }
+  }
+
+  void add_ranks(const ranks::Members& members) {
+    for (Finding& finding : advice_.findings) {
+      const int32_t member = members.have_ranks() ? members.of_process(finding.process) : ranks::Members::kNone;
+      if (member != ranks::Members::kNone && members[member].rank != finding.process)
+        finding.rank = members[member].rank;
     }
   }
 

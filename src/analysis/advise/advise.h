@@ -31,6 +31,7 @@ struct Finding {
   std::string name;  // of the kernel, copy or call
   std::string source;
   int64_t process = report::kNull;  // only where there are several
+  int64_t rank = report::kNull;     // only where that is not its process's number
 };
 
 // What the report lacks, and would sharpen the advice.

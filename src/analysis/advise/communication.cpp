@@ -60,6 +60,7 @@ void read_calls(const ranks::Members& members, const Processes::Row& of, size_t&
     }
   }
   room -= calls.size();
+  own.finalizes = ended.has_value();
   own.host_calls = Intervals(std::move(calls));
   if (all.start <= all.end)
     own.active = {started.value_or(all.start), ended.value_or(started ? std::max(all.end, of.end_ns) : all.end)};
@@ -135,6 +136,17 @@ class StopKeeper {
   Total paused_ns_ = 0;
 };
 
+void find_early_ends(RunCommunication& run) {
+  const auto end_of = [](const Communication& own) {
+    return static_cast<double>(own.active.end) - own.clock_offset_ns;
+  };
+  double last = 0;
+  for (const auto& [process, own] : run.by_process) last = std::max(last, own.has_peers ? end_of(own) : 0);
+  for (auto& [process, own] : run.by_process) {
+    if (own.finalizes && own.has_peers) own.done_early_ns = last - end_of(own);
+  }
+}
+
 }  // namespace
 
 const Stop* Communication::stop_in_kernel(int64_t start) const {
@@ -151,7 +163,9 @@ RunCommunication read_communication(const ranks::Members& members) {
   const ranks::MeetingFaults faults =
       ranks::visit_meetings(members, [&](const ranks::Meeting& meeting) { keeper.add(meeting); });
   if (faults.hang.warning) run.doubts.push_back(*faults.hang.warning);
+  run.may_be_deadlocked = faults.hang.may_be_deadlock;
   keeper.finish();
+  find_early_ends(run);
   return run;
 }
 

@@ -32,6 +32,8 @@ struct Communication {
   std::vector<Stop> gpu_stops;
   Span active{0, 0};           // from MPI_Init to MPI_Finalize, or else from its first call to its last
   double clock_offset_ns = 0;  // how far its clock is ahead, where that shows
+  double done_early_ns = 0;    // from its MPI_Finalize to when the last rank was done
+  bool finalizes = false;
   bool has_peers = false;
 };
 
@@ -39,6 +41,7 @@ struct RunCommunication {
   std::map<int64_t, Communication> by_process;
   std::vector<report::Warning> doubts;  // on the waits
   size_t meetings = 0;
+  bool may_be_deadlocked = false;
   bool is_abridged = false;  // there were too many to keep, so `meetings` is 0 and the stops only tell of waits
 };
 

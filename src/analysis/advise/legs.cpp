@@ -182,9 +182,8 @@ class JointGraph {
       stack_.pop_back();
       if (has_causes) {
         if (node < nodes_.size() && nodes_[node].from[0] == kNone) times_[node] = nodes_[node].ns[0];
-        for_each_cause(node, [&, node = node](uint32_t cause, double ns) {
-          times_[node] = std::max(times_[node], times_[cause] + ns);
-        });
+        double& time = times_[node];
+        for_each_cause(node, [&](uint32_t cause, double ns) { time = std::max(time, times_[cause] + ns); });
       } else if (!is_reached_[node]) {
         is_reached_[node] = true;
         stack_.emplace_back(node, true);

@@ -24,11 +24,11 @@ class RankAdviser {
 
   std::vector<Finding> findings(double least_ns) const {
     std::vector<Finding> found;
-    if (peers_.size() < 2) return found;
+    if (peers_.size() < 2 || reader_.communication().may_be_deadlocked) return found;
     const double steady_ns = slowest().expected_ns;
     const Waiting& waiting = run_.waiting.at(peers_.front()->process);
-    const double lag_ns = std::min(peers_[peers_.size() / 2]->slack_ns - peers_.front()->slack_ns,
-                                   typical().waited_ns - slowest().waited_ns);
+    const double lag_ns =
+        std::min(typical()->slack_ns - peers_.front()->slack_ns, waited_ns(typical()) - waited_ns(peers_.front()));
     const double lag_saving_ns = std::min(lag_ns, waiting.for_slowest_ns);
     if (lag_saving_ns > 0 && lag_saving_ns >= least_ns) found.push_back(straggler(lag_saving_ns, lag_ns));
     if (const double ns = std::min(waiting.all_ns, slowest().waited_ns);
@@ -41,7 +41,10 @@ class RankAdviser {
 
  private:
   const Study& slowest() const { return peers_.front()->study; }
-  const Study& typical() const { return peers_[peers_.size() / 2]->study; }
+  const ProcessStudy* typical() const { return peers_[peers_.size() / 2]; }
+
+  // Also at the end, for the last rank to finish.
+  static double waited_ns(const ProcessStudy* each) { return each->study.waited_ns + each->done_early_ns; }
 
   Finding straggler(double saving_ns, double lag_ns) const {
     const ranks::Members& members = reader_.members();
@@ -50,8 +53,11 @@ class RankAdviser {
     const std::string name = fmt::format("{} {}", members.have_ranks() ? "rank" : "process", members[member].rank);
     Finding finding{.id = "straggler", .title = "A straggling rank", .saving_ns = saving_ns};
     finding.process = peers_.front()->process;
-    finding.evidence = fmt::format("A typical one of the {} ranks waits {} for others, and {} only {}.", peers_.size(),
-                                   format_duration(typical().waited_ns), name, format_duration(slowest().waited_ns));
+    finding.evidence =
+        fmt::format("A typical one of the {} ranks waits {} for others, and {} only {}.", peers_.size(),
+                    format_duration(waited_ns(typical())), name, format_duration(waited_ns(peers_.front())));
+    if (std::ranges::count(reader_.communication().doubts, "polling_with_pauses", &report::Warning::code) > 0)
+      finding.evidence += " The saving is an upper bound: it assumes that they do no work between their polls.";
     finding.change =
         "Compare its work with the others', with `warpglass stats --report ranks,regions`; even out the input, and "
         "check its CPU binding and its GPU's clocks.";

@@ -21,19 +21,24 @@ std::vector<const StretchPlan*> in_turns(std::span<const StretchPlan> plans) {
   return {ordered.begin(), ordered.end()};
 }
 
-// When the process would end on its own, with no profiler. Ranks end together, whatever their clocks say.
-void set_slack(Job& job) {
+// When the process would end on its own, with no profiler. Ranks end together, whatever their clocks say, unless
+// MPI_Finalize shows otherwise.
+void set_slack(Job& job, const RunCommunication& communication) {
   int64_t last_end = Span().start;
   for (const ProcessStudy& each : job) last_end = std::max(last_end, each.study.split.span.end);
-  const auto ends_early_by = [&](const Study& study) {
-    return static_cast<double>(study.has_peers ? 0 : last_end - study.split.span.end) + study.retimed_ns -
-           study.alone_ns;
+  for (ProcessStudy& each : job) {
+    each.done_early_ns = static_cast<double>(last_end - each.study.split.span.end);
+    if (each.study.has_peers)
+      each.done_early_ns = std::min(each.done_early_ns, communication.by_process.at(each.process).done_early_ns);
+  }
+  const auto ends_early_by = [](const ProcessStudy& each) {
+    return each.done_early_ns + each.study.retimed_ns - each.study.alone_ns;
   };
-  std::ranges::stable_sort(job, {}, [&](const ProcessStudy& each) { return ends_early_by(each.study); });
-  for (ProcessStudy& each : job) each.slack_ns = ends_early_by(each.study) - ends_early_by(job.front().study);
+  std::ranges::stable_sort(job, {}, ends_early_by);
+  for (ProcessStudy& each : job) each.slack_ns = ends_early_by(each) - ends_early_by(job.front());
 }
 
-std::vector<Job> group_into_jobs(std::map<int64_t, Study> studies) {
+std::vector<Job> group_into_jobs(std::map<int64_t, Study> studies, const RunCommunication& communication) {
   std::vector<ProcessStudy> processes;
   for (auto& [process, study] : studies) {
     if (!study.empty()) processes.push_back({process, std::move(study)});
@@ -47,7 +52,7 @@ std::vector<Job> group_into_jobs(std::map<int64_t, Study> studies) {
     busy_until = std::max(busy_until, each.study.split.span.end);
     jobs.back().push_back(std::move(each));
   }
-  for (Job& job : jobs) set_slack(job);
+  for (Job& job : jobs) set_slack(job, communication);
   std::ranges::stable_sort(jobs, std::greater(), [](const Job& job) { return job.front().study.expected_ns; });
   return jobs;
 }
@@ -149,7 +154,7 @@ RunStudy study_run(const StretchReader& reader, const Questions& questions, size
   for (const auto& [process, own] : reader.communication().by_process) {
     if (own.has_peers && !launching.contains(process)) studies[process] = study_host(reader, process, questions);
   }
-  run.jobs = group_into_jobs(std::move(studies));
+  run.jobs = group_into_jobs(std::move(studies), reader.communication());
   for (Job& job : run.jobs) join_ranks(job, reader.communication(), questions, run);
   return run;
 }

@@ -9,7 +9,8 @@ namespace warpglass::analysis::advise {
 struct ProcessStudy {
   int64_t process;
   Study study;
-  double slack_ns = 0;  // how much sooner than the last of its job it would end, if none waited for another
+  double slack_ns = 0;       // how much sooner than the last of its job it would end, if none waited for another
+  double done_early_ns = 0;  // the part of that which follows its steady time
   std::vector<double> joint_saved_ns;  // with peers, by question: what they all gain, joined where they meet
 };
 

@@ -169,6 +169,8 @@ void CollectiveMeetings::add_blocking(const AddMeeting& add) const {
     const int64_t wait = meeting.by_duration ? duration(call) - duration(*last) : last->start - call.start;
     if (part.takes) part.wait_ns = std::clamp<int64_t>(wait, 0, duration(call));
     meeting.parts.push_back(part);
+    if (const int64_t leaves = part.arrival + part.wait_ns; flow != Flow::kAllToAll)
+      meeting.first_leaves = std::min(leaves, meeting.first_leaves.value_or(leaves));
   }
   std::vector<Meeting> more = flow == Flow::kAllToAll ? std::vector<Meeting>() : follow_ups(meeting);
   add(std::move(meeting));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/ranks/mpi_names.h"
 #include "base/units.h"
 #include "report/rank_list.h"
 
@@ -26,6 +27,8 @@ std::string named(const Members& members, std::span<const int32_t> some) {
   return (some.size() == 1 ? "rank " : "ranks ") + list;
 }
 
+bool is_done(const Calls& calls, int32_t member) { return ends_mpi(calls.ending(member).call); }
+
 std::string describe(const Members& members, const Calls& calls, const Hang& hang, const Ending& longest) {
   const bool in_one_call =
       std::ranges::all_of(hang.waiting, [&](int32_t member) { return calls.ending(member).call == longest.call; });
@@ -33,14 +36,30 @@ std::string describe(const Members& members, const Calls& calls, const Hang& han
       fmt::format("When the recording ended, {} had been in {}{} for up to {}. ", named(members, hang.waiting),
                   longest.call, in_one_call ? "" : " or another call",
                   format_duration(static_cast<double>(longest.span.end - longest.span.start)));
-  if (hang.absent.empty())
-    return text + "No recorded rank had stayed away from MPI, so none is blamed: this may be a deadlock.";
+  if (hang.absent.empty()) {
+    std::vector<int32_t> done;
+    std::ranges::copy_if(hang.waiting, std::back_inserter(done), [&](int32_t each) { return is_done(calls, each); });
+    const bool may_be_theirs = !done.empty() && done.size() < hang.waiting.size();
+    return text + "No recorded rank had stayed away from MPI, so none is blamed: this may be a deadlock" +
+           (may_be_theirs ? fmt::format(", or {} went on to MPI_Finalize too soon.", named(members, done)) : ".");
+  }
   const Ending& first = calls.ending(hang.absent.front());
   const std::span<const int32_t> others = std::span(hang.absent).subspan(1);
   return text + fmt::format("The blame goes to rank {}, which {} {:.3f} s{}.", members[hang.absent.front()].rank,
-                            first.call.empty() ? "made no MPI call after" : "went on to MPI_Finalize at",
+                            first.call.empty() ? "made no MPI call after" : fmt::format("went on to {} at", first.call),
                             static_cast<double>(first.span.start) / kSecond,
-                            others.empty() ? "" : fmt::format("; {} did likewise, later", named(members, others)));
+                            others.empty()
+                                ? ""
+                                : fmt::format("; but it may lie with {}, absent later", named(members, others)));
+}
+
+// The report does not show whom an unfinished receive or wait is for.
+bool may_wait_for_each_other(const Calls& calls, std::span<const int32_t> members) {
+  const std::string& call = calls.ending(members.front()).call;
+  const MpiRole role = role_of(call);
+  const bool is_collective = (role == MpiRole::kOther || role == MpiRole::kJoint) && !call.starts_with("MPI_Recv");
+  const auto is_elsewhere = [&](int32_t member) { return calls.ending(member).call != call; };
+  return members.size() > 1 && (!is_collective || std::ranges::any_of(members, is_elsewhere));
 }
 
 }  // namespace
@@ -56,15 +75,20 @@ Hang find_hang(const Members& members, const Calls& calls) {
   const auto longest = [&] { return ending(std::ranges::max(hang.waiting, {}, length)); };
   const int64_t midway = longest().span.end - (longest().span.end - longest().span.start) / 2;
   for (int32_t member = 0; member < members.size(); ++member) {
-    if (ending(member).uses_mpi && ending(member).call.empty() && ending(member).span.start <= midway)
-      hang.absent.push_back(member);
+    if (ending(member).uses_mpi && !std::ranges::binary_search(hang.waiting, member)) hang.absent.push_back(member);
   }
+  const auto stayed_away = [&](int32_t each) { return ending(each).call.empty() && ending(each).span.start <= midway; };
+  if (std::ranges::any_of(hang.absent, stayed_away)) std::erase_if(hang.absent, std::not_fn(stayed_away));
+
   // One that has nothing more to say has left out what the others wait for.
-  const auto is_done = [&](int32_t member) { return ends_mpi(ending(member).call); };
-  if (hang.absent.empty() && !std::ranges::all_of(hang.waiting, is_done)) {
-    std::ranges::copy_if(hang.waiting, std::back_inserter(hang.absent), is_done);
-    std::erase_if(hang.waiting, is_done);
+  std::vector<int32_t> done;
+  std::vector<int32_t> held;
+  for (const int32_t member : hang.waiting) (is_done(calls, member) ? done : held).push_back(member);
+  if (hang.absent.empty() && !held.empty() && !may_wait_for_each_other(calls, held)) {
+    hang.absent = done;
+    hang.waiting = held;
   }
+  hang.may_be_deadlock = hang.absent.empty() && !held.empty();
   std::ranges::stable_sort(hang.absent, {}, [&](int32_t member) { return ending(member).span.start; });
   hang.warning = {"ranks_hung", describe(members, calls, hang, longest())};
   return hang;

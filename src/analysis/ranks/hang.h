@@ -13,6 +13,7 @@ namespace warpglass::analysis::ranks {
 struct Hang {
   std::vector<int32_t> waiting;  // none if the run did not end so
   std::vector<int32_t> absent;   // the one to blame comes first; none in a deadlock
+  bool may_be_deadlock = false;
   std::optional<report::Warning> warning;
 };
 

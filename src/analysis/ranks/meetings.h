@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -36,7 +37,9 @@ struct Meeting {
   // The waits are from the parts' durations, as if all had ended together, so the ranks' clocks need not agree.
   bool by_duration = false;
   bool follows_up = false;  // on a collective, for ranks that stayed in it until one more had come
-  size_t last = 0;          // the part that the others waited for
+  // Of a collective that lets some ranks go on before others have come: when the first could.
+  std::optional<int64_t> first_leaves;
+  size_t last = 0;  // the part that the others waited for
   std::vector<Part> parts;
 };
 

@@ -135,11 +135,12 @@ void fill_efficiency(const Filter& /*filter*/, RankStudy& study, Rows& rows) {
   const std::array<Total, kWaitKinds> waited = waiting_by_kind(waits);
   for (size_t kind = 0; kind < kWaitKinds; ++kind)
     rows.time(kWaitNames[kind].column, kWaitNames[kind].in_all, waited[kind], shown_if(waited[kind] > 0));
-  const bool blames = caused.most > 0;
-  rows.add("blamed_rank", Unit::kPlain, "Rank most to blame", blames ? study.rank(caused.most_on) : Cell(),
-           shown_if(blames));
-  rows.time("blamed_ns", "Waiting that it caused", caused.most, shown_if(blames));
-  rows.add("blamed_share", Unit::kShare, "", ratio_cell(caused.most, caused.sum), shown_if(blames));
+  // Some rank is always the last out of MPI_Init, and naming it would mislead.
+  const Shown of_blame = shown_if(caused.most > efficiency.elapsed.sum / 100);
+  rows.add("blamed_rank", Unit::kPlain, "Rank most to blame", caused.most > 0 ? study.rank(caused.most_on) : Cell(),
+           of_blame);
+  rows.time("blamed_ns", "Waiting that it caused", caused.most, of_blame);
+  rows.add("blamed_share", Unit::kShare, "", ratio_cell(caused.most, caused.sum), of_blame);
   rows.add("max_rss_bytes", Unit::kBytes, "Peak memory of a rank", study.peak_rss());
   rows.end_row(count > 0);
   add_time_caveats(study, rows);

@@ -27,6 +27,9 @@ constexpr size_t kMostStartingTogether = 4096;
 constexpr unsigned kMostThreads = 4;
 constexpr std::string_view kGpuParadigm = "gpu";
 
+constexpr std::array kSweptTables = {&Ranges::kTable, &ApiCalls::kTable, &Kernels::kTable, &Copies::kTable,
+                                     &Memsets::kTable};
+
 uint64_t mix(uint64_t a, uint64_t b) {
   const auto product = static_cast<unsigned __int128>(a ^ 0x9e3779b97f4a7c15) * (b | 1);
   return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
@@ -120,6 +123,24 @@ class CommunicationClock {
   size_t slot_ = 0;
 };
 
+// As RankTime::active, for a process whose events span `all`.
+Span between_init_and_finalize(const Members& members, const Processes::Row& process, Span all) {
+  std::optional<int64_t> started;
+  std::optional<int64_t> ended;
+  for (const FrameInfo* info : members.frames(process.process, Ranges::kTable)) {
+    const auto names = members.report().read(*info, columns({Ranges::name}));
+    const auto is_edge = [&](int64_t name) { return starts_mpi(names->text(name)) || ends_mpi(names->text(name)); };
+    if (!names || std::ranges::none_of(names->values[Ranges::name], is_edge)) continue;
+    const auto frame = members.report().read(*info, columns({Ranges::name, Ranges::start_ns, Ranges::end_ns}));
+    for (size_t row = 0; frame && row < frame->rows; ++row) {
+      const std::string_view name = frame->text(frame->column(Ranges::name)[row]);
+      if (starts_mpi(name)) started = frame->values[Ranges::end_ns][row];
+      if (ends_mpi(name)) ended = frame->values[Ranges::start_ns][row];
+    }
+  }
+  return {started.value_or(all.start), ended.value_or(started ? std::max(all.end, process.end_ns) : all.end)};
+}
+
 // Follows the open regions of each thread of one rank.
 class RankSweep {
  public:
@@ -128,6 +149,7 @@ class RankSweep {
       sweep(process.process);
       if (process.process == scope.members[member].process()) time = clock_.finish(process.end_ns);
     }
+    if (scope.limits.start != Span().start || scope.limits.end != Span().end) reach_beyond_limits(member);
     time.threads = threads_;
     if (whole_.start < whole_.end) time.whole_ns = scope.time.between(whole_.start, whole_.end);
     for (const auto& [key, path] : paths) path.region->exclusive += path.exclusive;
@@ -170,10 +192,27 @@ class RankSweep {
     return set;
   }
 
+  // A rank that has events on both sides of a limit was at work there.
+  void reach_beyond_limits(int32_t member) {
+    const Processes::Row& process = scope_.members[member].processes.front();
+    Span all{Span().end, Span().start};
+    for (const Table* table : kSweptTables) {
+      for (const FrameInfo* info : scope_.members.frames(process.process, *table)) all = all.joined(span_of(*info));
+    }
+    if (all.start > all.end) return;
+    const auto limited = [wall = scope_.time.wall()](Span span) {
+      const int64_t start = std::clamp(span.start, wall.start, wall.end);
+      return Span{start, std::clamp(span.end, start, wall.end)};
+    };
+    whole_ = whole_.joined(limited(all));
+    time.active = limited(between_init_and_finalize(scope_.members, process, all));
+    time.elapsed_ns = scope_.time.part_of(time.active.start, time.active.end);
+    time.communication_ns = std::min(time.communication_ns, time.elapsed_ns);
+  }
+
   void sweep(int64_t process) {
     Frames frames;
-    for (const Table* table :
-         {&Ranges::kTable, &ApiCalls::kTable, &Kernels::kTable, &Copies::kTable, &Memsets::kTable}) {
+    for (const Table* table : kSweptTables) {
       for (const FrameInfo* info : scope_.members.frames(process, *table)) {
         if (scope_.limits.overlaps(span_of(*info).start, span_of(*info).end)) frames.push_back(info);
       }

@@ -63,7 +63,9 @@ class Judge {
     for (const Meeting::Part& part : meeting.parts) {
       if (!part.gives && (!meeting.is_collective() || meeting.follows_up)) continue;
       int64_t& time = joins_all ? all_in_step_[part.member] : in_step(meeting, part);
-      time = std::max(time, part.arrival + part.wait_ns);
+      // Waiting that goes on after another rank has left, as a gather's root does, makes the rank late for what
+      // follows.
+      time = std::max(time, meeting.first_leaves.value_or(part.arrival + part.wait_ns));
     }
   }
 

@@ -45,6 +45,7 @@ std::string place(const Finding& finding, std::string (*quote)(std::string_view)
   add("in range ", cut_middle(printable(finding.range), kLongestName));
   add("at ", finding.source);
   if (finding.process != report::kNull) add("process ", std::to_string(finding.process));
+  if (finding.rank != report::kNull) add("rank ", std::to_string(finding.rank));
   return text;
 }
 

@@ -190,6 +190,60 @@ TEST_F(Blame, ARootThatIsHeldUpWaitsForTheLastToComeBeforeItLeft) {
   EXPECT_EQ(all.integer("ranks", "caused_ns", 2), 30 * kMs);
 }
 
+TEST_F(Blame, ARootThatWaitedInAGatherPassesItOnInTheBroadcast) {
+  const Stats all = simulate(4, [](HeldRun& run) {
+    for (int step = 0; step < 3; ++step) {
+      run.work(2, 10 * kMs);
+      run.rooted("gather");
+      run.rooted("bcast");
+    }
+  });
+  expect_waits(all, 0);
+  EXPECT_NEAR(all.integer("ranks", "caused_ns", 2), 90 * kMs, 50 * kCall);
+}
+
+TEST_F(Blame, AWaitThatAllSharedDoesNotExcuseLaterWork) {
+  const Stats all = simulate(4, [](HeldRun& run) {
+    run.work(0, 10 * kMs);
+    run.rooted("bcast");
+    run.work(2, 4 * kMs);
+    run.ibarrier(kWait);
+  });
+  EXPECT_NEAR(all.integer("ranks", "caused_ns", 0), 30 * kMs, 20 * kCall);
+  EXPECT_NEAR(all.integer("ranks", "caused_ns", 2), 12 * kMs, 20 * kCall);
+}
+
+TEST_F(Blame, ARankThatIsSlowAfterTheLastMeetingIsAStraggler) {
+  for (const int64_t slow : {0, 2}) {
+    for (const bool gathers : {false, true}) {
+      simulate(4, [&](HeldRun& run) {
+        run.work(3, kMs / 10);
+        run.ibarrier(kWait);
+        for (int64_t rank = 0; rank < 4; ++rank) run.work(rank, rank == slow ? 10 * kMs : 2 * kMs);
+        if (gathers) run.rooted("gather");
+      });
+      const advise::Finding found = advice().findings.at(0);
+      EXPECT_EQ(found.process, slow);
+      EXPECT_NEAR(*found.saving_ns, 8 * kMs, kMs / 5);
+    }
+  }
+}
+
+TEST_F(Blame, WorkAtTheEdgesOfAWindowIsUseful) {
+  simulate(2, [](HeldRun& run) {
+    run.work(1, 10 * kMs);
+    run.send(1, 0);
+    run.work(1, 10 * kMs);
+  });
+  const auto useful = [&](Span window, size_t rank) {
+    return stats_of(path, {.reports = {"ranks"}, .filter = {.time = window}}).integer("ranks", "useful_ns", rank);
+  };
+  EXPECT_EQ(useful({2 * kMs, 5 * kMs}, 0), 0);
+  EXPECT_EQ(useful({2 * kMs, 5 * kMs}, 1), 3 * kMs);
+  EXPECT_EQ(useful({8 * kMs, 15 * kMs}, 1), 7 * kMs - kCall);
+  EXPECT_EQ(useful({12 * kMs, 15 * kMs}, 0), 0);  // it is in MPI_Finalize
+}
+
 TEST_F(Blame, PausesBetweenPollsAreWaitingWithAWarning) {
   const Stats all = simulate(2, [](HeldRun& run) {
     run.pause_ns = kMs;
@@ -198,6 +252,7 @@ TEST_F(Blame, PausesBetweenPollsAreWaitingWithAWarning) {
   });
   expect_waits(all, 0);
   EXPECT_THAT(all.codes(), ElementsAre("polling_with_pauses"));
+  EXPECT_THAT(advice().findings.at(0).evidence, HasSubstr("upper bound"));
 }
 
 TEST_F(Blame, WorkBetweenPollsIsNoWaiting) {
@@ -239,6 +294,29 @@ TEST_F(Blame, AHangIsTheFaultOfTheRankThatStayedAway) {
   }
   const auto stopped = [](HeldRun& run) { run.call(0, "MPI_Allreduce", kMs, true); };
   EXPECT_THAT(simulate(2, stopped, true, false).codes(), Not(Contains("ranks_hung")));
+}
+
+TEST_F(Blame, RanksThatMayWaitForEachOtherDoNotBlameOneThatIsDone) {
+  const auto program = [&](HeldRun& run) {
+    run.work(2, kMs);
+    run.ibarrier(kWait);
+    for (const int64_t rank : {0, 1, 2}) run.call(rank, rank == 2 ? "MPI_Finalize" : "MPI_Recv", 500 * kMs, true);
+  };
+  const Stats all = simulate(3, program, true, false);
+  EXPECT_THAT(all.texts("waits", "kind"), Not(Contains("hang")));
+  EXPECT_THAT(all.caveats.at(0).message, HasSubstr("may be a deadlock, or rank 2 went on to MPI_Finalize"));
+  EXPECT_THAT(advice().findings, IsEmpty());
+}
+
+TEST_F(Blame, ARankThatComesBackToMpiOnlyToFailIsBlamedForTheHang) {
+  const auto program = [&](HeldRun& run) {
+    for (const int64_t rank : {0, 2}) run.call(rank, "MPI_Barrier", 500 * kMs + kCall, true);
+    run.work(1, 495 * kMs);
+    run.call(1, "MPI_Send", 500 * kMs, true);
+  };
+  const Stats all = simulate(3, program, true, false);
+  EXPECT_EQ(all.integer("ranks", "caused_ns", 1), 1000 * kMs);
+  EXPECT_THAT(all.caveats.at(0).message, HasSubstr("rank 1, which went on to MPI_Send"));
 }
 
 TEST_F(Blame, ThreadsWaitAtBarriersForTheLastLessTheTasksThatTheyRun) {
