@@ -36,7 +36,7 @@ std::string without_numbers(std::string_view name, Numbers which = Numbers::kAll
 }
 
 // Each word with how many of its like came before, so that <4, 4> and <4, 8> differ.
-using Words = std::set<std::pair<std::string_view, size_t>>;
+using Words = std::set<std::pair<std::string, size_t>>;
 
 Words words_of(std::string_view name) {
   Words words;
