@@ -35,7 +35,7 @@ JsonObject head_of(const Run& run, int64_t rank) {
   JsonObject head;
   head.add("schemaVersion", 1);
   if (rank != kNull) {
-    int64_t world_size = *run.names.ranks().rbegin() + 1;
+    int64_t world_size = std::min(*run.names.ranks().rbegin(), INT64_MAX - 1) + 1;
     for (const Imports::Row& file : run.job.report.rows<Imports>()) world_size = std::max(world_size, file.world_size);
     for (const Processes::Row& row : run.job.report.rows<Processes>())
       world_size = std::max(world_size, row.world_size);
