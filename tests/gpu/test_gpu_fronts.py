@@ -11,12 +11,15 @@ from support.paths import built
 
 pytestmark = [pytest.mark.gpu, pytest.mark.exclusive]
 
-MATMUL = workload("matmul", 8)
 PRODUCTS = 4096**3
 
 
-def run(warpglass, line, program=MATMUL, check=2048):
-    result = succeeded(warpglass(*line.split(), *program, timeout=120))
+def matmul():
+    return workload("matmul", 8)
+
+
+def run(warpglass, line, program=None, check=2048):
+    result = succeeded(warpglass(*line.split(), *(program or matmul()), timeout=120))
     assert printed(result.stdout)["check"] == check
     return result
 
@@ -35,7 +38,7 @@ def test_nvprof_prints_a_summary(warpglass):
 
 def test_nvprof_keeps_a_report_for_nsys_stats(warpglass, tmp_path):
     (link := tmp_path / "nvprof").symlink_to(built("bin/warpglass"))
-    succeeded(warpglass.start_program(link, "-f", "-o", "run", *MATMUL).wait())
+    succeeded(warpglass.start_program(link, "-f", "-o", "run", *matmul()).wait())
     text = succeeded(warpglass("nsys", "stats", "--report", "cuda_gpu_kern_sum", "--format", "csv", "run.wgr")).stdout
     rows = csv_rows(text)
     assert [(row["Name"].partition("(")[0], row["Instances"]) for row in rows] == [("matmul_tiled", "8"), ("fill", "2")]

@@ -69,6 +69,7 @@ test('a drag narrows the page, and a click leads to the timeline', async (t) => 
   await point(page, 'Ranks by time', 0.5, 0.5);
   await page.mouse.down();
   await page.mouse.up();
+  await page.waitForURL(/#\/timeline/);
   const [, clicked] = /#\/timeline\?from=(\d+)/.exec(page.url());
   assert.ok(Math.abs(clicked - (Number(from) + Number(to)) / 2) < (to - from) / 100);
 });

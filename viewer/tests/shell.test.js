@@ -89,7 +89,8 @@ test("it works under a proxy's name and prefix", async (t) => {
     response.req.pipe(onward);
   });
   await new Promise((done) => proxy.listen(0, '127.0.0.1', done));
-  t.after(() => proxy.close().closeAllConnections());
+  proxy.unref();
   const page = await visit(t, { url: `http://hub.localhost:${proxy.address().port}${PREFIX}${behind.pathname}` });
+  t.after(() => proxy.close().closeAllConnections()); // after the tab's check for failed requests
   assert.equal(await tile(page, 'Kernel time'), '98.3 ms');
 });
