@@ -68,8 +68,8 @@ need_mpi() {
 
 # For the sanitizers and the fuzzer.
 need_clang() {
-  local packages=(clang-19 libclang-rt-19-dev)
-  { have clang++-19 && [[ -e $(clang++-19 --rtlib=compiler-rt --print-libgcc-file-name) ]]; } ||
+  local packages=(clang-19 libclang-rt-19-dev llvm-19)
+  { have clang++-19 && have llvm-symbolizer-19 && [[ -e $(clang++-19 --rtlib=compiler-rt --print-libgcc-file-name) ]]; } ||
     apt_install "${packages[@]}" || die "the sanitizers need Clang 19: $(apt_command "${packages[@]}")"
 }
 

@@ -156,7 +156,7 @@ std::optional<std::vector<Launch>> launches_in(const Index& index, const Layout&
     for (const auto& entry : waiting) correlations.insert(entry.first);
     // A runtime call comes before the driver call inside it, and takes the work.
     for_each_with(index, layout, ApiCalls::kTable, process, ApiCalls::correlation, correlations,
-                  [&, &waiting = waiting](int64_t correlation, const PlacedFrame& frame, EventId id) {
+                  [&](int64_t correlation, const PlacedFrame& frame, EventId id) {
                     const auto [first, last] = waiting.equal_range(correlation);
                     for (auto each = first; each != last; ++each)
                       launches.push_back({layout.place(frame, id), each->second});

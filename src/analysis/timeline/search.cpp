@@ -71,7 +71,7 @@ std::optional<Place> next_without_wrapping(const Index& index, const Layout& lay
   for (const auto& [nearest, number] : candidates) {
     if (best && precedes(best->span.start, nearest)) break;
     const auto frame = index.placed(number);
-    matcher.for_each(*frame, [&, number = number](uint32_t row) {
+    matcher.for_each(*frame, [&](uint32_t row) {
       const Cursor at{frame->starts[row], {number, row}};
       if (precedes(from, at) && (!best || precedes(at, Cursor{best->span.start, best->id})))
         best = layout.place(*frame, at.id);

@@ -20,7 +20,7 @@ constexpr size_t kRowGroupBytes = size_t{64} << 20;
 constexpr size_t kRowGroupsInAFile = 16;
 
 enum PhysicalType : uint8_t { kInt64 = 2, kDouble = 5, kByteArray = 6 };
-enum Encoding : uint8_t { kPlain = 0, kHybrid = 3, kDictionary = 8 };
+enum Encoding : uint8_t { kPlain = 0, kHybrid = 3, kByDictionary = 8 };
 enum PageType : uint8_t { kDataPage = 0, kDictionaryPage = 2 };
 constexpr int kZstd = 6;
 
@@ -117,12 +117,12 @@ Thrift ParquetFile::write_column(size_t column, int64_t& plain_bytes) {
   }
   const int64_t data = file_.written();
   Thrift details;
-  details.i32(DetailField::kValues, waiting_rows_).i32(DetailField::kEncoding, has_dictionary ? kDictionary : kPlain);
+  details.i32(DetailField::kValues, waiting_rows_).i32(DetailField::kEncoding, has_dictionary ? kByDictionary : kPlain);
   details.i32(DetailField::kDefinitionEncoding, kHybrid).i32(DetailField::kRepetitionEncoding, kHybrid);
   plain += write_page(kDataPage, PageField::kData, details, pages.data);
   plain_bytes += plain;
 
-  constexpr std::array<int64_t, 3> kEncodings = {kPlain, kHybrid, kDictionary};
+  constexpr std::array<int64_t, 3> kEncodings = {kPlain, kHybrid, kByDictionary};
   Thrift stored;
   stored.i32(ColumnField::kType, physical_type(described))
       .i32s(ColumnField::kEncodings, std::span(kEncodings).first(has_dictionary ? 3 : 2))
