@@ -43,4 +43,5 @@ endfunction()
 add_subdirectory(cpu/shim)
 warpglass_preloaded(warpglass_functions regions/shim/functions.cpp)
 warpglass_preloaded(warpglass_mpi mpi/shim/initialise.cpp mpi/shim/other_hosts.cpp)
+target_compile_options(warpglass_mpi PRIVATE -fno-builtin)  # or its loops become calls of strlen
 target_link_options(warpglass_mpi PRIVATE LINKER:-z,initfirst)

@@ -71,7 +71,14 @@ struct OperatorEnd {
   uint32_t depth;
 };
 
-enum class CpuProblem : uint32_t { kNoPerfEvents, kNoClock, kNoKernelTime, kUnknownPython, kUnknownTorch };
+enum class CpuProblem : uint32_t {
+  kNoPerfEvents,
+  kNoClock,
+  kNoKernelTime,
+  kUnknownPython,
+  kUnknownTorch,
+  kThreadSanitizer
+};
 
 // Text: any detail for the message.
 struct CpuTrouble {

@@ -27,6 +27,7 @@ _ENVIRONMENT = {
     "OMPI_MCA_osc": "^ucx",
     "OMPI_MCA_pml": "ob1",
     "HWLOC_COMPONENTS": "-gl,-opencl,-pci",
+    "UCX_MEM_EVENTS": "no",  # its patching of mmap crashes a program that has Clang's sanitizers
     "UCX_TLS": "sm,self",
 }
 

@@ -7,6 +7,7 @@
 
 #include "collect/attachment.h"
 #include "collect/capture.h"
+#include "collect/cpu/global_symbol.h"
 #include "collect/cpu/hooks.h"
 #include "collect/cpu/stack_reader.h"
 #include "collect/guard.h"
@@ -142,6 +143,11 @@ extern "C" [[gnu::visibility("default")]] const warpglass::collect::cpu::Hooks* 
   using namespace warpglass::collect;
   if (!settings().has(spool::kSampleCpu)) return nullptr;
   guarded([] {
+    // A new thread would run our code before the sanitizer knows of it.
+    if (cpu::global_symbol<void*>("__tsan_acquire") != nullptr) {
+      emit(spool::CpuTrouble{spool::CpuProblem::kThreadSanitizer, 0});
+      return;
+    }
     cpu::wait_threshold_ns = settings().wait_threshold_ns;
     cpu::pause_around_calls = cpu::ThreadClock::timers_interrupt();
     cpu::find_python();

@@ -26,6 +26,10 @@ Note describe(const spool::CpuTrouble& trouble, std::string_view detail) {
               false};
     case CpuProblem::kNoClock:
       return {"cpu_not_sampled", fmt::format("some threads were not sampled: no timer could be made ({})", cause)};
+    case CpuProblem::kThreadSanitizer:
+      return {
+          "cpu_not_sampled",
+          "the CPU was not sampled in a process that has ThreadSanitizer, which that would crash; build it without"};
     case CpuProblem::kNoKernelTime:
       return {"cpu_user_only",
               fmt::format("CPU samples leave out time in system calls and page faults: {}",

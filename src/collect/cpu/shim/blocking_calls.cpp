@@ -38,8 +38,11 @@ constinit Original<Call> original_mutex_lock("pthread_mutex_lock");
 constinit Original<Call> original_read_lock("pthread_rwlock_rdlock");
 constinit Original<Call> original_write_lock("pthread_rwlock_wrlock");
 
-// Most locks are free, and reading the clock would cost more than taking them.
-int timed_if_busy(int tried, Original<Call>& original, void* lock) {
+// Most locks are free, and reading the clock would cost more than taking them. ThreadSanitizer, under which nothing is
+// sampled, would count a lock twice if it were tried from here.
+template <class Lock>
+int timed_if_busy(int (*try_lock)(Lock*), Original<Call>& original, Lock* lock) {
+  const int tried = hooks.load(std::memory_order_relaxed) == nullptr && original.is_known() ? EBUSY : try_lock(lock);
   return tried != EBUSY ? tried : static_cast<int>(timed(original, reinterpret_cast<Word>(lock), 0, 0, 0, 0, 0));
 }
 
@@ -74,15 +77,9 @@ int lock_mutex(pthread_mutex_t* mutex) WARPGLASS_REPLACES(pthread_mutex_lock);
 int lock_to_read(pthread_rwlock_t* lock) WARPGLASS_REPLACES(pthread_rwlock_rdlock);
 int lock_to_write(pthread_rwlock_t* lock) WARPGLASS_REPLACES(pthread_rwlock_wrlock);
 
-int lock_mutex(pthread_mutex_t* mutex) {
-  return timed_if_busy(pthread_mutex_trylock(mutex), original_mutex_lock, mutex);
-}
-int lock_to_read(pthread_rwlock_t* lock) {
-  return timed_if_busy(pthread_rwlock_tryrdlock(lock), original_read_lock, lock);
-}
-int lock_to_write(pthread_rwlock_t* lock) {
-  return timed_if_busy(pthread_rwlock_trywrlock(lock), original_write_lock, lock);
-}
+int lock_mutex(pthread_mutex_t* mutex) { return timed_if_busy(pthread_mutex_trylock, original_mutex_lock, mutex); }
+int lock_to_read(pthread_rwlock_t* lock) { return timed_if_busy(pthread_rwlock_tryrdlock, original_read_lock, lock); }
+int lock_to_write(pthread_rwlock_t* lock) { return timed_if_busy(pthread_rwlock_trywrlock, original_write_lock, lock); }
 
 void prepare_blocking_calls() {
   original_mutex_lock.get();

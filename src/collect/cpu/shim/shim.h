@@ -31,6 +31,7 @@ class Original {
     }
     return reinterpret_cast<Function*>(address);
   }
+  bool is_known() const { return address_.load(std::memory_order_relaxed) != nullptr; }
   const char* name() const { return name_; }
 
  private:

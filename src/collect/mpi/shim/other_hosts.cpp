@@ -1,16 +1,17 @@
 // A rank that has been started on another host than `record`'s runs itself again, under a `record` of its own.
 //
 // This runs before every other constructor (-z initfirst), so that none runs twice. The C library is not set up then:
-// there is no `environ`, and nothing may allocate.
+// there is no `environ`, and nothing may allocate. Nor is a sanitizer in the program, which stands in for the string
+// functions and most others. So nothing is called but syscall().
 #include <alloca.h>
+#include <fcntl.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <climits>
-#include <cstring>
-#include <string_view>
 
 #include "spool/handshake.h"
 #include "spool/job_variables.h"
@@ -18,12 +19,32 @@
 namespace warpglass::collect::mpi {
 namespace {
 
-char* value_in(char* entry, std::string_view name) {
-  return std::strncmp(entry, name.data(), name.size()) == 0 && entry[name.size()] == '=' ? entry + name.size() + 1
-                                                                                         : nullptr;
+// What follows `prefix` in `text`; null if it begins otherwise.
+template <class Char>
+Char* after(Char* text, const char* prefix) {
+  for (; *prefix != '\0'; ++text, ++prefix) {
+    if (*text != *prefix) return nullptr;
+  }
+  return text;
 }
 
-char* value_of(char** environment, std::string_view name) {
+bool equals(const char* text, const char* other) {
+  const char* rest = after(text, other);
+  return rest != nullptr && *rest == '\0';
+}
+
+size_t length_of(const char* text) {
+  size_t length = 0;
+  while (text[length] != '\0') ++length;
+  return length;
+}
+
+char* value_in(char* entry, const char* name) {
+  char* rest = after(entry, name);
+  return rest != nullptr && *rest == '=' ? rest + 1 : nullptr;
+}
+
+char* value_of(char** environment, const char* name) {
   for (; *environment != nullptr; ++environment) {
     if (char* value = value_in(*environment, name)) return value;
   }
@@ -33,49 +54,57 @@ char* value_of(char** environment, std::string_view name) {
 bool is_rank_away_from_home(char** environment) {
   const char* home = value_of(environment, spool::kHomeHostVariable);
   const char* socket = value_of(environment, spool::kSocketVariable);
-  utsname host{};
-  if (home == nullptr || socket == nullptr || uname(&host) != 0) return false;
+  utsname host;  // NOLINT(cppcoreguidelines-pro-type-member-init): that would call memset
+  if (home == nullptr || socket == nullptr || syscall(SYS_uname, &host) != 0) return false;
   // A batch system may give each task a /tmp of its own.
-  if (std::strcmp(host.nodename, home) == 0 && access(socket, F_OK) == 0) return false;
+  if (equals(host.nodename, home) && syscall(SYS_faccessat, AT_FDCWD, socket, F_OK) == 0) return false;
   return std::ranges::any_of(spool::kRankVariables, [&](const spool::RankVariables& variables) {
     return value_of(environment, variables.rank) != nullptr;
   });
 }
 
 // A launcher's own daemons are tasks to Slurm.
-bool is_launcher(std::string_view file) {
-  constexpr auto kDaemons = std::to_array<std::string_view>(
-      {"/orted", "/prted", "/hydra_pmi_proxy", "/hydra_bstrap_proxy", "/srun", "/warpglass"});
-  return std::ranges::any_of(kDaemons, [&](std::string_view name) { return file.ends_with(name); });
+bool is_launcher(const char* file) {
+  static constexpr std::array kDaemons = {"orted", "prted",    "hydra_pmi_proxy", "hydra_bstrap_proxy",
+                                          "srun",  "warpglass"};
+  const char* name = file;
+  for (; *file != '\0'; ++file) {
+    if (*file == '/') name = file + 1;
+  }
+  return std::ranges::any_of(kDaemons, [&](const char* daemon) { return equals(name, daemon); });
 }
 
 // Copies the entry for LD_PRELOAD without our libraries.
 void copy_without_ours(const char* entry, char* copy) {
-  const char* list = std::strchr(entry, '=') + 1;
-  char* const first = std::copy(entry, list, copy);
-  char* end = first;
-  while (*list != '\0') {
-    const std::string_view library(list, std::strcspn(list, ": "));
-    list += library.size() + (list[library.size()] == '\0' ? 0 : 1);
-    if (library.find("/libwarpglass_") != std::string_view::npos) continue;
-    if (end != first) *end++ = ':';
-    end = std::ranges::copy(library, end).out;
+  while (*entry != '=') *copy++ = *entry++;
+  *copy++ = *entry++;
+  char* const first = copy;
+  while (*entry != '\0') {
+    char* const before = copy;
+    bool is_ours = false;
+    if (copy != first) *copy++ = ':';
+    for (; *entry != '\0' && *entry != ':' && *entry != ' '; *copy++ = *entry++)
+      is_ours |= after(entry, "/libwarpglass_") != nullptr;
+    if (is_ours) copy = before;
+    if (*entry != '\0') ++entry;
   }
-  *end = '\0';
+  *copy = '\0';
 }
 
 [[gnu::constructor]] void follow_to_this_host(int argc, char** argv, char** environment) {
   if (argv == nullptr || environment == nullptr || !is_rank_away_from_home(environment)) return;
   char* recorder = value_of(environment, spool::kRecorderVariable);
-  std::array<char, PATH_MAX> file{};
-  if (recorder == nullptr || readlink("/proc/self/exe", file.data(), file.size() - 1) <= 0) return;
-  if (is_launcher(file.data())) return;
+  auto* file = static_cast<char*>(alloca(PATH_MAX));
+  const int64_t length = syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", file, PATH_MAX - 1);
+  if (recorder == nullptr || length <= 0) return;
+  file[length] = '\0';
+  if (is_launcher(file)) return;
 
   auto** words = static_cast<char**>(alloca((argc + 4) * sizeof(char*)));
   words[0] = recorder;
   words[1] = const_cast<char*>(spool::kRankCommand);
-  words[2] = file.data();
-  std::copy_n(argv, argc + 1, words + 3);
+  words[2] = file;
+  for (int index = 0; index <= argc; ++index) words[3 + index] = argv[index];
 
   size_t count = 0;
   while (environment[count] != nullptr) ++count;
@@ -85,13 +114,13 @@ void copy_without_ours(const char* entry, char* copy) {
     if (value_in(*entry, spool::kHomeHostVariable) != nullptr) continue;
     *end = *entry;
     if (value_in(*entry, "LD_PRELOAD") != nullptr) {
-      *end = static_cast<char*>(alloca(std::strlen(*entry) + 1));
+      *end = static_cast<char*>(alloca(length_of(*entry) + 1));
       copy_without_ours(*entry, *end);
     }
     ++end;
   }
   *end = nullptr;
-  execve(recorder, words, kept);  // if it fails, the collector says that the process runs unrecorded
+  syscall(SYS_execve, recorder, words, kept);  // if it fails, the collector says that the process runs unrecorded
 }
 
 }  // namespace
