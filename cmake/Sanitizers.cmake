@@ -29,6 +29,11 @@ if(WARPGLASS_SANITIZE STREQUAL "address")
   # Clang leaves the run time to the program, which may have none. Linked so, it does nothing until its first report.
   warpglass_clang_runtime(runtime ubsan_standalone)
   link_libraries("$<${is_loaded}:${runtime}>")
+  get_filename_component(runtime_name ${runtime} NAME)
+  add_link_options("$<${is_loaded}:LINKER:--exclude-libs,${runtime_name}>")  # or the program's own would call it
+  # The MPI libraries leak, in modules that are unloaded by the time of the report.
+  add_library(without_leak_check OBJECT ${CMAKE_CURRENT_LIST_DIR}/without_leak_check.c)
+  link_libraries("$<$<STREQUAL:$<TARGET_PROPERTY:SOURCE_DIR>,${PROJECT_SOURCE_DIR}/examples/halo>:$<TARGET_OBJECTS:without_leak_check>>")
 else()
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fsanitize=thread>)
   add_link_options($<$<LINK_LANGUAGE:CXX>:-fsanitize=thread>)

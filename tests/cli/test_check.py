@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support.check import FAULTS, TOOLS, optional_program
-from support.paths import ROOT, built
+from support.paths import BUILD, ROOT, built
 
 pytestmark = pytest.mark.skipif(
     shutil.which("nvcc") is None or shutil.which("ptxas") is None, reason="`check` is built only with a CUDA compiler"
@@ -50,7 +50,8 @@ def test_ptxas_accepts_every_form_with_each_tool(tmp_path, tool):
     ],
 )
 def test_ptxas_accepts_the_ptx_of_every_program(tmp_path, program):
-    path = built(program) if program.startswith("examples") else optional_program(program.split("/")[-1], "CUDA 12")
+    if not (path := BUILD / program).exists():
+        pytest.skip("needs a build with the CUDA examples, and CUDA 12")
     subprocess.run([built("tests/ptx_in"), path], cwd=tmp_path, check=True, timeout=60)
     modules = [module for module in tmp_path.glob("*.ptx") if ".entry" in module.read_text()]
     assert modules

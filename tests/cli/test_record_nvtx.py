@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from support.nvtx import only_message, program, range_counts, record_cleanly, record_nvtx
+from support.sanitizers import not_sanitized
 
 MAX_NAME = 64 << 10
 
@@ -151,6 +152,7 @@ def test_more_threads_in_turn_than_the_spool_has_chunks(annotated):
     assert range_counts(annotated("thread_churn", 10_000)) == {"brief": 10_000}
 
 
+@not_sanitized("`record` takes more memory")
 @pytest.mark.parametrize(
     ("scenario", "count"), [("distinct_names", 10_000_000), ("distinct_registered_names", 2_000_000)]
 )

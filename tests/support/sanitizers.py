@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support.paths import BUILD
+from support.paths import BUILD, ROOT
 
 
 def _sanitizer() -> str | None:
@@ -34,6 +34,7 @@ class Reports:
         options = f"log_path={self._folder}/report:print_stacktrace=1"
         for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"):
             os.environ[name] = f"{os.environ.get(name, '')}:{options}"
+        os.environ["LSAN_OPTIONS"] = f"suppressions={ROOT}/tests/fuzz/leaks.txt:print_suppressions=0"
 
     def take(self) -> str:
         text = ""
