@@ -10,6 +10,7 @@ import pytest
 from standin.replay import needs_standin, toy_nccl
 from support.mpi import MPICH, OPEN_MPI
 from support.paths import BUILD, ROOT, built
+from support.sanitizers import not_sanitized
 
 PROGRAMS = ROOT / "tests" / "cli" / "programs"
 NESTING_FAULTS = """
@@ -37,7 +38,7 @@ def paths(report, where="1"):
     """How many ranges there are by their whole path, without namespace or parameters."""
     rows = report.rows(f"""
         select coalesce(range_path || '/', '') || name as path, count(*) from ranges
-        where name not like '%lambda%' and {where} group by 1""")
+        where name not like '%lambda%' and name not like '%$_0%' and {where} group by 1""")
     return {re.sub(r"app::|\(.*?\)", "", path): count for path, count in rows}
 
 
@@ -86,6 +87,7 @@ def test_tiny_hot_functions_are_muted_and_named(warpglass):
     assert codes(report) == []
 
 
+@not_sanitized("Clang builds the program, and does not tell of a function that an exception leaves")
 def test_functions_left_by_an_exception_or_longjmp(warpglass):
     report = functions(warpglass, "escapes").report
     assert set(paths(report)) == {"main", "main/leaf", "main/escape"} | {

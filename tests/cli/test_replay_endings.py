@@ -6,16 +6,18 @@ import pytest
 
 from standin.replay import needs_standin, replay
 from support.cuda import launches
+from support.sanitizers import not_sanitized
 
 pytestmark = needs_standin
 
 LAUNCHES = {"tock": 16, "tick": 20}
+REDIRECTS = not_sanitized("the program has its own `_exit` and `sigaction`, which cannot be redirected")
 
 
 @pytest.mark.parametrize(
     ("step", "status"),
     [
-        ("_exit=3", 3),
+        pytest.param("_exit=3", 3, marks=REDIRECTS),
         (f"raise={signal.SIGINT:d}", -signal.SIGINT),
         (f"raise={signal.SIGTERM:d}", -signal.SIGTERM),
         (f"sigsuspend={signal.SIGTERM:d}", -signal.SIGTERM),
@@ -28,6 +30,7 @@ def test_the_report_is_whole(warpglass, step, status):
     assert run.report.stats("overview")["warnings"] == []
 
 
+@REDIRECTS
 def test_the_program_and_later_libraries_see_the_default_action(warpglass):
     run = replay(warpglass, f"play=launches disposition={signal.SIGTERM:d}")
     assert run.stdout.split() == ["default", "default"]

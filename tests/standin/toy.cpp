@@ -2,6 +2,8 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <mutex>
+#include <set>
 #include <string>
 #include <thread>
 
@@ -10,8 +12,16 @@
 
 namespace {
 
+// Records point to a kernel's name until the process ends.
+const std::string& kept(const std::string& name) {
+  static std::mutex mutex;
+  static auto* const names = new std::set<std::string>();
+  const std::lock_guard lock(mutex);
+  return *names->insert(name).first;
+}
+
 void launch(const std::string& given, int count) {
-  const std::string& name = *new std::string(given);  // records point to it until the process ends
+  const std::string& name = kept(given);
   for (int i = 0; i < count; ++i) {
     const bool grows = name == "growing";
     standin::ToyKernel kernel{name.c_str(), 20'000, grows ? 1000.0 + i : 1000.0};

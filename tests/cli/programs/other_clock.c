@@ -5,18 +5,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
-static int (*real_time)(clockid_t, struct timespec*);
 static char host[64];
 static long long offset_ns, ppm, turn_ns;
 
 static void read_settings(void) {
-  if (real_time != NULL) return;
-  real_time = (int (*)(clockid_t, struct timespec*))dlsym(RTLD_NEXT, "clock_gettime");
-  const char* text = getenv("OTHER_CLOCK");
-  if (text == NULL) abort();
+  const char* text = host[0] == '\0' ? getenv("OTHER_CLOCK") : NULL;  // a sanitizer asks before there is one
+  if (text == NULL) return;
   const size_t size = strcspn(text, " ");
   snprintf(host, sizeof host, "%.*s", (int)size, text);
   char* rest = NULL;
@@ -31,7 +29,7 @@ static int is_recorder(void) { return strcmp(program_invocation_short_name, "war
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 int clock_gettime(clockid_t clock, struct timespec* time) {
   read_settings();
-  const int result = real_time(clock, time);
+  const int result = (int)syscall(SYS_clock_gettime, clock, time);
   long long ns = time->tv_sec * 1000000000LL + time->tv_nsec;
   if (clock == CLOCK_MONOTONIC) ns -= llabs(ns - turn_ns) * ppm / 1000000;
   if (clock == CLOCK_REALTIME && is_recorder()) ns += offset_ns;
