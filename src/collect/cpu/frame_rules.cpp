@@ -49,7 +49,7 @@ class Cursor {
   // One that begins with its length.
   Cursor block() {
     const uint64_t size = unsigned_number();
-    const uintptr_t start = std::exchange(next_, std::min(next_ + size, end_));
+    const uintptr_t start = std::exchange(next_, done() ? end_ : next_ + std::min(size, end_ - next_));
     return {start, next_};
   }
 
@@ -238,7 +238,8 @@ class Interpreter {
   }
 
   void advance(uint64_t steps) { reached_ += steps * common_.code_factor; }
-  Place saved_at(int64_t steps) const { return {static_cast<int32_t>(steps * common_.data_factor), Place::kFrameBase}; }
+  int32_t scaled(uint64_t steps) const { return static_cast<int32_t>(steps * common_.data_factor); }
+  Place saved_at(int64_t steps) const { return {scaled(steps), Place::kFrameBase}; }
 
   void set(uint64_t number, Place place) {
     if (number == common_.return_register) rule_.return_address = place;

@@ -32,16 +32,24 @@ constexpr auto kThroughputs = std::to_array<Throughput>({{5, 0, 128, 4},
                                                          {12, 0, 128, 2},
                                                          {12, 1, 128, 2}});
 
+// NULL if it is too large to be true.
+int64_t product(std::initializer_list<int64_t> factors) {
+  int64_t result = 1;
+  for (const int64_t factor : factors) {
+    if (__builtin_mul_overflow(result, factor, &result)) return report::kNull;
+  }
+  return result;
+}
+
 void add_peaks(const spool::Device& device, report::Devices::Row& row) {
   if (device.memory_clock_khz > 0 && device.memory_bus_bits > 0) {
-    row.peak_memory_bytes_per_s = int64_t{device.memory_clock_khz} * 1000 * 2 * device.memory_bus_bits / 8;
+    row.peak_memory_bytes_per_s = product({device.memory_clock_khz, 1000 * 2 / 8, device.memory_bus_bits});
   }
   for (const Throughput& chip : kThroughputs) {
     if (chip.major != device.compute_major || chip.minor != device.compute_minor) continue;
     if (device.sm_clock_khz <= 0 || device.sm_count <= 0) return;
-    const int64_t operations_per_lane = int64_t{device.sm_clock_khz} * 1000 * device.sm_count * 2;
-    row.peak_fp32_flops = operations_per_lane * chip.fp32;
-    row.peak_fp64_flops = operations_per_lane * chip.fp64;
+    row.peak_fp32_flops = product({device.sm_clock_khz, 1000, device.sm_count, 2, chip.fp32});
+    row.peak_fp64_flops = product({device.sm_clock_khz, 1000, device.sm_count, 2, chip.fp64});
   }
 }
 

@@ -23,7 +23,8 @@ constexpr int64_t kEnd = kSecond;
 class Session {
  public:
   explicit Session(bool paused) : options_(options_for(paused)) {
-    clock_origin = clock_ns(CLOCK_MONOTONIC) - kEnd;
+    // Once, since the writer of an earlier input may still be reading the clock.
+    [[maybe_unused]] static const int64_t origin = clock_origin = clock_ns(CLOCK_MONOTONIC) - kEnd;
     if (ftruncate(file_.get(), sizeof(Spool)) != 0) std::abort();
     put(0, bytes_of(kProtocol));
   }
