@@ -19,6 +19,10 @@ set(is_loaded "$<IN_LIST:$<TARGET_PROPERTY:TYPE>,SHARED_LIBRARY$<SEMICOLON>MODUL
 add_library(shallow_dlopen OBJECT ${CMAKE_CURRENT_LIST_DIR}/shallow_dlopen.c)
 cmake_language(DEFER CALL target_link_libraries warpglass_base INTERFACE $<TARGET_OBJECTS:shallow_dlopen>)
 
+add_library(excuses_for_mpi OBJECT ${CMAKE_CURRENT_LIST_DIR}/excuses_for_mpi.c)
+set(is_mpi_example "$<STREQUAL:$<TARGET_PROPERTY:SOURCE_DIR>,${PROJECT_SOURCE_DIR}/examples/halo>")
+link_libraries("$<${is_mpi_example}:$<TARGET_OBJECTS:excuses_for_mpi>>")
+
 if(WARPGLASS_SANITIZE STREQUAL "address")
   # Position-independent code ends up in the collector, which AddressSanitizer could follow only into programs that
   # are built with it too.
@@ -31,9 +35,6 @@ if(WARPGLASS_SANITIZE STREQUAL "address")
   link_libraries("$<${is_loaded}:${runtime}>")
   get_filename_component(runtime_name ${runtime} NAME)
   add_link_options("$<${is_loaded}:LINKER:--exclude-libs,${runtime_name}>")  # or the program's own would call it
-  # The MPI libraries leak, in modules that are unloaded by the time of the report.
-  add_library(without_leak_check OBJECT ${CMAKE_CURRENT_LIST_DIR}/without_leak_check.c)
-  link_libraries("$<$<STREQUAL:$<TARGET_PROPERTY:SOURCE_DIR>,${PROJECT_SOURCE_DIR}/examples/halo>:$<TARGET_OBJECTS:without_leak_check>>")
 else()
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fsanitize=thread>)
   add_link_options($<$<LINK_LANGUAGE:CXX>:-fsanitize=thread>)

@@ -21,6 +21,9 @@
 #include "collect/guard.h"
 #include "collect/proc_files.h"
 
+// glibc's other name for clone(), for which ThreadSanitizer does not stand in: that would crash the program.
+extern "C" int __clone(int (*function)(void*), void* stack, int flags, void* argument, ...);  // NOLINT
+
 namespace warpglass::collect {
 namespace {
 
@@ -105,7 +108,7 @@ int stand_in_the_middle(void* given) {
   Workspace& workspace = *static_cast<Workspace*>(given);
   setsid();
   keep_only(workspace.orders.errors);
-  const pid_t program = clone(run_program, workspace.program_stack.end(), CLONE_VM | CLONE_VFORK | SIGCHLD, given);
+  const pid_t program = __clone(run_program, workspace.program_stack.end(), CLONE_VM | CLONE_VFORK | SIGCHLD, given);
   if (program > 0 && workspace.orders.stays) {
     prctl(PR_SET_NAME, "wg-keeper");
     close(STDERR_FILENO);
@@ -137,7 +140,7 @@ int start_unseen(const std::vector<std::string>& command, const std::vector<std:
   const SignalsBlocked blocked;
   // One that stays must not share our memory: we may give up privileges that it keeps.
   const int sharing = orders.stays ? 0 : CLONE_VM | CLONE_VFORK;
-  const pid_t middle = clone(stand_in_the_middle, workspace.middle_stack.end(), sharing, &workspace);
+  const pid_t middle = __clone(stand_in_the_middle, workspace.middle_stack.end(), sharing, &workspace);
   const int error = middle < 0 ? errno : 0;
   if (middle > 0 && !orders.stays) waitpid(middle, nullptr, static_cast<int>(__WCLONE));
   munmap(memory, sizeof(Workspace));

@@ -12,6 +12,7 @@ import pytest
 from support.away import ECHO_WORDS, HOSTILE_NAME, HOSTILE_WORDS, names_in
 from support.nvtx import NVTX_ONLY, only_message, program, range_counts, run_after, wait_until
 from support.paths import BUILD, built
+from support.sanitizers import not_sanitized
 
 FAR = "/.warpglass/bin/warpglass"
 RECORD = "far-side record /.warpglass-reports"
@@ -239,6 +240,7 @@ def test_an_engine_that_fails_leaves_nothing(warpglass, start):
     assert names_in(warpglass.folder) == []
 
 
+@not_sanitized("a file is written before `main`", only="thread")
 def test_a_report_that_cannot_be_copied_stays(warpglass, docker):
     engine = ["sh", "-c", 'ulimit -S -f unlimited; exec "$@"', "sh", docker, "run", "--entrypoint", program("habits")]
     command = [built("bin/warpglass"), "container", *NVTX_ONLY, *engine, "image", "leaf"]

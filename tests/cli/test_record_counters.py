@@ -4,6 +4,7 @@ import pytest
 
 from standin.replay import needs_standin, toy
 from support.cuda import assert_whole, launches, printed
+from support.sanitizers import not_sanitized
 
 pytestmark = needs_standin
 
@@ -39,7 +40,7 @@ def test_every_class_is_measured_untraced_and_stays_in_the_timeline_once(warpgla
     ("steps", "options", "env", "method"),
     [
         ("", [], {}, "replay"),
-        ("pin", [], {}, "replay"),
+        pytest.param("pin", [], {}, "replay", marks=not_sanitized("there is one more thread", only="thread")),
         ("thread", [], {}, "replay"),
         ("pin thread", [], {}, "spread"),
         ("pin thread", ["--replay", "always"], {}, "replay"),

@@ -21,6 +21,7 @@ from support.nvtx import (
     wait_until,
 )
 from support.paths import built
+from support.sanitizers import not_sanitized
 
 
 @pytest.mark.parametrize("number", [signal.SIGSEGV, signal.SIGABRT, signal.SIGKILL])
@@ -162,7 +163,9 @@ def test_full_disk(warpglass):
     assert "No space left" in only_message(result)
 
 
-@pytest.mark.parametrize("blocks", [0, 64])
+@pytest.mark.parametrize(
+    "blocks", [pytest.param(0, marks=not_sanitized("a file is written before `main`", only="thread")), 64]
+)
 def test_file_size_limit_on_record_keeps_what_fitted(warpglass, tmp_path, blocks):
     result = record_after(warpglass, f"ulimit -f {blocks}", program("annotations"), "distinct_names", 300_000)
     assert result.status == 0

@@ -101,9 +101,8 @@ def test_records_dropped_after_the_last_buffer_are_counted(warpglass):
 def test_the_loss_of_records_behind_an_invalid_one_is_told(warpglass):
     run = replay(warpglass, "invalid=1 play=launches")
     assert sum(launches(run.report).values()) < 35
-    note = the_note(run)
-    assert "cuptiActivityGetNextRecord" in note["message"]
-    assert note["incomplete"] == 1
+    # If that was all the work, another note says that there was none.
+    assert run.report.column("select incomplete from notes where message like '%cuptiActivityGetNextRecord%'") == [1]
 
 
 def test_a_last_flush_that_fails_is_not_blamed_on_another_profiler(warpglass):
