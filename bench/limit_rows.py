@@ -31,9 +31,10 @@ def _round(folder: Path) -> Round:
         progress(f"{command}: {seconds:.1f} s, {megabytes:.0f} MB")
         answer = json.loads(output.read_text())
         found = (answer[table] if table else answer)[0][column]
-        # `advise` counts copies too, and leaves the warm-up out.
-        if abs(found - LAUNCHES) > (0.02 * LAUNCHES if command == "advise" else 0):
-            raise BenchError(f"{command} counted {found} of {LAUNCHES} launches")
+        # `advise` tells of the process that sets the pace. It counts copies too, and leaves the warm-up out.
+        expected = LAUNCHES // PROCESSES if command == "advise" else LAUNCHES
+        if abs(found - expected) > (0.02 * expected if command == "advise" else 0):
+            raise BenchError(f"{command} counted {found} of {expected} launches")
         measured |= {f"{command}_seconds": [seconds], f"{command}_memory": [megabytes]}
     return measured
 
