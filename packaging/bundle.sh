@@ -79,6 +79,7 @@ dev_bundle() {
 }
 
 deliver() {
+  chmod 644 "$1"
   mv "$1" "$ROOT/build/"
   say "made build/${1##*/}, $(stat --format=%s "$ROOT/build/${1##*/}" | numfmt --to=si --format=%.1f --suffix=B)"
 }

@@ -9,7 +9,7 @@ CUDA_VARIABLE = "CUDA_INJECTION64_PATH"
 
 def load(*variables: str) -> ctypes.CDLL | None:
     """The collector, if this process is being recorded and one of the variables names it."""
-    if "WARPGLASS_SOCKET" not in os.environ:
+    if "WARPGLASS_SOCKET" not in os.environ and not os.environ.get("WARPGLASS_RECORD"):
         return None
     for path in filter(None, map(os.environ.get, variables)):
         try:

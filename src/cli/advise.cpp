@@ -81,7 +81,7 @@ Action declare_advise(Arguments& arguments) {
                      "The saving if the kernels, copies and ranges that match were that much faster; may be repeated");
   options->job.declare(arguments);
   arguments.option("--top", "N", options->top, "At most N findings; 0 for all");
-  arguments.option("--format", "FORMAT", options->format, "text (the default), csv, json or markdown");
+  arguments.option("--format", "text|csv|json|markdown", options->format, "Text by default");
   arguments.footer("Example: warpglass advise run.wgr --what-if 'gemm=2x'");
   return [options] { return run(*options); };
 }

@@ -62,7 +62,7 @@ Action declare_check(Arguments& arguments) {
   arguments.flag("--guards-only", flags->guards_only, "Leave all kernels as they are: the cheapest check");
   arguments.flag("--leaks", flags->present.leaks, "Count memory that is never freed as a finding");
   arguments.option("--suppress", "FILE", flags->present.suppress, "Findings to pass over, in TOML");
-  arguments.option("--format", "FORMAT", flags->present.format, "text (the default), json or sarif");
+  arguments.option("--format", "text|json|sarif", flags->present.format, "Text by default");
   arguments.option("--log", "FILE", flags->present.log, "Write the results there, not to standard error");
   arguments.option("-o,--output", "REPORT", flags->present.report,
                    "Also keep them in a report, for `stats`, `query` and `view`");

@@ -86,6 +86,8 @@ void parse_words(const std::vector<std::string>& words, const std::function<void
   declare(arguments);
   try {
     parse(app, words);
+  } catch (const CLI::CallForHelp&) {
+    throw Error("--help is not taken here; run `warpglass record --help`");
   } catch (const CLI::ParseError& error) {
     throw Error("{}", error.what());
   }

@@ -12,7 +12,7 @@ import pytest
 from standin.replay import LIBRARIES, needs_standin, standin_environment
 from support.cuda import launches_by_range
 from support.nvtx import program, range_counts, wait_until
-from support.paths import built
+from support.paths import ROOT, built
 
 QUIET = "--trace nvtx -q -o run"
 AS_REAPER = [
@@ -89,6 +89,17 @@ def test_exit_handlers_are_recorded_and_times_count_from_the_recorders_start(war
     assert range_counts(report) == {"before": 1, "worker": 1, "after": 1}
     assert report.value("select min(start_ns) from ranges") >= 0
     assert report.value("select max(end_ns) from ranges") <= report.value("select end_ns from recordings") < 60e9
+
+
+def test_the_python_package_is_recorded(warpglass):
+    script = "import warpglass\nwith warpglass.annotate('step'): pass"
+    result = run(warpglass, sys.executable, "-c", script, env={"PYTHONPATH": str(ROOT / "python")})
+    assert (result.status, result.stderr) == (0, "")
+    assert range_counts(warpglass.report("run.1.wgr")) == {"step": 1}
+
+
+def test_doctor_takes_the_collector_for_no_other_tool(warpglass):
+    assert "no other tool is injected" in warpglass("doctor", env=variables()).stdout
 
 
 def test_forks_share_a_report(warpglass, launcher):

@@ -7,7 +7,7 @@ namespace warpglass::cli {
 
 void format_option(Arguments& arguments, std::string& target) {
   target = "text";
-  arguments.option("--format", "FORMAT", target, "text (the default), csv or json");
+  arguments.option("--format", "text|csv|json", target, "Text by default");
 }
 
 Format parse_format(std::string_view name) {

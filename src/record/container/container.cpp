@@ -156,7 +156,8 @@ Outcome record_in_container(const ContainerRun& run) {
   if (!folder.has_started() && outcome.signal == 0 && find_program(run.command.engine_words.front())) {
     tell(fmt::format(
         "nothing was recorded, and the program has not run. If the message above is about {}: the image needs glibc {} "
-        "or later and this machine's architecture, and the engine must run on this machine",
+        "or later and this machine's architecture, its user must be able to read Warpglass (chmod -R a+rX), and the "
+        "engine must run on this machine",
         kMountedRoot, Installation::of_this_program().glibc_needed()));
   }
   mailbox.take_rest();

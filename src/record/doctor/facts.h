@@ -37,6 +37,7 @@ struct Cupti {
   std::string start_error;
   std::vector<std::string> missing_neighbours;  // of the libraries that counters need beside it
   std::map<int, std::string> bundled;           // the paths of the bundle's copies, by CUDA's major version
+  bool lacks_libgcc = false;                    // one was found, but not this library that it needs
 };
 
 struct MigGpu {

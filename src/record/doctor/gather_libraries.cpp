@@ -1,4 +1,5 @@
 // Asks NVIDIA's libraries and our collector. Their few functions are declared here, so that this builds without CUDA.
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 
@@ -170,7 +171,9 @@ Cupti ask_cupti(const Driver& driver, int64_t timeout_ns) {
           .start_status = found.number("status"),
           .start_error = found.text("error"),
           .missing_neighbours = found.texts("missing_neighbour"),
-          .bundled = bundled_cuptis()};
+          .bundled = bundled_cuptis(),
+          .lacks_libgcc = std::ranges::any_of(
+              found.texts("load_error"), [](const std::string& error) { return error.starts_with("libgcc_s.so.1:"); })};
 }
 
 void probe_mig(const Subject& nvml, unsigned index, const Findings& findings) {

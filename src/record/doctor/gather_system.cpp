@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "record/doctor/gather.h"
+#include "spool/cpu_events.h"
 
 namespace warpglass::doctor {
 
@@ -134,9 +135,8 @@ System read_system(const fs::path& root) {
                 .mps_folder = mps_folder(root)};
   read_privileges(root, system);
   for (const char* name : {"CUDA_INJECTION64_PATH", "NVTX_INJECTION64_PATH"}) {
-    if (const std::string value = variable(name).value_or(""); !value.empty()) {
-      system.injections.push_back({name, value});
-    }
+    const std::string value = variable(name).value_or("");
+    if (!value.empty() && !value.ends_with(spool::kCollectorFile)) system.injections.push_back({name, value});
   }
   return system;
 }

@@ -63,6 +63,10 @@ std::string other_cupti_fix(const Facts& facts) {
 }
 
 Verdict judge_missing_cupti(const Facts& facts) {
+  if (facts.cupti.lacks_libgcc) {
+    return {Status::kError, "it needs libgcc_s.so.1, which is not installed",
+            "Install libgcc-s1 (Debian, Ubuntu) or libgcc (RHEL), or put a copy's folder in LD_LIBRARY_PATH."};
+  }
   if (!facts.cupti.chosen.empty()) {
     return {Status::kError, fmt::format("{} names no CUPTI: {}", spool::kCuptiVariable, facts.cupti.load_error),
             fmt::format("Set it to the full path of a libcupti.so.{}, or let Warpglass search:\n  unset {}",

@@ -152,6 +152,8 @@ TEST_F(Doctor, OffersTheCuptiThatFitsTheDriver) {
   expect("cupti", kError, "none was found", "cuda-cupti=13");
   facts.driver.cuda_version = 12040;
   expect("cupti", kError, "none was found", "cuda-cupti=12");
+  facts.cupti = {.lacks_libgcc = true};
+  expect("cupti", kError, "needs libgcc_s.so.1", "libgcc-s1");
   facts.cupti = {.chosen = "/nowhere", .load_error = "/nowhere: no such file"};
   expect("cupti", kError, "/nowhere", "unset WARPGLASS_CUPTI");
   facts.cupti = healthy().cupti;
