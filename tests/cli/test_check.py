@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from support.check import FAULTS, TOOLS, optional_program
+from support.check import FAULTS, TOOLS
 from support.paths import BUILD, ROOT, built
 
 pytestmark = pytest.mark.skipif(

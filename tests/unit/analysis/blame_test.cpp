@@ -224,7 +224,7 @@ TEST_F(Blame, ARankThatIsSlowAfterTheLastMeetingIsAStraggler) {
       });
       const advise::Finding found = advice().findings.at(0);
       EXPECT_EQ(found.process, slow);
-      EXPECT_NEAR(*found.saving_ns, 8 * kMs, kMs / 5);
+      EXPECT_NEAR(*found.saving_ns, 8 * kMs, 200 * kCall);
     }
   }
 }

@@ -96,8 +96,8 @@ export async function openTab({ url }, hash = '', options = {}) {
 /** A tab that lasts for the test `t`. `media` is as for emulateMedia. Tabs are reused, as a new one is slow. */
 export async function visit(t, { url }, hash = '', media = {}) {
   const page = spareTabs.pop() ?? (await newPage());
-  // A tab that already shows this site would not load it again.
-  if (page.url().startsWith(url)) await page.goto('about:blank');
+  // A tab that already shows this site would not load it again, and one on another may still be making requests.
+  await page.goto('about:blank');
   await page.emulateMedia({ colorScheme: 'light', reducedMotion: 'reduce', ...media });
   const errors = await load(page, url, hash);
   t.after(async () => {
