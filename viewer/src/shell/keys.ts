@@ -1,5 +1,5 @@
 // Keys that work wherever the focus is, unless the user is typing.
-import { useEffect, useRef } from 'preact/hooks';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 
 export function isShortcut(event: KeyboardEvent): boolean {
   const typing = (event.target as Element).closest?.('input, textarea, select');
@@ -10,7 +10,7 @@ export function isShortcut(event: KeyboardEvent): boolean {
 export function useKeys(actions: Record<string, (() => void) | undefined>): void {
   const latest = useRef(actions);
   latest.current = actions;
-  useEffect(() => {
+  useLayoutEffect(() => {
     const pressed = (event: KeyboardEvent) => {
       const action = latest.current[event.key];
       if (!action || !isShortcut(event)) return;

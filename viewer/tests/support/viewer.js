@@ -66,8 +66,11 @@ function findChromium() {
 
 /** Waits until the page has drawn everything that it asked for. What is still waiting says aria-busy="true". */
 export async function settled(page) {
-  await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done))));
+  // Effects, such as listening for keys, run just after the next frame.
+  const nextFrame = () => page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done))));
+  await nextFrame();
   await page.waitForFunction(() => document.querySelector('main') && !document.querySelector('[aria-busy=true]'));
+  await nextFrame();
 }
 
 async function newPage(options) {
