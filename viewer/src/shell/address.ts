@@ -51,7 +51,7 @@ export const changed = (parameters: Parameters): string => link(current.page, { 
 /** `replace` is for changes too small for the back button. Browsers allow only a few of those a second. */
 export function go(href: string, how: 'push' | 'replace' = 'push'): void {
   // A late change to this view must not undo a move to another page, whose event is still to come.
-  if (href === location.hash || (how === 'replace' && parse().page !== current.page)) return;
+  if (href === location.hash || parse().page !== current.page) return;
   history[`${how}State`](null, '', href);
   announce();
 }
