@@ -1,10 +1,10 @@
 #include "analysis/advise/communication.h"
 
-#include <optional>
 #include <utility>
 
 #include "analysis/ranks/doubts.h"
 #include "analysis/ranks/meetings.h"
+#include "analysis/ranks/mpi_life.h"
 #include "analysis/ranks/mpi_names.h"
 
 namespace warpglass::analysis::advise {
@@ -20,13 +20,11 @@ constexpr size_t kMostSpans = 8'000'000;
 void read_calls(const ranks::Members& members, const Processes::Row& of, size_t& room, Communication& own) {
   const int64_t process = of.process;
   std::vector<Span> calls;
-  std::optional<int64_t> started;
-  std::optional<int64_t> ended;
+  ranks::MpiLife life;
   Span all{Span().end, Span().start};
   bool has_polled = false;
   const auto add = [&](std::string_view name, Span span) {
-    if (ranks::starts_mpi(name)) started = span.end;
-    if (ranks::ends_mpi(name)) ended = span.start;
+    life.add(name, span);
     all = all.joined(span);
     const bool polls = ranks::polls(ranks::role_of(name));
     const bool spins = std::exchange(has_polled, polls) && polls && span.start >= calls.back().end &&
@@ -60,10 +58,9 @@ void read_calls(const ranks::Members& members, const Processes::Row& of, size_t&
     }
   }
   room -= calls.size();
-  own.finalizes = ended.has_value();
+  own.finalizes = life.ended.has_value();
   own.host_calls = Intervals(std::move(calls));
-  if (all.start <= all.end)
-    own.active = {started.value_or(all.start), ended.value_or(started ? std::max(all.end, of.end_ns) : all.end)};
+  if (all.start <= all.end) own.active = life.active(all, of.end_ns);
 }
 
 class StopKeeper {

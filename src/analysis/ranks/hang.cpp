@@ -27,9 +27,9 @@ std::string named(const Members& members, std::span<const int32_t> some) {
   return (some.size() == 1 ? "rank " : "ranks ") + list;
 }
 
-bool is_done(const Calls& calls, int32_t member) { return ends_mpi(calls.ending(member).call); }
-
-std::string describe(const Members& members, const Calls& calls, const Hang& hang, const Ending& longest) {
+// `done` are those that wait in MPI_Finalize.
+std::string describe(const Members& members, const Calls& calls, const Hang& hang, std::span<const int32_t> done,
+                     const Ending& longest) {
   const bool in_one_call =
       std::ranges::all_of(hang.waiting, [&](int32_t member) { return calls.ending(member).call == longest.call; });
   const std::string text =
@@ -37,9 +37,7 @@ std::string describe(const Members& members, const Calls& calls, const Hang& han
                   longest.call, in_one_call ? "" : " or another call",
                   format_duration(static_cast<double>(longest.span.end - longest.span.start)));
   if (hang.absent.empty()) {
-    std::vector<int32_t> done;
-    std::ranges::copy_if(hang.waiting, std::back_inserter(done), [&](int32_t each) { return is_done(calls, each); });
-    const bool may_be_theirs = !done.empty() && done.size() < hang.waiting.size();
+    const bool may_be_theirs = hang.may_be_deadlock && !done.empty();
     return text + "No recorded rank had stayed away from MPI, so none is blamed: this may be a deadlock" +
            (may_be_theirs ? fmt::format(", or {} went on to MPI_Finalize too soon.", named(members, done)) : ".");
   }
@@ -83,14 +81,14 @@ Hang find_hang(const Members& members, const Calls& calls) {
   // One that has nothing more to say has left out what the others wait for.
   std::vector<int32_t> done;
   std::vector<int32_t> held;
-  for (const int32_t member : hang.waiting) (is_done(calls, member) ? done : held).push_back(member);
+  for (const int32_t member : hang.waiting) (ends_mpi(ending(member).call) ? done : held).push_back(member);
   if (hang.absent.empty() && !held.empty() && !may_wait_for_each_other(calls, held)) {
     hang.absent = done;
     hang.waiting = held;
   }
   hang.may_be_deadlock = hang.absent.empty() && !held.empty();
   std::ranges::stable_sort(hang.absent, {}, [&](int32_t member) { return ending(member).span.start; });
-  hang.warning = {"ranks_hung", describe(members, calls, hang, longest())};
+  hang.warning = {"ranks_hung", describe(members, calls, hang, done, longest())};
   return hang;
 }
 

@@ -8,6 +8,7 @@
 #include <thread>
 #include <utility>
 
+#include "analysis/ranks/mpi_life.h"
 #include "analysis/ranks/mpi_names.h"
 #include "analysis/time_order.h"
 #include "base/cores.h"
@@ -125,20 +126,18 @@ class CommunicationClock {
 
 // As RankTime::active, for a process whose events span `all`.
 Span between_init_and_finalize(const Members& members, const Processes::Row& process, Span all) {
-  std::optional<int64_t> started;
-  std::optional<int64_t> ended;
+  MpiLife life;
   for (const FrameInfo* info : members.frames(process.process, Ranges::kTable)) {
     const auto names = members.report().read(*info, columns({Ranges::name}));
     const auto is_edge = [&](int64_t name) { return starts_mpi(names->text(name)) || ends_mpi(names->text(name)); };
     if (!names || std::ranges::none_of(names->values[Ranges::name], is_edge)) continue;
     const auto frame = members.report().read(*info, columns({Ranges::name, Ranges::start_ns, Ranges::end_ns}));
     for (size_t row = 0; frame && row < frame->rows; ++row) {
-      const std::string_view name = frame->text(frame->column(Ranges::name)[row]);
-      if (starts_mpi(name)) started = frame->values[Ranges::end_ns][row];
-      if (ends_mpi(name)) ended = frame->values[Ranges::start_ns][row];
+      life.add(frame->text(frame->column(Ranges::name)[row]),
+               {frame->values[Ranges::start_ns][row], frame->values[Ranges::end_ns][row]});
     }
   }
-  return {started.value_or(all.start), ended.value_or(started ? std::max(all.end, process.end_ns) : all.end)};
+  return life.active(all, process.end_ns);
 }
 
 // Follows the open regions of each thread of one rank.
