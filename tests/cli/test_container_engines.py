@@ -3,10 +3,6 @@
 import os
 import shutil
 import signal
-import subprocess
-import tempfile
-from dataclasses import dataclass
-from pathlib import Path
 
 import pytest
 
@@ -17,77 +13,40 @@ from support.engines import (
     BUNDLE,
     IS_ROOT,
     LIMITS,
+    PROGRAMS,
     ROOTS,
     USER,
-    Podman,
-    as_ordinary_user,
+    Site,
     need,
     needs_bundle_and_roots,
     users_folder,
 )
 from support.nvtx import NVTX_ONLY, range_counts, wait_until
-from support.paths import ROOT, built
+from support.paths import ROOT
 from support.warpglass import Warpglass
 
 pytestmark = needs_bundle_and_roots
 
 RECIPES = ROOT / "packaging" / "containers"
-# For a root with an old glibc, name a build of the programs that can run there.
-PROGRAMS = Path(os.environ.get("WARPGLASS_ROOT_PROGRAMS", built("tests/programs") if BUNDLE else ""))
-
-
-@dataclass
-class Site:
-    """A place that an ordinary user can reach, with the bundle and a root that has the programs in /app."""
-
-    folder: Path
-    bundle: Path
-    root: Path
-    user: list
-
-    @property
-    def warpglass(self):
-        return self.bundle / "bin" / "warpglass"
 
 
 @pytest.fixture(scope="module", params=ROOTS, ids=lambda root: root.name)
 def site(request):
-    folder = Path(tempfile.mkdtemp())
-    folder.chmod(0o755)
-    subprocess.run(["tar", "-C", folder, "-xf", BUNDLE], check=True)
-    (bundle,) = folder.iterdir()
-    root = folder / "root"
-    subprocess.run(["cp", "-a", request.param, root], check=True)
-    for name in ("app", "mnt", "opt"):
-        (root / name).mkdir(exist_ok=True)
-    for name in ("habits", "workers", "libplugin.so"):
-        shutil.copy(PROGRAMS / name, root / "app")
-    yield Site(folder, bundle, root, as_ordinary_user(users_folder(folder / "home")))
-    subprocess.run(["rm", "-rf", folder], check=False)
+    with Site.made(request.param, [PROGRAMS / name for name in ("habits", "workers", "libplugin.so")]) as site:
+        yield site
 
 
 @pytest.fixture
 def warpglass(site):
-    runner = Warpglass(users_folder(Path(tempfile.mkdtemp(dir=site.folder)).with_suffix(".work")))
+    runner = Warpglass(site.work_folder())
     yield runner
     runner.close()
 
 
 @pytest.fixture(scope="module", params=["rootless", "root"])
 def podman(request, site):
-    need("podman", "runc")
-    if request.param == "root" and not IS_ROOT:
-        pytest.skip("needs root")
-    podman = Podman(
-        users_folder(site.folder / f"{request.param}-store"), site.user if request.param == "rootless" else []
-    )
-    podman.make_image(
-        "image", site.root, 'ENTRYPOINT ["/app/habits"]', 'CMD ["fork_inside_range"]', "ENV PATH=/bin:/usr/bin"
-    )
-    yield podman
-    podman("rm", "--all", "--force", "--time", 0)
-    if podman.user:
-        podman("system", "migrate")  # ends the process that keeps its namespace
+    with site.podman(request.param == "root", 'ENTRYPOINT ["/app/habits"]', 'CMD ["fork_inside_range"]') as podman:
+        yield podman
 
 
 def in_podman(warpglass, site, podman, *words, options=NVTX_ONLY):
@@ -101,10 +60,7 @@ def assert_users_report(warpglass, ranges, owner=USER, name="report1.wgr"):
 
 
 def bubblewrap(warpglass, site, *words):
-    need("bwrap")
-    mounts = ["--ro-bind", site.root, "/", "--ro-bind", site.bundle, "/opt", "--bind", warpglass.folder, "/mnt"]
-    rest = ["--proc", "/proc", "--dev", "/dev", "--chdir", "/mnt", "--unshare-all", "--die-with-parent"]
-    return warpglass.start_program(*site.user, "bwrap", *mounts, *rest, *words).wait()
+    return warpglass.start_program(*site.bubblewrap(warpglass.folder), *words).wait()
 
 
 def test_bubblewrap_records_and_reads(warpglass, site):
