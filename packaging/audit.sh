@@ -25,7 +25,7 @@ binary_faults() {
   done
   for library in $(dynamic_entries "$file" NEEDED); do
     [[ $library =~ ^(lib(c|m|dl|rt|pthread|util|resolv)|ld-linux.*)\.so\.[0-9]$ ]] && continue
-    [[ $library == libgcc_s.so.1 && $2 == */libcupti.so.* ]] && continue
+    [[ $library == libgcc_s.so.1 && $2 == */libcupti.so.* && -f $1/lib/warpglass/libgcc/$library ]] && continue
     for folder in "${folders[@]}"; do [[ ! -f ${file%/*}${folder#\$ORIGIN}/$library ]] || continue 2; done
     echo "$2 needs $library, which is neither glibc's nor carried"
   done

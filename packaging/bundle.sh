@@ -36,6 +36,7 @@ stage_bundle() {
   for major in "${!BUNDLED_CUPTI[@]}"; do
     install -D -t "$1/lib/warpglass/cupti-$major" "${BUNDLED_CUPTI[major]}/lib/libcupti.so.$major"
   done
+  ((${#BUNDLED_CUPTI[@]} == 0)) || install -D -t "$1/lib/warpglass/libgcc" "${BUNDLED_CUPTI[13]}/lib/libgcc_s.so.1"
   print_notices >"$1/share/doc/warpglass/THIRD_PARTY_NOTICES.txt"
   chmod -R u=rwX,go=rX "$1"
 }

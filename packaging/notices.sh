@@ -50,6 +50,17 @@ npm_notices() {
   done
 }
 
+# As a file of its own it is under the GPL, which asks for its text and for the way to the source.
+shared_libgcc_notice() {
+  local version licence=/usr/share/common-licenses/GPL-3
+  version=$(conda_field "$1" libgcc version)
+  [[ -f $licence ]] || die "the notices need the text of the GPL, as Debian has it in $licence"
+  notice_heading "libgcc_s.so.1 $version, GPL-3.0-only WITH GCC-exception-3.1"
+  echo "lib/warpglass/libgcc has conda-forge's build, unchanged. Its source is at https://ftp.gnu.org/gnu/gcc/gcc-$version/"
+  echo "and its recipe at https://github.com/conda-forge/ctng-compilers-feedstock"
+  cat "$licence"
+}
+
 print_notices() {
   local key name conda debian major
   cat <<'END'
@@ -78,5 +89,6 @@ END
   sed '/\*\//q' "$(sed -n 's/^WARPGLASS_NVTX_HEADERS:INTERNAL=//p' "$BUILD/CMakeCache.txt")/nvtx3/nvToolsExt.h"
   notice_heading "The GCC runtime (libstdc++ and libgcc), GPL-3.0-or-later WITH GCC-exception-3.1"
   cat "$DEPS/toolchain/share/licenses/gcc/RUNTIME.LIBRARY.EXCEPTION"
+  ((${#BUNDLED_CUPTI[@]} == 0)) || shared_libgcc_notice "${BUNDLED_CUPTI[13]}"
   for major in "${!BUNDLED_CUPTI[@]}"; do conda_notice CUPTI "${BUNDLED_CUPTI[major]}" cuda-cupti; done
 }

@@ -52,6 +52,7 @@ bool crashes(const SharedLibrary& library) {
 
 Cupti load_cupti() {
   const SharedLibrary driver = SharedLibrary::open("libcuda.so.1");
+  spool::load_libgcc();
   for (const std::string& candidate : spool::cupti_candidates(newest_usable_major(driver))) {
     const SharedLibrary library = SharedLibrary::open(candidate);
     const std::optional<chip::HostApi> api = chip::HostApi::bind(library);

@@ -16,6 +16,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/shared_library.h"
+
 namespace warpglass::spool {
 
 constexpr const char* kCuptiVariable = "WARPGLASS_CUPTI";
@@ -66,6 +68,13 @@ inline std::vector<std::string> paths_matching(const std::string& pattern) {
 inline std::string bundled_cupti(int major, const std::string& folder = installed_folder()) {
   const std::string path = folder + "/lib/warpglass/cupti-" + std::to_string(major) + '/' + cupti_soname(major);
   return access(path.c_str(), R_OK) == 0 ? path : "";
+}
+
+// CUPTI needs this library, which the smallest images lack. The bundle's copy is for those alone: once loaded, it is
+// also the one that the program gets.
+inline void load_libgcc() {
+  const std::string name = "libgcc_s.so.1";
+  if (!SharedLibrary::open(name)) SharedLibrary::open(installed_folder() + "/lib/warpglass/libgcc/" + name);
 }
 
 // CUPTI 13 dropped the GPUs before Turing.

@@ -120,21 +120,20 @@ def test_has_the_viewer_and_otf2(root, tree, tmp_path):
 def test_has_every_library_and_notice_and_only_what_it_may_of_nvidias(tree):
     ours = {f"libwarpglass_{name}.so" for name in ["check", "collect", "functions", "mpi", "shim"]}
     libraries = {path.name for path in tree.rglob("*.so*") if "sqlite" not in path.name}
-    assert libraries - ours in ({"libcupti.so.12", "libcupti.so.13"}, set())
+    assert libraries - ours in ({"libcupti.so.12", "libcupti.so.13", "libgcc_s.so.1"}, set())
     assert libraries >= ours
     notices = (tree / "share/doc/warpglass/THIRD_PARTY_NOTICES.txt").read_text()
     headings = re.findall(r"^======== (.+) ========$", notices, re.MULTILINE)
     expected = "CLI11 fmt LZ4 xz OTF2 RE2 SQLite toml++ xxHash zlib zstd cpp-httplib preact NVTX GCC"
     for name in expected.split():
         assert any(name in heading for heading in headings), name
-    assert sum(heading.startswith("CUPTI") for heading in headings) == len(libraries - ours)
+    assert sum(heading.startswith(("CUPTI", "libgcc_s")) for heading in headings) == len(libraries - ours)
 
 
 def test_its_cupti_loads_and_doctor_says_what_counters_lack(root, tree):
     if not (tree / "lib/warpglass/cupti-13").exists() or not NATIVE:
         pytest.skip("this bundle has no CUPTI for this machine")
     install(root, tree)
-    root.add(DEPS / "glibc-2.28/lib/libgcc_s.so.1", "/lib64/libgcc_s.so.1")
     for major, env in (13, {}), (12, {"WARPGLASS_CUPTI": "/opt/wg/lib/warpglass/cupti-12/libcupti.so.12"}):
         checks = {row["check"]: row for row in json.loads(run(root, "doctor", "--format", "json", env=env).stdout)}
         assert checks["collector"]["status"] == "ok"

@@ -187,10 +187,6 @@ def test_podman_gets_the_hosts_libraries_for_counters(warpglass, site, podman):
     on_host = warpglass.start_program(site.warpglass, *listing).wait()
     if on_host.status != 0:
         pytest.skip("needs CUPTI's libraries for counters on this machine")
-    if not any(site.root.rglob("libgcc_s.so.1")):
-        doctor = ["--entrypoint", "/.warpglass/bin/warpglass", "image", "doctor"]
-        assert "it needs libgcc_s.so.1" in in_podman(warpglass, site, podman, *doctor).wait().stdout
-        return
     words = ["--entrypoint", "/.warpglass/bin/warpglass", "image", *listing]
     assert in_podman(warpglass, site, podman, *words).wait().status != 0
     assert in_podman(warpglass, site, podman, *words, options=["--counters"]).wait().stdout == on_host.stdout

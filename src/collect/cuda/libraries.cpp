@@ -10,6 +10,7 @@ SharedLibrary open_cupti(int driver_major, std::string& error) {
     if (SharedLibrary library = SharedLibrary::already_loaded(spool::cupti_soname(major))) return library;
   }
   error = "the driver supports only CUDA " + std::to_string(driver_major) + ", and Warpglass needs 12 or later";
+  spool::load_libgcc();
   for (const std::string& candidate : spool::cupti_candidates(driver_major)) {
     SharedLibrary library = SharedLibrary::open(candidate);
     if (library) return library;

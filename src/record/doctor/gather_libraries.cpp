@@ -141,6 +141,7 @@ void start_tracing(const Subject& cupti, const Findings& findings) {
 
 void probe_cupti(const Driver& driver, const Findings& findings) {
   forget_injection();
+  spool::load_libgcc();
   Subject cupti(findings);
   // Failing the collector's own search, one that is too new for the driver explains more than none.
   if (!open_cupti(cupti, driver.cuda_version / 1000) && !open_cupti(cupti, spool::kNewestCuptiMajor)) return;
