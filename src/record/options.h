@@ -85,6 +85,7 @@ struct Options {
   metrics::Plan plan;  // its counters are those of `measuring`
   SourceOptions source;
   std::string session_name;
+  bool is_far = false;  // in a container or on a server, and not where the user typed the command
   int64_t sample_interval_ns = 100 * kMillisecond;  // 0 for no NVML samples
 };
 

@@ -229,6 +229,14 @@ class Session {
 
 using Variables = std::map<std::string, std::string>;
 
+std::string how_to_start(const Options& options) {
+  const std::string session = options.session_name.empty() ? std::to_string(getpid()) : options.session_name;
+  std::error_code ignored;
+  const std::string program = options.is_far ? std::filesystem::read_symlink("/proc/self/exe", ignored) : "warpglass";
+  return fmt::format("paused; record with `{0} start {1}` and `{0} stop {1}`{2}", program, session,
+                     options.is_far ? ", in the container or on the server" : "");
+}
+
 Outcome record_subject(const Options& options, const std::function<Subject&(Variables)>& prepare,
                        const ShowProgress& show_progress) {
   fill_closed_standard_streams();
@@ -262,10 +270,7 @@ Outcome record_subject(const Options& options, const std::function<Subject&(Vari
     tell(why_not_run(options.command.front(), error));
     return {error == ENOENT ? 127 : 126};
   }
-  if (options.windows.paused) {
-    tell(fmt::format("paused; record with `warpglass start {0}` and `warpglass stop {0}`",
-                     options.session_name.empty() ? std::to_string(getpid()) : options.session_name));
-  }
+  if (options.windows.paused) tell(how_to_start(options));
   return Session(options, program, signals, listener, router).run(show_progress);
 }
 

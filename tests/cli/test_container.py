@@ -217,6 +217,12 @@ def test_a_window_arrives_while_the_program_runs(warpglass, start):
     assert process.wait().stderr == "warpglass: wrote run.wgr\nwarpglass: wrote run.2.wgr\n"
 
 
+def test_paused_says_where_to_start_it(start):
+    result = start("true", options=["--paused", "--session", "inside"]).wait()
+    program = built("bin/warpglass")
+    assert f"`{program} start inside` and `{program} stop inside`, in the container or on the server" in result.stderr
+
+
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
 def test_a_detached_containers_report_comes_when_it_ends(warpglass, start, ending):
     process = start("sh", "-c", '"$0" leaf; sleep 0.8; touch ready; exec sleep 60', program("habits"), flags=["-d"])

@@ -61,7 +61,7 @@ Outcome RunFolder::record(Options options, const std::vector<std::string>& words
   }
   flock(started.get(), LOCK_EX);
   options.output = as_pattern(path_.string()) + "/%p.%i";
-  options.job.part_of_another = true;
+  options.job.part_of_another = options.is_far = true;
   bool is_first = true;
   const Outcome outcome = record_job(std::move(options), words, [&](const Progress& progress) {
     if (getpid() == 1) reap_orphans(progress.program);
