@@ -47,4 +47,14 @@ endif()
 
 install(FILES LICENSE README.md DESTINATION share/doc/warpglass)
 install(DIRECTORY docs DESTINATION share/doc/warpglass)
+# What the manual's pages for users link to.
+foreach(path examples/acc_jacobi.c examples/dask_summary.py examples/pairs examples/reframe packaging/containers
+             src/metrics/data)
+  get_filename_component(folder share/doc/warpglass/${path} DIRECTORY)
+  if(IS_DIRECTORY ${PROJECT_SOURCE_DIR}/${path})
+    install(DIRECTORY ${path} DESTINATION ${folder} PATTERN __pycache__ EXCLUDE PATTERN h100 EXCLUDE)
+  else()
+    install(FILES ${path} DESTINATION ${folder})
+  endif()
+endforeach()
 install(DIRECTORY python/warpglass DESTINATION share/warpglass/python PATTERN __pycache__ EXCLUDE)

@@ -38,6 +38,13 @@ def test_records_through_a_link_with_the_installed_python_package(warpglass, pre
     assert warpglass.report().column("select name from ranges") == ["step"]
 
 
+def test_the_manuals_links_lead_to_installed_files(prefix):
+    pages = [*prefix.glob("share/doc/warpglass/README.md"), *prefix.glob("share/doc/warpglass/docs/*.md")]
+    links = {page.parent / link for page in pages for link in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text())}
+    assert len(links) > 30
+    assert [link for link in links if not link.exists() and "/../tests/" not in str(link)] == []
+
+
 def test_the_manual_page_and_completions_are_the_programs_own(warpglass, prefix):
     for path, arguments in {
         "man/man1/warpglass.1": ["--manual"],
