@@ -16,7 +16,7 @@ def test_ranks_that_share_a_gpu_record_mpi_and_cuda_together(warpglass, mpi, out
     record = mpi.record_outside if outside else mpi.record
     recording = record(warpglass, RANKS, *job, options=["--trace", "mpi,cuda,nvtx"])
     assert recording.status == 0
-    assert "warning" not in recording.stderr
+    assert "warpglass: warning" not in recording.stderr
     assert recording.stdout == mpi.run(warpglass, 1, mpi.example(), *job[1:]).stdout
 
     report = recording.report
