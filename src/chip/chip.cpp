@@ -37,8 +37,8 @@ std::optional<HostApi> HostApi::bind(const SharedLibrary& library) {
   bool complete = true;
   WARPGLASS_HOST_API(WARPGLASS_BIND_FUNCTION)
   if (!complete) return std::nullopt;
-  library.open_neighbour("libnvperf_host.so");
-  library.open_neighbour("libnvperf_target.so");
+  functions.has_libraries =
+      library.open_neighbour("libnvperf_host.so") && library.open_neighbour("libnvperf_target.so");
   return functions;
 }
 

@@ -24,6 +24,7 @@ namespace warpglass::chip {
 
 struct HostApi {
   WARPGLASS_HOST_API(WARPGLASS_FUNCTION_POINTER)
+  bool has_libraries = false;  // those that CUPTI needs beside it for all counters and samples
 
   // Nothing before CUPTI 12.6. Also loads the counter libraries beside `library`, where CUPTI does not look itself.
   static std::optional<HostApi> bind(const SharedLibrary& library);

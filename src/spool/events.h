@@ -56,6 +56,7 @@ enum class Problem : uint32_t {
   kCountersForbidden,
   kCountersBusy,
   kCountersFailed,
+  kNoCounterLibraries,
   kNeverAlone,
   kNotReplayed,  // text: why
   kRestoreFailed,

@@ -19,7 +19,7 @@ constexpr int64_t kTurnNs = 2 * kSecond;
 }  // namespace
 
 Problem report_refusal(const Api& api, const chip::Refusal& refusal) {
-  Problem problem = Problem::kCountersFailed;
+  Problem problem = api.host.has_libraries ? Problem::kCountersFailed : Problem::kNoCounterLibraries;
   if (refusal.result == CUPTI_ERROR_HARDWARE_BUSY) problem = Problem::kCountersBusy;
   if (refusal.result == CUPTI_ERROR_INSUFFICIENT_PRIVILEGES ||
       refusal.result == CUPTI_ERROR_VIRTUALIZED_DEVICE_INSUFFICIENT_PRIVILEGES) {

@@ -92,6 +92,12 @@ Note describe_trouble(Problem problem, std::string_view detail) {
       return counters_forbidden(doctor::read_system("/"));
     case Problem::kCountersFailed:
       return counters_failed(detail);
+    case Problem::kNoCounterLibraries:
+      return {
+          "counters_failed",
+          fmt::format("counters or samples are missing, but the timeline is whole: {}, since libnvperf_host.so or "
+                      "libnvperf_target.so is not beside CUPTI. `warpglass doctor` says how to get them without root",
+                      detail)};
     case Problem::kCountersBusy:
       return {"counters_busy",
               "counters or samples are missing, since another process held the GPU's counters; the timeline is whole. "
