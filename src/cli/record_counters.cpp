@@ -151,6 +151,7 @@ void CounterFlags::apply(record::Options& options) const {
                 kMostCounters);
   }
   for (const metrics::Counter& counter : options.plan.counters) measuring.counters.push_back(counter.name);
+  measuring.basic_counters = static_cast<int64_t>(options.plan.basic_counters);
 }
 
 }  // namespace warpglass::cli

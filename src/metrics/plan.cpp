@@ -90,6 +90,7 @@ Plan plan_for(const Request& request) {
   for (const Section& section : catalog.sections()) {
     if (!only_metrics && section.set == Set::kBasic && section.file.empty()) add_counters(section, plan);
   }
+  if (!only_metrics) plan.basic_counters = plan.counters.size();
   for (const Section& section : catalog.sections()) {
     const bool is_users = !section.file.empty();
     if (is_users) check_metrics(section, catalog);

@@ -39,6 +39,7 @@ struct Named {
 struct Plan {
   // For all chips together: each lacks some. The basic ones come first, and fit one pass on every chip.
   std::vector<Counter> counters;
+  size_t basic_counters = 0;  // none if only metrics were asked for
   std::vector<Named> named;
 };
 

@@ -22,6 +22,7 @@ enum class ReplayRule : int64_t { kWhereSafe, kAlways, kNever };
 
 struct Measuring {
   std::vector<std::string> counters;
+  int64_t basic_counters = 0;           // so many of the first are the basic set, or none are
   int64_t gpu_metrics_interval_ns = 0;  // 0 for none
 
   // Which launches may be measured. The patterns are POSIX extended ones.
@@ -45,9 +46,9 @@ struct Measuring {
   template <class Self, class Visit>
   static void for_each_field(Self& self, Visit visit) {
     [&](auto&... fields) { (visit(fields), ...); }(
-        self.counters, self.gpu_metrics_interval_ns, self.kernels, self.excluded_kernels, self.devices, self.range,
-        self.skip, self.count, self.nth, self.every_launch, self.budget_ns, self.watchdog_ns, self.cache, self.replay,
-        self.report_for_each_window);
+        self.counters, self.basic_counters, self.gpu_metrics_interval_ns, self.kernels, self.excluded_kernels,
+        self.devices, self.range, self.skip, self.count, self.nth, self.every_launch, self.budget_ns, self.watchdog_ns,
+        self.cache, self.replay, self.report_for_each_window);
   }
 };
 

@@ -7,9 +7,8 @@
 namespace warpglass::survey {
 namespace {
 
-// Neither first launches nor optional samples may take the whole budget.
+// First launches may not take the whole budget.
 constexpr double kFirstLaunchShare = 0.85;
-constexpr double kOptionalShare = 0.7;
 constexpr double kSharePerDoubling = 0.2;   // of what is left of the budget
 constexpr double kShareThatMatters = 0.96;  // of GPU time
 constexpr double kAgreeingPerDoubling = 0.25;
@@ -42,7 +41,8 @@ int64_t Schedule::allowance(int64_t now) const {
 bool Schedule::may_repeat(const Tally& tally, int64_t now) const {
   if (!in_burst_ && clock(now) < next_burst_) return false;
   if (tally.samples_ < policy_.least_samples) return remaining(now) > 0;
-  return static_cast<double>(spent_) + owed_ * mean_cost() < kOptionalShare * static_cast<double>(allowance(now));
+  return static_cast<double>(spent_) + owed_ * mean_cost() <
+         policy_.optional_share * static_cast<double>(allowance(now));
 }
 
 double Schedule::share(const Tally& tally) const { return gpu_time_ > 0 ? time_of(tally) / gpu_time_ : 0; }
@@ -68,7 +68,8 @@ void Schedule::rank_classes() {
 }
 
 bool Schedule::matters(const Tally& tally, int64_t now) const {
-  if (tally.samples_ == 0 && 2 * spent_ < allowance(now)) return true;
+  const double for_any_class = std::min(0.5, policy_.optional_share) * static_cast<double>(allowance(now));
+  if (tally.samples_ == 0 && static_cast<double>(spent_) < for_any_class) return true;
   return share(tally) >= 0.9 * least_share_;  // shares drift between rankings
 }
 

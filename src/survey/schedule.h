@@ -17,9 +17,10 @@ namespace warpglass::survey {
 
 struct Policy {
   int64_t budget_ns;
-  double growth = 0;                      // the share of the program's own time that is added to the budget
-  uint32_t least_samples = 3;             // for each class that matters
-  double most_per_doubling = 4;           // samples each time that the launches of a varying class double
+  double growth = 0;             // the share of the program's own time that is added to the budget
+  double optional_share = 0.7;   // of the budget: past it, only first launches and samples that are owed are taken
+  uint32_t least_samples = 3;    // for each class that matters
+  double most_per_doubling = 4;  // samples each time that the launches of a varying class double
   int64_t burst_idle_ns = 1'000'000'000;  // a burst ends when nothing has been measured for this long
   int64_t burst_idle_gpu_ns = INT64_MAX;  // or for this much GPU work
   int64_t least_pause_ns = 1'000'000'000;

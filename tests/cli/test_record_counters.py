@@ -67,6 +67,18 @@ def test_a_single_launch_that_cannot_be_replayed_gets_the_first_pass(warpglass):
     assert estimate(run.report, "once")["total"] == 1000
 
 
+def test_many_such_launches_take_one_pass_each_and_a_class_that_repeats_still_gets_all(warpglass):
+    once = " ".join(f"once{number}=1" for number in range(60))
+    run = toy(warpglass, f"{once} passes steady=50 last=1", ["--counters=sol", "--replay", "never"])
+    assert printed(run.stdout) == {"memory": 111, "passes": 11 * 4 + 49}  # until 32 passes have been skipped
+    assert_whole(run)
+    counts = dict(run.report.rows("select name, count(*) from kernel_metrics group by name"))
+    basic = toy(warpglass, "once=1", ["--counters"]).report.value("select count(*) from kernel_metrics")
+    assert len(counts) == 62
+    assert basic == counts["once58"] < counts["steady"]
+    assert [estimate(run.report, name)["total"] for name in ("once58", "steady", "last")] == [1000, 50_000, 1000]
+
+
 def test_a_counter_that_the_gpu_lacks_is_unavailable_and_never_zero(warpglass):
     report = toy(warpglass, "steady=3", ["--counters=sol"]).report
     assert (
@@ -118,7 +130,8 @@ def test_a_spent_budget_is_told(warpglass):
 
 @pytest.mark.parametrize("counters", ["--counters", "--counters=sol"])
 @pytest.mark.parametrize(
-    ("error", "fix"), [(35, "NVreg_RestrictProfilingToAdminUsers=0"), (26, "dcgmi profile --pause")]
+    ("error", "fix"),
+    [(35, "NVreg_RestrictProfilingToAdminUsers=0"), (26, "dcgmi profile --pause")],
 )
 def test_refused_counters_leave_the_timeline_and_one_message(warpglass, counters, error, fix):
     run = toy(warpglass, "a=20 b=20", [counters], {"STANDIN_REFUSAL": str(error)})

@@ -54,6 +54,7 @@ int main(int argc, char** argv) {
     if (step == "pin") toy_call(CUPTI_DRIVER_TRACE_CBID_cuMemHostAlloc, "cuMemHostAlloc");
     if (step == "share") toy_call(CUPTI_DRIVER_TRACE_CBID_cuIpcGetMemHandle, "cuIpcGetMemHandle");
     if (step == "thread") std::thread(pause).detach();
+    if (step == "passes") std::printf("passes=%zu\n", toy_passes());
     if (step == "waiter") launch_waiter();
     if (step == "reset") {
       toy_destroy_context();

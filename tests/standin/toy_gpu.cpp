@@ -35,11 +35,13 @@ int memory = 0;
 int saved_memory = 0;
 uint32_t correlation = 0;
 std::atomic<bool> kernel_waits = false;
-size_t metric_count = 0;
+size_t metric_count = 0;      // of the latest configuration, whose image has so many bytes
+size_t open_with_passes = 0;  // of the first configuration since the profiler was opened
+size_t passes_started = 0;
 Counted* image = nullptr;
 bool counting = false;
 
-size_t passes() { return metric_count <= kMetricsInPass ? 1 : kMostPasses; }
+size_t passes_for(size_t metrics) { return metrics <= kMetricsInPass ? 1 : kMostPasses; }
 
 template <class Function>
 Function* from_cupti(const char* name) {
@@ -82,7 +84,7 @@ void run(const ToyKernel& kernel) {
 }
 
 double value_of(std::string_view metric, size_t position, const Counted& counted) {
-  if (counted.passes == 0 || (position >= kMetricsInPass && counted.passes < passes())) return NAN;
+  if (counted.passes == 0 || (position >= kMetricsInPass && counted.passes < kMostPasses)) return NAN;
   if (metric == "gpu__time_duration.sum") return counted.duration_ns;
   return metric.ends_with(".sum") ? counted.instructions : 50;
 }
@@ -112,6 +114,7 @@ void toy_launch(ToyKernel& kernel, CUstream stream) {
 }
 
 void toy_release_waiting_kernel() { kernel_waits = false; }
+size_t toy_passes() { return passes_started; }
 int toy_memory() { return memory; }
 
 // NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
@@ -173,8 +176,13 @@ CUptiResult cuptiProfilerHostConfigAddMetrics(CUpti_Profiler_Host_ConfigAddMetri
   return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiProfilerHostGetConfigImageSize(CUpti_Profiler_Host_GetConfigImageSize_Params* parameters) {
+  parameters->configImageSize = metric_count;
+  return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiProfilerHostGetNumOfPasses(CUpti_Profiler_Host_GetNumOfPasses_Params* parameters) {
-  parameters->numOfPasses = passes();
+  parameters->numOfPasses = passes_for(parameters->configImageSize);
   return CUPTI_SUCCESS;
 }
 
@@ -190,7 +198,16 @@ CUptiResult cuptiRangeProfilerGetCounterDataSize(CUpti_RangeProfiler_GetCounterD
   return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiRangeProfilerEnable(CUpti_RangeProfiler_Enable_Params* parameters) {
+  parameters->pRangeProfilerObject = standin::handle_of<CUpti_RangeProfiler_Object*>(1);
+  open_with_passes = 0;
+  return CUPTI_SUCCESS;
+}
+
+// The real one would go on with its first configuration, and say nothing.
 CUptiResult cuptiRangeProfilerSetConfig(CUpti_RangeProfiler_SetConfig_Params* parameters) {
+  if (open_with_passes == 0) open_with_passes = passes_for(parameters->configSize);
+  if (open_with_passes != passes_for(parameters->configSize)) return CUPTI_ERROR_INVALID_OPERATION;
   image = reinterpret_cast<Counted*>(parameters->pCounterDataImage);
   return CUPTI_SUCCESS;
 }
@@ -198,6 +215,7 @@ CUptiResult cuptiRangeProfilerSetConfig(CUpti_RangeProfiler_SetConfig_Params* pa
 CUptiResult cuptiRangeProfilerStart(CUpti_RangeProfiler_Start_Params*) {
   if (const CUptiResult refused = toy_refusal(CUPTI_SUCCESS)) return refused;
   usleep(1000);
+  ++passes_started;
   counting = true;
   return CUPTI_SUCCESS;
 }

@@ -26,6 +26,7 @@ void toy_call(CUpti_CallbackId id, const char* name);
 void toy_launch(standin::ToyKernel& kernel, CUstream stream);
 
 void toy_release_waiting_kernel();
+size_t toy_passes();  // with a kernel or without
 int toy_memory();
 // How often a sampler has been enabled or disabled.
 int toy_sampler_changes();

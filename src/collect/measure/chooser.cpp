@@ -34,6 +34,7 @@ survey::Policy Chooser::policy() const {
   if (passes_ > 1) {
     policy.least_samples = 1;
     policy.most_per_doubling = 1;
+    if (wanted_.budget_ns == spool::kUnset) policy.optional_share = 0.45;
   }
   if (wanted_.budget_ns != spool::kUnset) {
     policy.budget_ns = wanted_.budget_ns;

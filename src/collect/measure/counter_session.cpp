@@ -9,6 +9,9 @@
 namespace warpglass::collect::measure {
 namespace {
 
+// Changing to the basic counters opens the profiler again, and so does changing back.
+constexpr size_t kPassesWorthAChange = 32;
+
 // Only a chip that is newer than CUPTI needs the device's own list of counters, which is slow to get.
 std::unique_ptr<chip::Chip> chip_of(const Api& api, CUcontext context, uint32_t device) {
   const std::string name = api.chip_name(device);
@@ -32,28 +35,36 @@ std::unique_ptr<chip::Chip> chip_of(const Api& api, CUcontext context, uint32_t 
 
 }  // namespace
 
-CounterSession::CounterSession(const Api& api, CUcontext context, uint32_t device,
-                               const std::vector<std::string>& counters)
-    : api_(api), context_(context), chip_(chip_of(api, context, device)), counter_count_(counters.size()) {
+CounterSession::CounterSession(const Api& api, CUcontext context, uint32_t device, const spool::Measuring& wanted)
+    : api_(api), context_(context), chip_(chip_of(api, context, device)), counter_count_(wanted.counters.size()) {
   std::vector<uint32_t> missing;
-  for (uint32_t i = 0; i < counters.size(); ++i) {
-    if (chip_->has(counters[i])) {
-      present_.push_back(counters[i]);
+  for (uint32_t i = 0; i < counter_count_; ++i) {
+    if (chip_->has(wanted.counters[i])) {
+      all_.names.push_back(wanted.counters[i]);
+      if (i < wanted.basic_counters) basic_.names.push_back(wanted.counters[i]);
       positions_.push_back(i);
     } else {
       missing.push_back(i);
     }
   }
   emit(spool::CountersMissing{device}, spool::as_text(missing));
-  configuration_ = chip_->configure(present_);
+  all_.configuration = chip_->configure(all_.names);
+}
+
+void CounterSession::expect_one_pass() {
+  // With --source, each opening takes a round of passes too.
+  if (passes_skipped_ < kPassesWorthAChange || basic_.names.empty() || settings().has(spool::kSampleSource)) return;
+  if (basic_.configuration.image.empty()) basic_.configuration = chip_->configure(basic_.names);
+  if (basic_.configuration.passes == 1) chosen_ = &basic_;
 }
 
 void CounterSession::open(bool whole_graph) {
   whole_graph_ = whole_graph;
+  opened_with_ = chosen_;
   profiler_ = WARPGLASS_CALL(api_, cuptiRangeProfilerEnable, CUpti_RangeProfiler_Enable_Params, .ctx = context_)
                   .pRangeProfilerObject;
-  if (!blank_data_.empty()) return settings().has(spool::kSampleSource) ? clear_leftovers() : void();
-  std::vector<const char*> names = chip::pointers_to(present_);
+  if (!chosen_->blank_data.empty()) return settings().has(spool::kSampleSource) ? clear_leftovers() : void();
+  std::vector<const char*> names = chip::pointers_to(chosen_->names);
   std::vector<uint8_t> blank(WARPGLASS_CALL(api_, cuptiRangeProfilerGetCounterDataSize,
                                             CUpti_RangeProfiler_GetCounterDataSize_Params,
                                             .pRangeProfilerObject = profiler_, .pMetricNames = names.data(),
@@ -62,13 +73,13 @@ void CounterSession::open(bool whole_graph) {
   WARPGLASS_CALL(api_, cuptiRangeProfilerCounterDataImageInitialize,
                  CUpti_RangeProfiler_CounterDataImage_Initialize_Params, .pRangeProfilerObject = profiler_,
                  .counterDataSize = blank.size(), .pCounterData = blank.data());
-  blank_data_ = std::move(blank);
+  chosen_->blank_data = std::move(blank);
 }
 
 // Where PC sampling and counting instructions have both been used, CUPTI cannot decode the first pass after it is
 // opened again. So a round of passes is taken with no kernel, whatever comes of it.
 void CounterSession::clear_leftovers() {
-  data_ = blank_data_;
+  data_ = chosen_->blank_data;
   for (size_t pass = 0; pass < passes(); next_pass_ = ++pass) {
     start();
     try {
@@ -92,8 +103,8 @@ void CounterSession::close() {
 // leaves kernels out without running them.
 void CounterSession::start() {
   WARPGLASS_CALL(api_, cuptiRangeProfilerSetConfig, CUpti_RangeProfiler_SetConfig_Params,
-                 .pRangeProfilerObject = profiler_, .configSize = configuration_.image.size(),
-                 .pConfig = configuration_.image.data(), .counterDataImageSize = data_.size(),
+                 .pRangeProfilerObject = profiler_, .configSize = chosen_->configuration.image.size(),
+                 .pConfig = chosen_->configuration.image.data(), .counterDataImageSize = data_.size(),
                  .pCounterDataImage = data_.data(), .range = whole_graph_ ? CUPTI_UserRange : CUPTI_AutoRange,
                  .replayMode = CUPTI_UserReplay, .maxRangesPerPass = 1, .numNestingLevels = 1, .minNestingLevel = 1,
                  .passIndex = next_pass_, .targetNestingLevel = 1);
@@ -108,9 +119,9 @@ void CounterSession::stop() {
 }
 
 void CounterSession::begin_pass(bool whole_graph) {
-  if (whole_graph != whole_graph_) close();
+  if (whole_graph != whole_graph_ || chosen_ != opened_with_) close();
   if (profiler_ == nullptr) open(whole_graph);
-  if (next_pass_ == 0) data_ = blank_data_;
+  if (next_pass_ == 0) data_ = chosen_->blank_data;
   start();
   if (!whole_graph_) return;
   WARPGLASS_CALL(api_, cuptiRangeProfilerPushRange, CUpti_RangeProfiler_PushRange_Params,
@@ -132,8 +143,9 @@ double CounterSession::value_of(std::string_view counter) const {
 std::vector<double> CounterSession::finish() {
   std::vector<double> values(counter_count_, NAN);
   if (next_pass_ == 0) return values;
-  const std::vector<double> found = chip_->evaluate(data_, 0, present_);
+  const std::vector<double> found = chip_->evaluate(data_, 0, chosen_->names);
   for (size_t i = 0; i < found.size(); ++i) values[positions_[i]] = found[i];
+  if (counts_all()) passes_skipped_ = next_pass_ == passes() ? 0 : passes_skipped_ + passes() - next_pass_;
   while (next_pass_ < passes()) {
     start();
     stop();

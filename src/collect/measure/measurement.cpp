@@ -86,7 +86,8 @@ survey::Schedule::Result Measurement::finish(bool replayed) {
   const std::vector<std::string>& counters = settings().measuring.counters;
   const auto instructions =
       static_cast<size_t>(std::ranges::find(counters, spool::kInstructionCounter) - counters.begin());
-  return {duration_, instructions < values.size() ? values[instructions] : NAN, done()};
+  const bool whole = done() && (parts_.counters == nullptr || parts_.counters->counts_all());
+  return {duration_, instructions < values.size() ? values[instructions] : NAN, whole};
 }
 
 }  // namespace warpglass::collect::measure

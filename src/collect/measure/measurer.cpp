@@ -81,6 +81,7 @@ Measurement::Parts Measurer::parts_for(Visit& visit, const Work& work) {
   const LaunchClass& chosen = *visit.choice.of;
   counting_instructions_ = false;
   Measurement::Parts parts{visit.site->counters(), nullptr};
+  if (parts.counters != nullptr) parts.counters->count_all();
   chooser_.set_passes(parts.passes());
   if (settings().has(spool::kSampleSource) && work.graph == nullptr && worth_counting(chosen)) {
     counting_instructions_ = true;
@@ -122,6 +123,9 @@ bool Measurer::prepare(Visit& visit, const Work& work) {
                          save_memory(visit, work, parts.passes());
     // A launch that is counted runs many times slower, and the timeline needs some duration for it.
     if (!replays && parts.counters == nullptr && chosen.tally.duration() == 0) return false;
+    // Nothing says yet that its class will come again for the other passes.
+    if (!replays && parts.counters != nullptr && chosen.tally.launches() == 1 && !wanted_.exact())
+      parts.counters->expect_one_pass();
     current_.emplace(tracer_, modules_, site, parts, visit.choice, work, cold);
     if (replays) {
       visit.purpose = Purpose::kReplay;

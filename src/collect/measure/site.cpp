@@ -52,7 +52,7 @@ bool Site::drain(int64_t patience_ns) {
 
 CounterSession* Site::counters() {
   if (!wants_counters_) return nullptr;
-  return counters_ ? &*counters_ : &counters_.emplace(api_, context, device, wanted_.counters);
+  return counters_ ? &*counters_ : &counters_.emplace(api_, context, device, wanted_);
 }
 
 InstructionCounter* Site::instructions() {
