@@ -59,6 +59,8 @@ configure() {
   fi
   echo "$settings" >"$stamp"
   if ! found CUPTI && need_cuda_headers; then run_cmake; fi
+  if found CUPTI && ! found PTX && need_nvcc; then run_cmake; fi
+  list_missing # also before the long wait for a build that lacks them
 }
 
 compile() { cmake --build "$BUILD" --target "$@" >&2; }

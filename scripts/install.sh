@@ -99,7 +99,7 @@ find_conda() {
       CONDA=$DEPS/micromamba
       export MAMBA_ROOT_PREFIX=$DEPS/cache CONDA_PKGS_DIRS=$DEPS/cache/pkgs
     else
-      note_missing "micromamba, to install from conda-forge without root (it needs ca-certificates)" \
+      note_missing "micromamba, to install from conda-forge without root (it needs ca-certificates; WARPGLASS_MICROMAMBA_URL names another source)" \
         "curl -fL -o ${DEPS@Q}/micromamba $MICROMAMBA_URL && chmod +x ${DEPS@Q}/micromamba"
     fi
   fi

@@ -136,7 +136,7 @@ need_cupti_library() {
   conda_install "$name" "the CUPTI library for $2, to record GPU work" "cuda-cupti=${versions[$1]}"
 }
 
-# A bundle must have `check`, whose GPU code only nvcc can build.
+# Only nvcc can build the GPU code of `check`.
 need_nvcc() {
   have nvcc && return 0
   conda_install nvcc "the CUDA compiler, to build \`warpglass check\`" cuda-nvcc-impl=13.1 || return 1

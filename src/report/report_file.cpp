@@ -97,7 +97,11 @@ void refuse_newer_version(const std::string& path, std::string_view header) {
 FileContents list_frames(const std::string& path) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));  // a pipe must not make us wait
   struct stat status{};
-  if (!file || fstat(file.get(), &status) != 0) throw Error("cannot open {}: {}", path, errno_text(errno));
+  if (!file || fstat(file.get(), &status) != 0) {
+    const std::string cause = errno_text(errno);
+    const bool lacks_ending = access((path + ".wgr").c_str(), F_OK) == 0;
+    throw Error("cannot open {}: {}{}", path, cause, lacks_ending ? "; did you mean " + path + ".wgr?" : "");
+  }
   if (!S_ISREG(status.st_mode)) throw Error("{} is not a regular file: save the report to one first", path);
   // `record` claims the name before its first window, and may be killed at any time after.
   if (status.st_size == 0 && path.ends_with(".partial")) return {};

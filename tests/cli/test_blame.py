@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from support.mpi import each_mpi
+from support.mpi import OPEN_MPI, each_mpi
 from support.paths import BUILD, built
 
 LATE_NS = 250e6
@@ -59,6 +59,22 @@ def test_the_rank_that_the_others_hang_for_is_blamed(warpglass, mpi):
     assert "ranks_hung" in codes(tables)
     advice = warpglass("advise", report.path)
     assert "blame goes to rank 2" in " ".join((advice.stdout + advice.stderr).split())
+
+
+@each_mpi
+def test_a_straggler_is_found_where_ranks_meet_only_in_mpi_finalize(warpglass, mpi):
+    report = mpi.record(warpglass, 3, mpi.program("held_up"), "never_meeting").report
+    advice = warpglass("advise", report.path).stdout
+    assert re.search(r"1\. A straggling rank(.*\n){1,2}.*rank 2 only", advice)
+    assert "mpirun -n 3 warpglass record --trace mpi," in advice
+
+
+def test_efficiencies_without_trace_mpi_come_with_a_warning(warpglass):
+    program = OPEN_MPI.program("held_up")
+    recording = OPEN_MPI.record(warpglass, 3, program, "unknown_way", options=["--trace", "nvtx"])
+    assert "No communication was recorded" in recording.stderr
+    for name in ("efficiency", "scaling"):
+        assert "no_communication" in codes(recording.report.stats(name))
 
 
 @pytest.mark.skipif(not (BUILD / "tests/programs/slow_thread").exists(), reason="needs a build by GCC")

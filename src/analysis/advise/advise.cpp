@@ -1,5 +1,7 @@
 #include "analysis/advise/advise.h"
 
+#include <set>
+
 #include "analysis/advise/places.h"
 #include "analysis/advise/rank_rules.h"
 #include "analysis/advise/run_rules.h"
@@ -9,6 +11,7 @@
 #include "metrics/names.h"
 #include "report/import_tables.h"
 #include "report/job/jobs.h"
+#include "report/job_tables.h"
 #include "report/source_tables.h"
 
 namespace warpglass::analysis::advise {
@@ -35,6 +38,20 @@ Key heaviest(const std::map<Key, double>& places, const Key& none) {
 std::optional<double> time_of(const LaunchClass& group) {
   const auto duration = group.metrics.find(metrics::kDuration);
   return group.time_ns || duration == group.metrics.end() ? group.time_ns : duration->second.total;
+}
+
+// `options` end in a space.
+std::string command_to_record_again(const Report& report, std::string_view options) {
+  const std::vector<Recordings::Row> recordings = report.rows<Recordings>();
+  const bool is_ours = report.frames(Imports::kTable).empty() && !recordings.empty() && !recordings[0].command.empty();
+  const bool keeps_mpi = !report.frames(MpiRanks::kTable).empty() && !options.starts_with("--trace");
+  std::set<int64_t> launched;  // ranks that each had a `record` of their own
+  for (const JobParts::Row& part : report.rows<JobParts>()) {
+    if (part.rank != kNull) launched.insert(part.rank);
+  }
+  return fmt::format("{}warpglass record {}{}-- {}",
+                     launched.size() > 1 ? fmt::format("mpirun -n {} ", *launched.rbegin() + 1) : "",
+                     keeps_mpi ? "--trace mpi,cuda,nvtx " : "", options, is_ours ? recordings[0].command : "PROGRAM");
 }
 
 class Adviser {
@@ -208,11 +225,7 @@ class Adviser {
           {what + " The machine that made this report refused them: `warpglass doctor` there says why."});
       return;
     }
-    const std::vector<Recordings::Row> recordings = report_.rows<Recordings>();
-    const bool is_ours =
-        report_.frames(Imports::kTable).empty() && !recordings.empty() && !recordings[0].command.empty();
-    advice_.gaps.push_back({std::move(what), fmt::format("warpglass record {}-- {}", options,
-                                                         is_ours ? recordings[0].command : "PROGRAM")});
+    advice_.gaps.push_back({std::move(what), command_to_record_again(report_, options)});
   }
 
   void add_gaps() {

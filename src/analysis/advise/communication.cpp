@@ -1,5 +1,6 @@
 #include "analysis/advise/communication.h"
 
+#include <ranges>
 #include <utility>
 
 #include "analysis/ranks/doubts.h"
@@ -137,6 +138,11 @@ void find_early_ends(RunCommunication& run) {
   const auto end_of = [](const Communication& own) {
     return static_cast<double>(own.active.end) - own.clock_offset_ns;
   };
+  // Ranks that never exchange anything still end together.
+  auto all = run.by_process | std::views::values;
+  if (std::ranges::count_if(all, &Communication::finalizes) > 1) {
+    for (Communication& own : all) own.has_peers |= own.finalizes;
+  }
   double last = 0;
   for (const auto& [process, own] : run.by_process) last = std::max(last, own.has_peers ? end_of(own) : 0);
   for (auto& [process, own] : run.by_process) {

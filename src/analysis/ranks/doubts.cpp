@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/units.h"
+#include "report/job_tables.h"
 
 namespace warpglass::analysis::ranks {
 namespace {
@@ -50,6 +51,18 @@ std::vector<report::Warning> doubts_on_blame(const Scope& scope, const TimeUse& 
   if (auto doubt = doubt_on_pauses(waits.paused_ns, all_ns)) doubts.push_back(std::move(*doubt));
   if (auto doubt = on_unexplained_time(scope, time, waits)) doubts.push_back(std::move(*doubt));
   return doubts;
+}
+
+std::optional<report::Warning> doubt_on_efficiency(const Scope& scope, const TimeUse& time) {
+  const report::Report& report = scope.members.report();
+  if (!scope.members.have_ranks() || scope.chosen.size() < 2 || !report.frames(report::MpiRanks::kTable).empty() ||
+      !report.frames(report::Collectives::kTable).empty() ||
+      std::ranges::any_of(time.ranks, [](const RankTime& rank) { return rank.communication_ns > 0; })) {
+    return {};
+  }
+  return report::Warning{"no_communication",
+                         "No communication was recorded, so any time that ranks wait for each other counts as useful, "
+                         "and the efficiencies may be far too high. For MPI, record with `--trace mpi,cuda,nvtx`."};
 }
 
 std::optional<report::Warning> doubt_on_pauses(Total paused_ns, Total waited_ns) {

@@ -1,4 +1,4 @@
-// What the blame for waiting leaves out, or may have wrong.
+// What the efficiencies and the blame for waiting leave out, or may have wrong.
 #pragma once
 
 #include "analysis/ranks/time_use.h"
@@ -12,6 +12,7 @@ inline Total unexplained_ns(const RankTime& time, const Waits::OfRank& waits) {
 }
 
 std::vector<report::Warning> doubts_on_blame(const Scope& scope, const TimeUse& time, const Waits& waits);
+std::optional<report::Warning> doubt_on_efficiency(const Scope& scope, const TimeUse& time);
 std::optional<report::Warning> doubt_on_pauses(Total paused_ns, Total waited_ns);
 
 }  // namespace warpglass::analysis::ranks

@@ -143,6 +143,7 @@ void fill_efficiency(const Filter& /*filter*/, RankStudy& study, Rows& rows) {
   rows.add("blamed_share", Unit::kShare, "", ratio_cell(caused.most, caused.sum), of_blame);
   rows.add("max_rss_bytes", Unit::kBytes, "Peak memory of a rank", study.peak_rss());
   rows.end_row(count > 0);
+  if (auto doubt = doubt_on_efficiency(study.scope, study.time())) rows.caveat(doubt->code, doubt->message);
   add_time_caveats(study, rows);
   add_wait_caveats(study, rows);
   add_size_caveat(collectives, rows);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/ranks/doubts.h"
 #include "analysis/ranks/efficiency.h"
 #include "analysis/ranks/reports.h"
 #include "analysis/ranks/study.h"
@@ -22,7 +23,9 @@ StatsOutcome write_scaling(std::span<const LabelledRun> runs, const StatsRequest
   for (const LabelledRun& run : runs) {
     RankStudy study(*run.report, request);
     entries.push_back({run.label, Efficiency(study.scope, study.time()), study.peak_rss()});
-    for (const Warning& warning : run.report->warnings())
+    std::vector<Warning> warnings = run.report->warnings();
+    if (auto doubt = ranks::doubt_on_efficiency(study.scope, study.time())) warnings.push_back(std::move(*doubt));
+    for (const Warning& warning : warnings)
       outcome.warnings.push_back({warning.code, fmt::format("{}: {}", run.label, warning.message), warning.incomplete});
   }
   std::erase_if(entries, [&](const Entry& entry) {

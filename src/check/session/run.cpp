@@ -27,7 +27,9 @@ std::map<std::string, std::string> variables_for(const Options& options, const s
   std::map<std::string, std::string> variables = {{kSocketVariable, socket},
                                                   {kToolsVariable, std::to_string(options.tools)}};
   if (kChecksPtx.empty())
-    throw Error("this Warpglass was built without a CUDA compiler; build it again with nvcc on the PATH");
+    throw Error(
+        "this Warpglass was built without a CUDA compiler; run `./dev build` again, which gets one, or put nvcc on the "
+        "PATH");
   record::preload_only(kRuntimeFile, variables);
   if (options.guards_only) variables[kGuardsOnlyVariable] = "1";
   // These frameworks cut their tensors from large blocks, where an overrun meets no guard.

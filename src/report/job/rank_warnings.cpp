@@ -91,6 +91,7 @@ void add_deaths(std::span<const Rank* const> job, const std::map<int64_t, int64_
     by_time &= leads || !is_early(entry);
   }
   std::string message = fmt::format("{} ended at {:.3f} s without MPI_Finalize", named(first), seconds(earliest));
+  if (first.size() > 1) message += ", too close together to tell which was first";
   if (!others.empty())
     message += fmt::format("; so did {}, {}", named(others), by_time ? "later" : "later or inside MPI");
   warnings.push_back({"rank_ended", std::move(message), true});

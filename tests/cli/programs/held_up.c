@@ -203,7 +203,12 @@ static void hang(void) {
   rank == kHeld ? receive(kSlow) : (void)MPI_Barrier(WORLD);
 }
 
+static void never_meeting(void) {
+  begin();
+  if (rank == kSlow) sleep(1);
+}
+
 int main(int argc, char** argv) {
-  const Scenario scenarios[] = {SCENARIO(every_way), SCENARIO(unknown_way), SCENARIO(hang)};
+  const Scenario scenarios[] = {SCENARIO(every_way), SCENARIO(unknown_way), SCENARIO(hang), SCENARIO(never_meeting)};
   return run_scenario(scenarios, COUNT_OF(scenarios), argc, argv);
 }
