@@ -181,10 +181,12 @@ class Session {
     processes_.close_rest(end - 1);
     windows_.close_all(end);
     if (router_.any_window_opened() && !has_ranks_elsewhere(run_.options.job)) {
-      if (const auto note = explain_missing_data(run_.options.sources, processes_.sightings()))
-        router_.note(report::kNull, *note);
-      for (const Note& note : explain_unused_preload(run_.options, processes_.sightings()))
+      std::vector<Note> notes = explain_unused_preload(run_.options, processes_.sightings());
+      if (auto note = explain_missing_data(run_.options.sources, processes_.sightings())) notes.push_back(*note);
+      for (Note& note : notes) {
+        if (run_.options.job.rank >= 0) note.message.insert(0, "on one rank or more, ");
         router_.note(report::kNull, note);
+      }
     }
     windows_.finish_all();
   }

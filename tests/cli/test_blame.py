@@ -71,10 +71,16 @@ def test_a_straggler_is_found_where_ranks_meet_only_in_mpi_finalize(warpglass, m
 
 def test_efficiencies_without_trace_mpi_come_with_a_warning(warpglass):
     program = OPEN_MPI.program("held_up")
-    recording = OPEN_MPI.record(warpglass, 3, program, "unknown_way", options=["--trace", "nvtx"])
+    recording = OPEN_MPI.record(warpglass, 3, program, "never_meeting", options=["--trace", "nvtx"])
     assert "No communication was recorded" in recording.stderr
     for name in ("efficiency", "scaling"):
         assert "no_communication" in codes(recording.report.stats(name))
+
+
+def test_ranks_with_nothing_to_record_do_not_speak_for_the_job(warpglass):
+    recording = OPEN_MPI.record(warpglass, 3, OPEN_MPI.program("held_up"), "unknown_way", options=["--trace", "nvtx"])
+    assert recording.report.column("SELECT name FROM ranges") == ["win_wait"]
+    assert "warning: on one rank or more, nothing was recorded" in recording.stderr
 
 
 @pytest.mark.skipif(not (BUILD / "tests/programs/slow_thread").exists(), reason="needs a build by GCC")

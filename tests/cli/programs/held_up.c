@@ -204,8 +204,11 @@ static void hang(void) {
 }
 
 static void never_meeting(void) {
-  begin();
+  MPI_Init(NULL, NULL);
+  MPI_Comm_rank(WORLD, &rank);
+  range("started");
   if (rank == kSlow) sleep(1);
+  MPI_Finalize();
 }
 
 int main(int argc, char** argv) {
