@@ -18,10 +18,12 @@ GPU_METRICS = Warpglass("gpu_metrics", ("--gpu-metrics",), fills="gpu_metrics")
 STREAM_LAUNCHES = 2000
 STREAM_BYTES = STREAM_LAUNCHES * 12 * 2**26
 
+# A measurement that lacks some of its passes does not count.
 CLASSES = """
     with timed as (select class, sum(end_ns - start_ns) as time from kernels group by class)
     select time, 1.0 * (sum(time) over (order by time desc, class) - time) / sum(time) over () as share_above,
-           (select coalesce(min(measured), 0) from kernel_metrics m where m.class = timed.class) as measured
+           (select count(*) from measurements m
+            where m.class = timed.class and passes = (select max(passes) from measurements)) as measured
     from timed"""
 
 

@@ -16,6 +16,9 @@ constexpr auto kFirstBlocks = std::to_array<uint64_t>({1, 4, 16});
 constexpr uint64_t kLeastBlock = 16;
 constexpr uint64_t kDrawAfterPause = 8;
 constexpr int64_t kLongestWaitForPassNs = 20'000'000'000;
+// Early in a run new classes come in waves, as in a model's first step, and each would cut a spread measurement short.
+constexpr uint64_t kEarlyLaunches = 2048;
+constexpr double kShareThatCannotWait = 0.15;  // of GPU time
 // Short kernels that do the same work differ by this much in time.
 constexpr double kTimingNoise = 0.1;
 
@@ -177,7 +180,9 @@ void Schedule::end_burst(int64_t now) {
 }
 
 bool Schedule::repeats_steadily(const Tally& tally) const {
-  return tally.launches_ >= 2 && launches_ - newest_class_at_ > std::min(tally.longest_gap_, launches_ / 2);
+  const bool patient = launches_ <= kEarlyLaunches && share(tally) < kShareThatCannotWait;
+  const uint64_t calm = patient ? launches_ / 2 : std::min(tally.longest_gap_, launches_ / 2);
+  return tally.launches_ >= 2 && launches_ - newest_class_at_ > calm;
 }
 
 bool Schedule::has_stopped(const Tally& tally) const {

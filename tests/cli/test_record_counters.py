@@ -70,7 +70,7 @@ def test_a_single_launch_that_cannot_be_replayed_gets_the_first_pass(warpglass):
 def test_many_such_launches_take_one_pass_each_and_a_class_that_repeats_still_gets_all(warpglass):
     once = " ".join(f"once{number}=1" for number in range(60))
     run = toy(warpglass, f"{once} passes steady=50 last=1", ["--counters=sol", "--replay", "never"])
-    assert printed(run.stdout) == {"memory": 111, "passes": 11 * 4 + 49}  # until 32 passes have been skipped
+    assert printed(run.stdout) == {"memory": 111, "passes": 3 * 4 + 57}  # until 8 passes have been skipped
     assert_whole(run)
     counts = dict(run.report.rows("select name, count(*) from kernel_metrics group by name"))
     basic = toy(warpglass, "once=1", ["--counters"]).report.value("select count(*) from kernel_metrics")

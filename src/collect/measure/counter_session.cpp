@@ -9,8 +9,8 @@
 namespace warpglass::collect::measure {
 namespace {
 
-// Changing to the basic counters opens the profiler again, and so does changing back.
-constexpr size_t kPassesWorthAChange = 32;
+// Changing to the basic counters opens the profiler again, which is soon repaid: new classes come many at a time.
+constexpr size_t kPassesWorthAChange = 8;
 
 // Only a chip that is newer than CUPTI needs the device's own list of counters, which is slow to get.
 std::unique_ptr<chip::Chip> chip_of(const Api& api, CUcontext context, uint32_t device) {

@@ -46,6 +46,24 @@ TEST(Schedule, KeepsSomeBudgetForALateKernelThatMatters) {
   EXPECT_EQ(tallies[999].samples(), 0);
 }
 
+TEST(Schedule, WaitsOutEarlyWavesOfNewClassesBeforeSpreadingAMinorOne) {
+  Schedule schedule(kOnePass, 1);
+  std::map<int, Tally> tallies;
+  const auto run = [&](int kernel, double duration_ns, uint64_t count) {
+    Moments traced;
+    traced.add(duration_ns);
+    schedule.set_traced(tallies[kernel], traced);
+    for (uint64_t i = 0; i < count; ++i) schedule.launch(tallies[kernel], 0);
+    return schedule.repeats_steadily(tallies[kernel]);
+  };
+  run(0, 1000, 200);
+  EXPECT_FALSE(run(1, 10, 100));
+  EXPECT_TRUE(run(1, 10, 150)) << "most of the run has had no new class";
+  EXPECT_TRUE(run(2, 100'000, 5)) << "it takes most of the GPU's time";
+  run(0, 1000, 2000);
+  EXPECT_TRUE(run(3, 10, 5)) << "the run is no longer young";
+}
+
 TEST(Schedule, LooksAtALongRunInAFewBurstsToItsEnd) {
   std::vector<Launch> launches;
   for (int i = 0; i < 200'000; ++i) launches.push_back({0, 5e6, 1e6 + 1e3 * i});
