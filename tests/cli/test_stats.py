@@ -23,7 +23,7 @@ def run(warpglass):
 def test_json_has_the_default_reports_and_warnings(run):
     tables = run.stats()
     assert list(tables) == [*DEFAULT_REPORTS, "efficiency", "paradigms", "regions", "waits", "warnings"]  # two ranks
-    assert tables["warnings"] == []
+    assert [warning["code"] for warning in tables["warnings"]] == ["no_communication"]
     assert [row["scope"] for row in tables["overview"]] == ["all", "GPU 0", "GPU 1"]
     assert tables["overview"][0]["kernels"] == LAUNCHES
     assert sum(row["share"] for row in tables["kernels"]) == pytest.approx(1)
@@ -99,6 +99,10 @@ def test_wrong_use_is_refused_before_any_output(warpglass, run, options, message
     result = warpglass("stats", run.path, *options)
     assert (result.status, result.stdout) == (2, "")
     assert message in result.stderr
+
+
+def test_a_name_without_its_ending_gets_a_hint(warpglass, run):
+    assert f"did you mean {run.path}?" in warpglass("stats", run.path.with_suffix("")).stderr
 
 
 def test_a_full_disk_is_an_error(run):
