@@ -27,10 +27,11 @@ void WatchedProcess::attach(std::unique_ptr<SpoolReader> spool) {
 
 bool WatchedProcess::read(int64_t cut, size_t limit) {
   if (!spool_) return true;
+  ProcessContext& context = events_.context();
+  context.lost_records |= spool_->shared().lost_events > 0;
   const bool caught_up =
       spool_->read(cut, limit, [&](EventRun& run) { read_until_ = std::max(read_until_, events_.handle(run)); });
   events_.end_batch();
-  ProcessContext& context = events_.context();
   if (const int64_t corrupt = spool_->take_corrupt_chunks()) note_corruption(context, corrupt);
   const uint64_t lost = spool_->shared().lost_events;
   if (lost > losses_counted_) {

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from standin.replay import CUPTI_13, capture_text, needs_standin, replay
+from standin.replay import CUPTI_13, capture_text, needs_standin, replay, toy_threads
 from support.cuda import assert_consistent, assert_whole, launches, launches_by_range, printed
 
 pytestmark = needs_standin
@@ -29,7 +29,7 @@ def test_correlation_ids_that_wrap_keep_their_order_and_their_calls(warpglass):
     assert_whole(run)
 
 
-@pytest.mark.parametrize("fault", ["drop", "untimed"])
+@pytest.mark.parametrize("fault", ["drop", "untimed", "omit"])
 def test_lost_records_are_counted_in_every_output(warpglass, fault):
     run = replay(warpglass, f"{fault}=5 play=launches")
     assert launches(run.report) == {"tock": 11, "tick": 20}
@@ -38,6 +38,11 @@ def test_lost_records_are_counted_in_every_output(warpglass, fault):
     for command in (["stats", run.report.path], ["query", run.report.path, "select 1"]):
         assert "5 records lost" in warpglass(*command).stderr
     assert_consistent(run.report)
+
+
+def test_a_kernel_that_cupti_omits_counts_once_with_both_of_its_calls(warpglass):
+    run = replay(warpglass, "omit=5 play=launches", ["--trace", "cuda,api"])
+    assert run.report.rows("select code, lost from notes") == [("kernels_unreported", 5)]
 
 
 def test_a_buffer_held_back_until_a_kill_bounds_what_is_complete(warpglass):
@@ -118,3 +123,11 @@ def test_after_a_fatal_error_cupti_is_left_alone(warpglass):
     assert "CUPTI gave error 999" in run.stderr
     second_began = run.report.value("select start_ns from ranges where name = 'overlap'")
     assert run.report.value("select complete_ns from processes") < second_began
+
+
+@pytest.mark.parametrize("steps", ["tick_ms=1 thread=ticks=700 ticks=700", "tick_ms=40 ticks=40"], ids=["short", "long"])
+def test_tracing_never_ends_inside_a_launch(warpglass, steps):
+    run = toy_threads(warpglass, f"{steps} join", ["--duty-percent", "70"])
+    assert (run.status, run.stdout) == (0, "")
+    assert run.report.value("select count(*) from windows") >= 2
+    assert run.report.column("select code from notes") == []

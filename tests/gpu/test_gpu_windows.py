@@ -151,3 +151,14 @@ def test_windows_that_open_and_close_in_the_middle_of_calls(record, delay_ms):
     calls = dict(run.report.rows("select api, count(*) from api_calls where name like '%LaunchKernel' group by api"))
     assert launched - 3 <= calls["runtime"] <= sum(calls.values()) <= launched
     assert_nothing_lost(run.report)
+
+
+def test_threads_that_launch_through_many_windows_lose_no_kernel(warpglass, tmp_path):
+    windows = "repeat=100,profiler_start,sleep=3,profiler_stop,sleep=1"
+    steps = f"tocks=1 thread=ticks=2000000000 thread=ticks=2000000000 sleep=50 {windows} sleep=600 _exit=0"
+    run = warpglass.record(*scenario(steps), options=["-q", "--capture-api", "--max-windows", "100"])
+    assert run.status == 0
+    report = warpglass.report(*report_names(tmp_path))
+    calls = report.value("select count(*) from api_calls where name like '%LaunchKernel'")
+    assert launches(report)["tick"] >= calls > 1000
+    assert report.value("select count(*) from notes where code = 'kernels_unreported'") == 0

@@ -33,6 +33,8 @@ void standin_notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void
 // Buffers the record, if its kind is enabled, and returns whether it is. The buffer is held back until `finished`.
 bool standin_add_record(CUpti_Activity* record, uint64_t finished);
 
+bool standin_is_enabled(CUpti_ActivityKind kind);
+
 // Counts a record that found no room.
 void standin_drop_record();
 

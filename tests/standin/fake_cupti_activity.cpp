@@ -100,6 +100,11 @@ bool standin_add_record(CUpti_Activity* record, uint64_t finished) {
   return true;
 }
 
+bool standin_is_enabled(CUpti_ActivityKind kind) {
+  const std::lock_guard lock(activity.mutex);
+  return activity.kinds.contains(kind);
+}
+
 void standin_drop_record() {
   const std::lock_guard lock(activity.mutex);
   ++activity.dropped;

@@ -37,9 +37,11 @@ void Player::play(const std::string& path) {
   uint64_t delay = delays_[0] = now() - events.front().time;
   for (const Event& event : events) {
     std::this_thread::sleep_for(std::chrono::nanoseconds(static_cast<int64_t>(event.time + delay - now())));
-    perform(event);
+    // As in CUPTI, a call's records have their place in a buffer before it returns.
+    if (event.kind != "exit") perform(event);
     delay = delays_[event.time] = now() - event.time;
     for (const Record& record : event.records) add_record(record);
+    if (event.kind == "exit") perform(event);
   }
   variation_.correlation_shift += last_correlation_;
 }
@@ -137,6 +139,7 @@ void Player::add_record(Record record) {
   if (record.activity()->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
     auto& kernel = *reinterpret_cast<CUpti_ActivityKernel10*>(record.activity());
     if (take_one(variation_.kernels_to_drop)) return IN_CUPTI(standin_drop_record)();
+    if (take_one(variation_.kernels_to_omit)) return;
     if (take_one(variation_.kernels_never_to_finish)) finished = kNever;
     if (finished == kNever || take_one(variation_.kernels_without_times)) kernel.start = kernel.end = 0;
     if (take_one(variation_.kernels_to_spoil)) IN_CUPTI(standin_spoil_next_record)();

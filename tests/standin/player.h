@@ -13,6 +13,7 @@ struct Variation {
   uint32_t device = 0;
   uint32_t correlation_shift = 0;
   int kernels_to_drop = 0;
+  int kernels_to_omit = 0;
   int kernels_without_times = 0;
   int kernels_never_to_finish = 0;
   int kernels_to_spoil = 0;

@@ -53,6 +53,7 @@ void take_step(const std::string& name, const std::string& value, standin::Varia
       {"device", [&](Text number) { variation.device = std::stoul(number); }},
       {"shift_correlations", [&](Text number) { variation.correlation_shift += std::stoul(number); }},
       {"drop", [&](Text count) { variation.kernels_to_drop = std::stoi(count); }},
+      {"omit", [&](Text count) { variation.kernels_to_omit = std::stoi(count); }},
       {"untimed", [&](Text count) { variation.kernels_without_times = std::stoi(count); }},
       {"hang", [&](Text count) { variation.kernels_never_to_finish = std::stoi(count); }},
       {"invalid", [&](Text count) { variation.kernels_to_spoil = std::stoi(count); }},

@@ -49,6 +49,10 @@ def toy(warpglass: Warpglass, steps: str, options: Sequence[Argument], env: Envi
     return _record(warpglass, "toy", steps, options, env)
 
 
+def toy_threads(warpglass: Warpglass, steps: str, options: Sequence[Argument]) -> Recording:
+    return _record(warpglass, "toy_threads", steps, options, None)
+
+
 def toy_nccl(warpglass: Warpglass, options: Sequence[Argument] = ()) -> Recording:
     return _record(warpglass, "toy_nccl", "", options, None)
 

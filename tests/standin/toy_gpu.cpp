@@ -11,6 +11,7 @@
 #include <array>
 #include <atomic>
 #include <cmath>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <string_view>
@@ -77,6 +78,8 @@ void run(const ToyKernel& kernel) {
   const bool traced =
       from_cupti<decltype(standin_add_record)>("standin_add_record")(reinterpret_cast<CUpti_Activity*>(&record), start);
   while (standin::now() < start + kernel.duration_ns) continue;
+  static auto* const is_enabled = from_cupti<decltype(standin_is_enabled)>("standin_is_enabled");
+  if (traced && !is_enabled(record.kind)) std::puts("tracing ended inside a launch");
   if (!counting) return;
   if (image->passes++ > 0) return;
   image->duration_ns = static_cast<double>(kernel.duration_ns);

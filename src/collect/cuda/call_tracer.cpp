@@ -17,6 +17,7 @@ struct ThreadState {
   int64_t runtime_start;
 
   int64_t held_ns;  // in the outermost call in progress
+  int calls_inside_gate;
   bool ignored;
 };
 constinit thread_local ThreadState thread_state{};
@@ -39,6 +40,8 @@ bool CallTracer::select(CUpti_CallbackDomain domain, CUpti_CallbackId id, std::s
   function.per_thread_stream = name.ends_with("_ptsz");
   function.returns_status = !name.starts_with("cudaGetError") && !name.starts_with("cudaCreateChannelDesc");
   function.has_stack = settings().has(spool::kLaunchStacks) && is_default_call(name);
+  function.gated = std::ranges::any_of(std::array{"Launch", "Memcpy", "Memset"},
+                                       [&](const char* word) { return name.find(word) != std::string_view::npos; });
   Role role = Role::kPlain;
   if (name.starts_with("cuEventRecord")) role = Role::kRecordsEvent;
   if (name.starts_with("cuCtxRecordEvent")) role = Role::kContextRecordsEvent;
@@ -63,6 +66,13 @@ void CallTracer::start_recording(CUpti_SubscriberHandle subscriber) {
 
 void CallTracer::stop_recording() { recording_until_ = std::min(recording_until_.load(), spool::now()); }
 
+// The entry of a call may have come before its callback was enabled.
+void CallTracer::pass_gate(bool entering) {
+  int& inside = thread_state.calls_inside_gate;
+  if (entering && inside++ == 0) gate_.enter();
+  if (!entering && inside > 0 && --inside == 0) gate_.leave();
+}
+
 void CallTracer::handle(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData& call) {
   const size_t index = index_of(domain, id);
   Function& function = functions_[index];
@@ -71,6 +81,7 @@ void CallTracer::handle(CUpti_CallbackDomain domain, CUpti_CallbackId id, const 
     *call.correlationData = 0;  // it may be selected before it returns
     return;
   }
+  if (function.gated) pass_gate(call.callbackSite == CUPTI_API_ENTER);
   const bool driver = domain == CUPTI_CB_DOMAIN_DRIVER_API;
   const bool nested = driver && thread.in_runtime;
   // The usual driver call only repeats what its runtime call says.

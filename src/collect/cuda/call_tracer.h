@@ -6,6 +6,7 @@
 #include "collect/cuda/contexts.h"
 #include "collect/cuda/libraries.h"
 #include "collect/cuda/selection.h"
+#include "collect/gate.h"
 #include "collect/settings.h"
 
 namespace warpglass::collect::cuda {
@@ -27,6 +28,8 @@ class CallTracer {
   void handle(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData& call);
 
   Contexts& contexts() { return contexts_; }
+  // Calls that launch, copy or fill pass it, once the callbacks are enabled.
+  Gate& gate() { return gate_; }
 
   // Calls made by this thread are not the program's.
   static void ignore_this_thread();
@@ -50,6 +53,7 @@ class CallTracer {
     bool per_thread_stream = false;
     bool returns_status = true;
     bool has_stack = false;
+    bool gated = false;
     std::atomic<bool> named = false;
   };
 
@@ -61,12 +65,14 @@ class CallTracer {
     return id + (domain == CUPTI_CB_DOMAIN_DRIVER_API ? kCallIdLimit : 0);
   }
   bool select(CUpti_CallbackDomain domain, CUpti_CallbackId id, std::string_view name);
+  void pass_gate(bool entering);
   Place place_of(CUstream stream, const Function& function, const CUpti_CallbackData& call) const;
   Place place_of(CUcontext context, const CUpti_CallbackData& call) const;
   void note_dependency(const Function& function, const CUpti_CallbackData& call, int64_t start, int64_t end) const;
 
   const Cupti& cupti_;
   Contexts contexts_;
+  Gate gate_;
   std::array<Function, size_t{2} * kCallIdLimit> functions_;
   std::atomic<bool> selected_ = false;
   std::atomic<int64_t> recording_until_ = 0;  // calls that start before this are recorded

@@ -57,6 +57,7 @@ class Flusher {
     if (flushes_done.exchange(requested) != requested) spool::wake_waiters(flushes_done);
     if (!due) return;
     next_flush_ = spool::now() + kPeriodNs;
+    tracer_.finish_closing();
     if (!process_ending) measure::tend();
     tracer_.buffers().next_period();
     if (tracer_.translator().saw_managed_memory()) tracer_.trace_unified_memory();

@@ -88,18 +88,25 @@ void Tracer::set_kind(CUpti_ActivityKind kind, bool on) const {
   }
 }
 
+// CUPTI can lose a thread's later records if this happens in the middle of its launch, so launches are held up for it.
 // Calls are on for longer at both ends, so that no work is recorded without its call.
-void Tracer::set_window_kinds(bool on) {
+void Tracer::set_window_kinds(bool on, bool may_put_off) {
+  constexpr int64_t kPatienceNs = 5'000'000;
+  if (on == window_kinds_on_) return;
   if (on) calls_.start_recording(subscriber_);
+  const auto open = [](Gate* gate) { gate->open(); };
+  const std::unique_ptr<Gate, decltype(open)> closed(&calls_.gate());
+  if (!closed->close(kPatienceNs) && may_put_off) return;
   for (const CUpti_ActivityKind kind : kWindowKinds) {
     if (kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL || !kernels_paused_) set_kind(kind, on);
   }
+  window_kinds_on_ = on;
   if (!on) calls_.stop_recording();
 }
 
 void Tracer::pause_kernels(bool paused) {
   const std::lock_guard lock(window_mutex_);
-  if (std::exchange(kernels_paused_, paused) != paused && is_tracing())
+  if (std::exchange(kernels_paused_, paused) != paused && window_kinds_on_ && !finished_)
     set_kind(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, !paused);
 }
 
@@ -117,8 +124,13 @@ bool Tracer::follow_window() {
   if (open == tracing_ || finished_) return false;
   tracing_ = open;
   const SignalsBlocked blocked;
-  set_window_kinds(open);
+  set_window_kinds(open, !open);
   return true;
+}
+
+void Tracer::finish_closing() {
+  const std::lock_guard lock(window_mutex_);
+  if (!tracing_ && !finished_) set_window_kinds(false, true);
 }
 
 void Tracer::trace_unified_memory() {
@@ -156,6 +168,7 @@ int64_t Tracer::flush(bool before_exec) {
   const int64_t start = spool::now();
   if (finished_) return start;
   if (cupti_.cuptiActivityFlushAll(0) != CUPTI_SUCCESS) return 0;
+  count_dropped();  // also those for which it had no buffer to return
   const int64_t complete = std::min(start, buffers_.oldest_loan().value_or(start));
   translator_.send_watermark({complete, before_exec && complete == start}, false);
   return complete;
@@ -168,7 +181,7 @@ void Tracer::finish(int64_t patience_ns) {
   if (finished_.exchange(true)) return;
   const int64_t forced = spool::now();
   const CUptiResult flushed = cupti_.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
-  if (flushed == CUPTI_SUCCESS) count_dropped();  // those for which it had no buffer to return
+  if (flushed == CUPTI_SUCCESS) count_dropped();
   // A forced flush returns every buffer, unless it goes to another client's callback.
   const int64_t complete = std::min(forced, buffers_.oldest_loan().value_or(forced));
   if (complete < forced && check("cuptiActivityFlushAll", flushed)) report_trouble(Problem::kCuptiTakenOver, 0);
@@ -182,7 +195,8 @@ void Tracer::stand_down() {
   if (finished_) return;
   calls_.stop_recording();
   finish(kPatienceNs);
-  if (tracing_.exchange(false)) set_window_kinds(false);
+  tracing_ = false;
+  set_window_kinds(false, false);
   for (const CUpti_ActivityKind kind : kStandingKinds) set_kind(kind, false);
   if (settings().has(spool::kWholeGraphs)) set_kind(CUPTI_ACTIVITY_KIND_GRAPH_TRACE, false);
   if (unified_memory_tried_.exchange(true)) set_kind(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER, false);

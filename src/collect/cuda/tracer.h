@@ -21,6 +21,8 @@ class Tracer {
 
   // Turns tracing on or off, as window_is_open() says. Returns whether that changed anything.
   bool follow_window();
+  // Turning it off is put off while a thread stays inside a launch or a copy. This tries again.
+  void finish_closing();
 
   bool is_tracing() const { return tracing_ && !finished_; }
   // Tracing adds instructions to each kernel, which counters would count.
@@ -51,7 +53,7 @@ class Tracer {
  private:
   bool start_tracing();
   void set_kind(CUpti_ActivityKind kind, bool on) const;
-  void set_window_kinds(bool on);
+  void set_window_kinds(bool on, bool may_put_off);
   void set_attribute(CUpti_ActivityAttribute attribute, bool on) const;
   bool check(const char* call, CUptiResult result) const;
   void deliver(uint8_t* buffer, size_t used_bytes);
@@ -65,6 +67,7 @@ class Tracer {
 
   std::mutex window_mutex_;
   std::atomic<bool> tracing_ = false;
+  bool window_kinds_on_ = false;
   bool kernels_paused_ = false;
   std::atomic<bool> unified_memory_tried_ = false;
   std::atomic<bool> finished_ = false;

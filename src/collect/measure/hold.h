@@ -3,7 +3,7 @@
 #include <mutex>
 
 #include "collect/guard.h"
-#include "collect/measure/gate.h"
+#include "collect/gate.h"
 
 namespace warpglass::collect::measure {
 

@@ -5,7 +5,7 @@
 #include "base/units.h"
 #include "collect/guard.h"
 #include "collect/lane.h"
-#include "collect/measure/gate.h"
+#include "collect/gate.h"
 #include "collect/settings.h"
 
 namespace warpglass::collect::measure {

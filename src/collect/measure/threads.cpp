@@ -9,7 +9,7 @@
 
 #include "base/units.h"
 #include "collect/lane.h"
-#include "collect/measure/gate.h"
+#include "collect/gate.h"
 #include "collect/proc_files.h"
 #include "collect/redirect.h"
 

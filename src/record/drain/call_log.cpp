@@ -22,15 +22,14 @@ void CallLog::name_call(uint64_t id, std::string_view cupti_name) {
     return std::ranges::any_of(words,
                                [&](std::string_view word) { return cupti_name.find(word) != std::string_view::npos; });
   };
-  Effect effect =
-      mentions({"LaunchKernel", "LaunchCooperative", "GraphLaunch", "cudaMemcpy", "cuMemcpy", "cudaMemset", "cuMemset"})
-          ? Effect::kLaunches
-          : Effect::kMayLaunch;
+  Effect effect = Effect::kMayLaunch;
+  if (mentions({"GraphLaunch", "cudaMemcpy", "cuMemcpy", "cudaMemset", "cuMemset"})) effect = Effect::kLaunches;
+  if (mentions({"LaunchKernel", "LaunchCooperative"})) effect = Effect::kLaunchesKernel;
   if (mentions({"Get", "Query", "IsCapturing", "PeekAt", "SetDevice", "Synchronize", "Event"})) effect = Effect::kNone;
   functions_[id] = {std::string(plain_name(cupti_name)), effect};
 }
 
-void CallLog::add(const spool::Call& call, int32_t thread, ScopeRef scope) {
+void CallLog::add(const spool::Call& call, int32_t thread, int64_t returned, ScopeRef scope) {
   const int64_t correlation = context_.widen(call.correlation);
   const Function& function = functions_[call.name];
   if (const Window* window = context_.router.window_at(context_.process, call.start)) {
@@ -40,7 +39,9 @@ void CallLog::add(const spool::Call& call, int32_t thread, ScopeRef scope) {
                                                  context_.stacks.id_in(*window->recording, call.stack)});
   }
   if (function.effect == Effect::kNone) return;
-  if (function.effect == Effect::kLaunches && call.result == 0) last_launch_ = std::max(last_launch_, call.start);
+  if (function.effect != Effect::kMayLaunch && call.result == 0) last_launch_ = std::max(last_launch_, call.start);
+  if (function.effect == Effect::kLaunchesKernel && call.result == 0)
+    audit_.launched(thread, correlation, call.start, returned);
   launches_[correlation] = {call.start, call.end, std::move(scope), call.stack};
   arrivals_.emplace_back(call.end, correlation);
   if (arrivals_.size() > 2 * kMaxRemembered) make_room();
@@ -69,6 +70,7 @@ void CallLog::make_room() {
 }
 
 void CallLog::advance(int64_t complete) {
+  audit_.advance(complete);
   while (!arrivals_.empty() &&
          (arrivals_.front().first < complete - kRememberNs || !launches_.contains(arrivals_.front().second))) {
     forget_oldest();

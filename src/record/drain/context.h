@@ -36,6 +36,7 @@ class ProcessContext {
   Router& router;
   const int64_t process;
   StackStore stacks{run.stacks, process};
+  bool lost_records = false;  // for a cause that has its warning
 
   void add_device(const spool::Device& described, std::string_view name) {
     devices_[described.ordinal] = run.devices.add(described, name, router);

@@ -45,7 +45,7 @@ void EventSorter::on(const Event& body, const SpoolEvent& event) {
   if constexpr (kIsOneOf<Event, Kernel, Copy, Memset, WholeGraph>) {
     work_.add(body);
   } else if constexpr (kIsOneOf<Event, Call>) {
-    calls_.add(body, event.thread, ranges_.scope_of_call(event.thread));
+    calls_.add(body, event.thread, event.time, ranges_.scope_of_call(event.thread));
   } else if constexpr (kIsOneOf<Event, Sync, EventRecord>) {
     syncs_.add(body);
   } else if constexpr (kIsOneOf<Event, PlainPush>) {
@@ -76,6 +76,7 @@ void EventSorter::on(const Event& body, const SpoolEvent& event) {
   } else if constexpr (kIsOneOf<Event, Allocation>) {
     memory_.add(body);
   } else if constexpr (kIsOneOf<Event, NodeCreated>) {
+    calls_.audit().captured(event.thread, event.time);
     work_.node_created(body.node, {ranges_.scope_of_call(event.thread), body.stack});
   } else if constexpr (kIsOneOf<Event, NodeCloned>) {
     work_.node_cloned(body.node, body.original);

@@ -43,6 +43,7 @@ void GpuWorkLog::add(const Record& record) {
   Pending& pending = new_.emplace_back(Pending{record, context_.widen(work.correlation), work.start});
   const auto* kernel = std::get_if<spool::Kernel>(&record);
   if (kernel != nullptr) pending.name = kernel_names_[kernel->name];
+  if (kernel != nullptr && work.graph == 0) calls_.audit().reported(pending.correlation);
   pending.held = measurements_.is_held_call(work.correlation);
   if (!pending.held) return;
   if (kernel != nullptr) pending.claim = measurements_.claim_for(*kernel);

@@ -146,6 +146,8 @@ Note describe_trouble(Problem problem, std::string_view detail) {
 
 void note_trouble(ProcessContext& context, const spool::Trouble& trouble, std::string_view detail) {
   if (trouble.problem == Problem::kCountersBusy) return context.run.counters.note_busy();
+  for (const Problem loses : {Problem::kCuptiFailed, Problem::kCuptiTakenOver, Problem::kDroppedByCupti, Problem::kUntimed})
+    context.lost_records |= trouble.problem == loses;
   const Note note = describe_trouble(trouble.problem, detail);
   if (note.code.starts_with("counters_") || trouble.problem == Problem::kNoOpenMpTools) {
     context.router.note(report::kNull, note);  // once, however many processes it stops
@@ -157,6 +159,7 @@ void note_trouble(ProcessContext& context, const spool::Trouble& trouble, std::s
 }
 
 void note_corruption(ProcessContext& context, int64_t count) {
+  context.lost_records = true;
   context.router.count_loss(
       context.process,
       {"spool_corrupt", "the program wrote over the collector's memory; look for a stray pointer in it"}, count);

@@ -6,7 +6,7 @@
 
 #include "spool/clock.h"
 
-namespace warpglass::collect::measure {
+namespace warpglass::collect {
 
 // Polls until `done` says so or the patience runs out, and returns which.
 template <class Done>
@@ -21,7 +21,7 @@ bool wait_until(Done done, int64_t patience_ns) {
   return true;
 }
 
-// Keeps the program's other threads from giving the GPU work while a launch is measured.
+// Keeps the program's other threads from giving the GPU work, while a launch is measured or tracing is switched.
 class Gate {
  public:
   // Returns whether it had to wait.
@@ -50,4 +50,4 @@ class Gate {
   std::atomic<bool> closed_ = false;
 };
 
-}  // namespace warpglass::collect::measure
+}  // namespace warpglass::collect
