@@ -162,3 +162,13 @@ def test_threads_that_launch_through_many_windows_lose_no_kernel(warpglass, tmp_
     calls = report.value("select count(*) from api_calls where name like '%LaunchKernel'")
     assert launches(report)["tick"] >= calls > 1000
     assert report.value("select count(*) from notes where code = 'kernels_unreported'") == 0
+
+
+def test_no_thread_loses_its_kernels_after_its_first_window(record):
+    """Unguarded, CUPTI does that to a thread in some processes only, hence so many."""
+    launching = scenario("tocks=1 thread=ticks=50000 ticks=50000 join")
+    run = record("sh", "-c", 10 * '"$@" & ' + "wait", "sh", *launching, options=["-q", "--duty-percent", "80"])
+    assert run.report.value("select count(*) from windows") >= 3
+    calls = run.report.value("select count(*) from api_calls where name like '%LaunchKernel'")
+    assert sum(launches(run.report).values()) >= calls > 100_000
+    assert_nothing_lost(run.report)

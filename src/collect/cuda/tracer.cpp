@@ -16,6 +16,12 @@ namespace {
 
 using spool::Problem;
 
+constexpr int64_t kSwitchPatienceNs = 5'000'000;
+// Records have been lost only at a process's first switches, and opening cannot be put off.
+constexpr int64_t kFirstReopeningPatienceNs = 250'000'000;
+// Those that began before the callbacks were enabled have not passed the gate.
+constexpr std::chrono::milliseconds kTimeForUnseenLaunches(2);
+
 // CUPTI's buffer callbacks carry no pointer of ours.
 Tracer* tracer = nullptr;
 
@@ -91,12 +97,13 @@ void Tracer::set_kind(CUpti_ActivityKind kind, bool on) const {
 // CUPTI can lose a thread's later records if this happens in the middle of its launch, so launches are held up for it.
 // Calls are on for longer at both ends, so that no work is recorded without its call.
 void Tracer::set_window_kinds(bool on, bool may_put_off) {
-  constexpr int64_t kPatienceNs = 5'000'000;
   if (on == window_kinds_on_) return;
+  const int opening = on ? ++openings_ : 0;
   if (on) calls_.start_recording(subscriber_);
   const auto open = [](Gate* gate) { gate->open(); };
   const std::unique_ptr<Gate, decltype(open)> closed(&calls_.gate());
-  if (!closed->close(kPatienceNs) && may_put_off) return;
+  if (!closed->close(opening == 2 ? kFirstReopeningPatienceNs : kSwitchPatienceNs) && may_put_off) return;
+  if (opening == 1 && !calls_.contexts().all().empty()) std::this_thread::sleep_for(kTimeForUnseenLaunches);
   for (const CUpti_ActivityKind kind : kWindowKinds) {
     if (kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL || !kernels_paused_) set_kind(kind, on);
   }
@@ -122,9 +129,10 @@ bool Tracer::follow_window() {
   const std::lock_guard lock(window_mutex_);
   const bool open = window_is_open();
   if (open == tracing_ || finished_) return false;
-  tracing_ = open;
   const SignalsBlocked blocked;
+  tracing_ = false;  // so that no launch stays inside the gate to be measured
   set_window_kinds(open, !open);
+  tracing_ = open;
   return true;
 }
 

@@ -68,6 +68,7 @@ class Tracer {
   std::mutex window_mutex_;
   std::atomic<bool> tracing_ = false;
   bool window_kinds_on_ = false;
+  int openings_ = 0;
   bool kernels_paused_ = false;
   std::atomic<bool> unified_memory_tried_ = false;
   std::atomic<bool> finished_ = false;
