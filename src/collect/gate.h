@@ -21,7 +21,7 @@ bool wait_until(Done done, int64_t patience_ns) {
   return true;
 }
 
-// Keeps the program's other threads from giving the GPU work, while a launch is measured or tracing is switched.
+// Keeps the program's other threads from giving the GPU work, while a launch is measured or tracing ends.
 class Gate {
  public:
   // Returns whether it had to wait.

@@ -84,12 +84,12 @@ void WindowKeeper::settle(const Window& window) {
   for (WatchedProcess& process : processes_.all()) {
     if (!window.applies_to(process.number())) continue;
     process.events().settle(window);
-    if (process.complete() >= window.end) continue;
+    if (process.complete() >= window.awaited()) continue;
     window.recording->count_loss(
         process.number(),
         {"window_unfinished",
          fmt::format("work launched after {:.3f} s may be missing: it was still running {} after the window closed",
-                     static_cast<double>(process.complete()) / kSecond,
+                     static_cast<double>(std::min(process.complete(), window.end)) / kSecond,
                      format_duration(static_cast<double>(spool::now() - window.end)))},
         0);
   }
@@ -113,7 +113,7 @@ void WindowKeeper::step() {
   for (auto next = router_.windows().begin(); next != router_.windows().end();) {
     const Window& window = *next++;
     if (window.end > now - kLingerNs) continue;
-    if (processes_.complete(window.process) >= window.end || now - window.end > kSettlePatienceNs) settle(window);
+    if (processes_.complete(window.process) >= window.awaited() || now - window.end > kSettlePatienceNs) settle(window);
   }
   // The turns of --duty share a report.
   if (options_.duty && schedule_.active(now) && stops_.empty()) return;

@@ -125,9 +125,13 @@ def test_after_a_fatal_error_cupti_is_left_alone(warpglass):
     assert run.report.value("select complete_ns from processes") < second_began
 
 
-@pytest.mark.parametrize("steps", ["tick_ms=1 thread=ticks=700 ticks=700", "tick_ms=40 ticks=40"], ids=["short", "long"])
-def test_tracing_never_ends_inside_a_launch(warpglass, steps):
-    run = toy_threads(warpglass, f"{steps} join", ["--duty-percent", "70"])
-    assert (run.status, run.stdout) == (0, "")
+@pytest.mark.parametrize(
+    "steps", ["block_ms=1 thread=ticks=700 ticks=700", "block_ms=19 ticks=150"], ids=["short", "long"]
+)
+def test_a_launch_that_is_blocked_as_a_window_closes_keeps_its_kernel(warpglass, steps):
+    run = toy_threads(warpglass, f"{steps} join", ["--duty-percent", "80"])
+    assert (run.status, run.stdout) == (0, "")  # the toy says if tracing ends inside a launch
     assert run.report.value("select count(*) from windows") >= 2
+    lacking = "select count(*) from api_calls where correlation not in (select correlation from kernels)"
+    assert run.report.value(lacking) == 0
     assert run.report.column("select code from notes") == []

@@ -165,7 +165,7 @@ def test_threads_that_launch_through_many_windows_lose_no_kernel(warpglass, tmp_
 
 
 def test_no_thread_loses_its_kernels_after_its_first_window(record):
-    """Unguarded, CUPTI does that to a thread in some processes only, hence so many."""
+    """Processes that share the GPU also stay long inside their launches."""
     launching = scenario("tocks=1 thread=ticks=50000 ticks=50000 join")
     run = record("sh", "-c", 10 * '"$@" & ' + "wait", "sh", *launching, options=["-q", "--duty-percent", "80"])
     assert run.report.value("select count(*) from windows") >= 3

@@ -63,6 +63,9 @@ void as_call(CUpti_CallbackId id, const char* name, const void* parameters, cons
 
 // As on a real GPU, tracing adds instructions, and a launch that is counted blocks until its kernel ends.
 void run(const ToyKernel& kernel) {
+  static auto* const is_enabled = from_cupti<decltype(standin_is_enabled)>("standin_is_enabled");
+  const bool was_enabled = is_enabled(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+  if (kernel.queueing_ns > 0) usleep(kernel.queueing_ns / 1000);
   ++memory;
   kernel_waits = kernel.waits_for_release;
   while (counting && kernel_waits) usleep(1000);
@@ -78,8 +81,7 @@ void run(const ToyKernel& kernel) {
   const bool traced =
       from_cupti<decltype(standin_add_record)>("standin_add_record")(reinterpret_cast<CUpti_Activity*>(&record), start);
   while (standin::now() < start + kernel.duration_ns) continue;
-  static auto* const is_enabled = from_cupti<decltype(standin_is_enabled)>("standin_is_enabled");
-  if (traced && !is_enabled(record.kind)) std::puts("tracing ended inside a launch");
+  if (was_enabled && !is_enabled(record.kind)) std::puts("tracing ended inside a launch");
   if (!counting) return;
   if (image->passes++ > 0) return;
   image->duration_ns = static_cast<double>(kernel.duration_ns);

@@ -13,6 +13,7 @@ struct ToyKernel {
   uint64_t duration_ns;
   double instructions;
   bool waits_for_release = false;
+  uint64_t queueing_ns = 0;  // for which its launch blocks before CUPTI makes its record
 };
 
 }  // namespace standin

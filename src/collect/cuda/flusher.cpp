@@ -69,7 +69,7 @@ class Flusher {
     const int64_t start = spool::now();
     if (tracer_.follow_window()) {
       report_delay(spool::Cause::kWindow, start, false);
-      if (!spool::orders_open(order)) window_closed = start;
+      if (!spool::orders_open(order)) window_closed = spool::now();
     }
     shared->obeyed_order = order;
   }

@@ -16,12 +16,6 @@ namespace {
 
 using spool::Problem;
 
-constexpr int64_t kSwitchPatienceNs = 5'000'000;
-// Records have been lost only at a process's first switches, and opening cannot be put off.
-constexpr int64_t kFirstReopeningPatienceNs = 250'000'000;
-// Those that began before the callbacks were enabled have not passed the gate.
-constexpr std::chrono::milliseconds kTimeForUnseenLaunches(2);
-
 // CUPTI's buffer callbacks carry no pointer of ours.
 Tracer* tracer = nullptr;
 
@@ -94,21 +88,23 @@ void Tracer::set_kind(CUpti_ActivityKind kind, bool on) const {
   }
 }
 
-// CUPTI can lose a thread's later records if this happens in the middle of its launch, so launches are held up for it.
 // Calls are on for longer at both ends, so that no work is recorded without its call.
-void Tracer::set_window_kinds(bool on, bool may_put_off) {
-  if (on == window_kinds_on_) return;
-  const int opening = on ? ++openings_ : 0;
+void Tracer::set_window_kinds(bool on) {
+  if (std::exchange(window_kinds_on_, on) == on) return;
   if (on) calls_.start_recording(subscriber_);
-  const auto open = [](Gate* gate) { gate->open(); };
-  const std::unique_ptr<Gate, decltype(open)> closed(&calls_.gate());
-  if (!closed->close(opening == 2 ? kFirstReopeningPatienceNs : kSwitchPatienceNs) && may_put_off) return;
-  if (opening == 1 && !calls_.contexts().all().empty()) std::this_thread::sleep_for(kTimeForUnseenLaunches);
   for (const CUpti_ActivityKind kind : kWindowKinds) {
     if (kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL || !kernels_paused_) set_kind(kind, on);
   }
-  window_kinds_on_ = on;
   if (!on) calls_.stop_recording();
+}
+
+// If tracing ends in the middle of a thread's launch, CUPTI may never report a kernel of that thread again.
+void Tracer::end_tracing_between_launches() {
+  constexpr int64_t kPatienceNs = 5'000'000;
+  if (!window_kinds_on_) return;
+  const auto open = [](Gate* gate) { gate->open(); };
+  const std::unique_ptr<Gate, decltype(open)> gate(&calls_.gate());
+  if (gate->close(kPatienceNs)) set_window_kinds(false);
 }
 
 void Tracer::pause_kernels(bool paused) {
@@ -129,16 +125,15 @@ bool Tracer::follow_window() {
   const std::lock_guard lock(window_mutex_);
   const bool open = window_is_open();
   if (open == tracing_ || finished_) return false;
-  const SignalsBlocked blocked;
-  tracing_ = false;  // so that no launch stays inside the gate to be measured
-  set_window_kinds(open, !open);
   tracing_ = open;
+  const SignalsBlocked blocked;
+  open ? set_window_kinds(true) : end_tracing_between_launches();
   return true;
 }
 
 void Tracer::finish_closing() {
   const std::lock_guard lock(window_mutex_);
-  if (!tracing_ && !finished_) set_window_kinds(false, true);
+  if (!tracing_ && !finished_) end_tracing_between_launches();
 }
 
 void Tracer::trace_unified_memory() {
@@ -204,7 +199,8 @@ void Tracer::stand_down() {
   calls_.stop_recording();
   finish(kPatienceNs);
   tracing_ = false;
-  set_window_kinds(false, false);
+  end_tracing_between_launches();
+  set_window_kinds(false);  // it cannot be put off
   for (const CUpti_ActivityKind kind : kStandingKinds) set_kind(kind, false);
   if (settings().has(spool::kWholeGraphs)) set_kind(CUPTI_ACTIVITY_KIND_GRAPH_TRACE, false);
   if (unified_memory_tried_.exchange(true)) set_kind(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER, false);

@@ -53,7 +53,8 @@ class Tracer {
  private:
   bool start_tracing();
   void set_kind(CUpti_ActivityKind kind, bool on) const;
-  void set_window_kinds(bool on, bool may_put_off);
+  void set_window_kinds(bool on);
+  void end_tracing_between_launches();
   void set_attribute(CUpti_ActivityAttribute attribute, bool on) const;
   bool check(const char* call, CUptiResult result) const;
   void deliver(uint8_t* buffer, size_t used_bytes);
@@ -68,7 +69,6 @@ class Tracer {
   std::mutex window_mutex_;
   std::atomic<bool> tracing_ = false;
   bool window_kinds_on_ = false;
-  int openings_ = 0;
   bool kernels_paused_ = false;
   std::atomic<bool> unified_memory_tried_ = false;
   std::atomic<bool> finished_ = false;

@@ -2,8 +2,8 @@
 
 #include <mutex>
 
-#include "collect/guard.h"
 #include "collect/gate.h"
+#include "collect/guard.h"
 
 namespace warpglass::collect::measure {
 

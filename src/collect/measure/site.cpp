@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/units.h"
+#include "collect/gate.h"
 #include "collect/guard.h"
 #include "collect/lane.h"
-#include "collect/gate.h"
 #include "collect/settings.h"
 
 namespace warpglass::collect::measure {

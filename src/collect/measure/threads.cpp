@@ -8,8 +8,8 @@
 #include <string>
 
 #include "base/units.h"
-#include "collect/lane.h"
 #include "collect/gate.h"
+#include "collect/lane.h"
 #include "collect/proc_files.h"
 #include "collect/redirect.h"
 

@@ -32,15 +32,17 @@ void CallLog::name_call(uint64_t id, std::string_view cupti_name) {
 void CallLog::add(const spool::Call& call, int32_t thread, int64_t returned, ScopeRef scope) {
   const int64_t correlation = context_.widen(call.correlation);
   const Function& function = functions_[call.name];
-  if (const Window* window = context_.router.window_at(context_.process, call.start)) {
+  const bool launched = function.effect >= Effect::kLaunches && call.result == 0;
+  if (Window* window = context_.router.window_at(context_.process, call.start)) {
+    if (launched) window->last_launch_returned = std::max(window->last_launch_returned, returned);
     window->recording->add(report::ApiCalls::Row{call.start, call.end, function.name, context_.process, thread,
                                                  correlation, call.driver ? "driver" : "runtime", call.result,
                                                  innermost_id(scope), path_of(scope), call.nested ? 1 : 0,
                                                  context_.stacks.id_in(*window->recording, call.stack)});
   }
   if (function.effect == Effect::kNone) return;
-  if (function.effect != Effect::kMayLaunch && call.result == 0) last_launch_ = std::max(last_launch_, call.start);
-  if (function.effect == Effect::kLaunchesKernel && call.result == 0)
+  if (launched) last_launch_ = std::max(last_launch_, call.start);
+  if (launched && function.effect == Effect::kLaunchesKernel)
     audit_.launched(thread, correlation, call.start, returned);
   launches_[correlation] = {call.start, call.end, std::move(scope), call.stack};
   arrivals_.emplace_back(call.end, correlation);

@@ -146,7 +146,8 @@ Note describe_trouble(Problem problem, std::string_view detail) {
 
 void note_trouble(ProcessContext& context, const spool::Trouble& trouble, std::string_view detail) {
   if (trouble.problem == Problem::kCountersBusy) return context.run.counters.note_busy();
-  for (const Problem loses : {Problem::kCuptiFailed, Problem::kCuptiTakenOver, Problem::kDroppedByCupti, Problem::kUntimed})
+  for (const Problem loses :
+       {Problem::kCuptiFailed, Problem::kCuptiTakenOver, Problem::kDroppedByCupti, Problem::kUntimed})
     context.lost_records |= trouble.problem == loses;
   const Note note = describe_trouble(trouble.problem, detail);
   if (note.code.starts_with("counters_") || trouble.problem == Problem::kNoOpenMpTools) {

@@ -33,6 +33,10 @@ struct Window {
   int64_t first_work_start = kNever;
   int64_t first_work_launched = 0;
   int64_t last_work_end = 0;
+  // A launch that is blocked as the window ends hands its work to CUPTI later.
+  int64_t last_launch_returned = 0;
+  // Its work is all in once a process is complete up to here.
+  int64_t awaited() const { return std::max(end, last_launch_returned + 1); }
 };
 
 // Sends each row to the report of the window that it falls in. Several can be open at once, since a window's GPU work
