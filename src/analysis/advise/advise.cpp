@@ -201,8 +201,8 @@ class Adviser {
       const Effect& effect = where.study.effects[question];
       Finding& finding = add(fault.id, fault.title, saving_ns, where);
       describe(fault, finding);
-      finding.evidence += fmt::format(" It takes {1} in {0} launch{2}.", format_count(effect.count),
-                                      format_duration(effect.ns), effect.count == 1 ? "" : "es");
+      finding.evidence +=
+          fmt::format(" It takes {} in {}.", format_duration(effect.ns), counted(effect.count, "launch", "launches"));
       finding.range = heaviest<std::string>(effect.ranges, "");
       lacks_lines_ |=
           fault.factor < 1 && fault.id != "small_grid" && fault.id != "tail_wave" && fault.id != "occupancy";

@@ -338,7 +338,9 @@ void run_at_full_clock(Change& change) {
   }
 }
 
-std::string count(const Effect& effect) { return format_count(effect.count); }
+std::string count(const Effect& effect, std::string_view one, std::string_view many = {}) {
+  return counted(effect.count, one, many);
+}
 std::string time(const Effect& effect) { return format_duration(effect.ns); }
 double each(double total, const Effect& effect) {
   return total / static_cast<double>(std::max<int64_t>(effect.count, 1));
@@ -350,9 +352,9 @@ constexpr auto kRules = std::to_array<RunRule>({
      .try_fix = launch_as_graphs,
      .evidence =
          [](const Effect& e) {
-           return fmt::format(
-               "{} launches in close succession cost the host {} each, and keep the GPU busy for {} each.", count(e),
-               format_duration(each(e.ns, e)), format_duration(each(e.amount, e)));
+           return fmt::format("{} in close succession cost the host {} each, and keep the GPU busy for {} each.",
+                              count(e, "launch", "launches"), format_duration(each(e.ns, e)),
+                              format_duration(each(e.amount, e)));
          },
      .advice =
          "Capture them in a CUDA graph, or fuse small kernels. In PyTorch, try torch.compile(mode=\"reduce-overhead\") "
@@ -365,7 +367,7 @@ constexpr auto kRules = std::to_array<RunRule>({
      .try_fix = join_tiny_copies,
      .evidence =
          [](const Effect& e) {
-           return fmt::format("{} copies of {} on average each follow another, and cost {} each.", count(e),
+           return fmt::format("{} of {} on average each follow another, and cost {} each.", count(e, "copy", "copies"),
                               format_bytes(each(e.amount, e)), format_duration(each(e.ns, e)));
          },
      .advice = "Pack the data into one buffer and copy that once, or use cudaMemcpy2DAsync for rows."},
@@ -374,7 +376,7 @@ constexpr auto kRules = std::to_array<RunRule>({
      .try_fix = pin_memory,
      .evidence =
          [](const Effect& e) {
-           return fmt::format("{} copies moved {} at {}/s, through the driver's staging buffer.", count(e),
+           return fmt::format("{} moved {} at {}/s, through the driver's staging buffer.", count(e, "copy", "copies"),
                               format_bytes(e.amount), format_bytes(1e9 * e.amount / e.ns));
          },
      .advice = "Allocate the host's buffer with cudaMallocHost, or pin it with cudaHostRegister. In PyTorch, use "
@@ -384,8 +386,8 @@ constexpr auto kRules = std::to_array<RunRule>({
      .try_fix = leave_default_stream,
      .evidence =
          [](const Effect& e) {
-           return fmt::format("Work in the default stream waited for other streams, or they for it, {} times.",
-                              count(e));
+           return fmt::format("Work in the default stream waited for other streams, or they for it, {}.",
+                              count(e, "time"));
          },
      .advice = "If that work is independent, give it a stream, create streams with cudaStreamNonBlocking, or compile "
                "with --default-stream "
@@ -395,7 +397,7 @@ constexpr auto kRules = std::to_array<RunRule>({
      .try_fix = overlap_copies,
      .evidence =
          [](const Effect& e) {
-           return fmt::format("{} copies of {} in all take {}, and kernels wait for them.", count(e),
+           return fmt::format("{} of {} in all took {}, while kernels waited.", count(e, "copy", "copies"),
                               format_bytes(e.amount), time(e));
          },
      .advice =
@@ -407,7 +409,7 @@ constexpr auto kRules = std::to_array<RunRule>({
      .try_fix = drop_needless_syncs,
      .evidence =
          [](const Effect& e) {
-           return fmt::format("{} calls blocked the host for {}, with nothing copied back for it to read.", count(e),
+           return fmt::format("{} blocked the host for {}, with nothing copied back for it to read.", count(e, "call"),
                               time(e));
          },
      .advice = "Remove them, unless they guard a host buffer or a timer; order streams with cudaStreamWaitEvent. In "
@@ -417,7 +419,7 @@ constexpr auto kRules = std::to_array<RunRule>({
      .try_fix = read_back_later,
      .evidence =
          [](const Effect& e) {
-           return fmt::format("{} calls blocked the host for {}, to read at most {} each.", count(e), time(e),
+           return fmt::format("{} blocked the host for {}, to read at most {} each.", count(e, "call"), time(e),
                               format_bytes(kTinyBytes));
          },
      .advice =
@@ -429,8 +431,8 @@ constexpr auto kRules = std::to_array<RunRule>({
      .evidence =
          [](const Effect& e) {
            const auto frees = static_cast<int64_t>(e.amount);
-           return fmt::format("{} allocations and {} frees take {}, and a free also waits for the GPU.",
-                              format_count(e.count - frees), format_count(frees), time(e));
+           return fmt::format("{} and {} take {}, and a free also waits for the GPU.",
+                              counted(e.count - frees, "allocation"), counted(frees, "free"), time(e));
          },
      .advice = "Allocate once before the loop, or from a pool with cudaMallocAsync."},
     {.id = "starved",
@@ -439,9 +441,8 @@ constexpr auto kRules = std::to_array<RunRule>({
      .evidence =
          [](const Effect& e) {
            return fmt::format(
-               "The host went without a CUDA call for {} on average, {} times; the place is that of the "
-               "next call.",
-               format_duration(each(e.ns, e)), count(e));
+               "The host went without a CUDA call for {} on average, {}; the place is that of the next call.",
+               format_duration(each(e.ns, e)), count(e, "time"));
          },
      .advice = "Make that host code faster, or run it ahead of time on other threads. If it is PyTorch's DataLoader, "
                "give that more workers.",
@@ -466,9 +467,9 @@ constexpr auto kRules = std::to_array<RunRule>({
      .evidence =
          [](const Effect& e) {
            return fmt::format(
-               "Code was loaded {} times after the warm-up. With the host's work around that, such as compiling, it "
+               "Code was loaded {} after the warm-up. With the host's work around that, such as compiling, it "
                "took {}.",
-               count(e), time(e));
+               count(e, "time"), time(e));
          },
      .advice =
          "Build for this GPU's architecture, pass changing constants as parameters, and run each kernel once in the "
