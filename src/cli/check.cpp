@@ -57,6 +57,7 @@ int run(const Flags& flags) {
 Action declare_check(Arguments& arguments) {
   const auto flags = std::make_shared<Flags>();
   arguments.repeated("--tool", "LIST", flags->tools, "memory (the default), race, init, sync or all");
+  arguments.suggest({"memory", "race", "init", "sync", "all"});
   arguments.repeated("--kernel", "REGEX", flags->kernels, "Check only the kernels that match, also in libraries");
   arguments.repeated("--skip-kernel", "REGEX", flags->skipped_kernels, "Leave out the kernels that match");
   arguments.flag("--guards-only", flags->guards_only, "Leave all kernels as they are: the cheapest check");

@@ -63,6 +63,10 @@ void Arguments::repeated(const std::string& names, const std::string& value_name
       ->trigger_on_parse();
 }
 
+void Arguments::suggest(std::vector<std::string> words) {
+  suggestions_[app_.get_options().back()->get_name()] = std::move(words);
+}
+
 void Arguments::positionals(const std::string& name, std::vector<std::string>& target, const std::string& help) {
   // Without extra arguments CLI11 fills a positional only up to its least count, which TakeAll does not enforce.
   app_.add_option(name, target, help)
@@ -104,11 +108,13 @@ std::string overview(const std::vector<Command>& commands) {
          "`warpglass --manual` prints the manual page, and `--completions bash|zsh|fish` a script for the shell.\n";
 }
 
-OptionOutline outline_of(const CLI::Option& option) {
+OptionOutline outline_of(const CLI::Option& option, const Arguments& arguments) {
   OptionOutline outline{.help = option.get_description()};
   for (const std::string& name : option.get_snames()) outline.names.push_back("-" + name);
   for (const std::string& name : option.get_lnames()) outline.names.push_back("--" + name);
   if (option.get_items_expected_max() > 0) outline.value_name = option.get_type_name();
+  if (const auto found = arguments.suggestions().find(option.get_name()); found != arguments.suggestions().end())
+    outline.suggestions = found->second;
   return outline;
 }
 
@@ -120,7 +126,7 @@ CommandOutline outline_of(const Command& command) {
   const Action holds_the_targets = command.declare(arguments);
   for (const CLI::Option* option : app.get_options()) {
     if (option->nonpositional()) {
-      outline.options.push_back(outline_of(*option));
+      outline.options.push_back(outline_of(*option, arguments));
     } else {
       outline.positionals.push_back({option->get_name(true), option->get_description()});
     }

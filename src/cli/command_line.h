@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -31,14 +32,20 @@ class Arguments {
   // May be given several times, with one value each time.
   void repeated(const std::string& names, const std::string& value_name, std::vector<std::string>& target,
                 const std::string& help);
+  // What a shell offers as the value of the option declared last. A value name such as "cold|warm" needs none.
+  void suggest(std::vector<std::string> words);
   void positionals(const std::string& name, std::vector<std::string>& target, const std::string& help);
   // Everything from the first word that is no option, or after "--", goes to `target` untouched.
   void program(std::vector<std::string>& target);
   // Printed after the options in --help.
   void footer(const std::string& text);
 
+  // By the option's name.
+  const std::map<std::string, std::vector<std::string>>& suggestions() const { return suggestions_; }
+
  private:
   CLI::App& app_;
+  std::map<std::string, std::vector<std::string>> suggestions_;
 };
 
 // Runs after parsing, and returns the exit status.

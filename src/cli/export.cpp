@@ -37,10 +37,12 @@ Action declare_export(Arguments& arguments) {
   const auto options = std::make_shared<formats::ExportOptions>();
   arguments.positionals("FILE", options->inputs, "Reports, other profilers' files or folders of them, read as one run");
   arguments.option("--to", "FORMAT", options->format, listed(formats::export_formats(), "or"));
+  arguments.suggest(formats::export_formats());
   arguments.option("-o,--output", "OUT", options->output,
                    "The file, or for parquet, otf2 and the ranks of chrome the folder, to write");
   arguments.option("--schema", "NAME", options->schema,
                    "For sqlite: warpglass, the tables of `query` (the default); or nsys, those of Nsight Systems");
+  arguments.suggest({"warpglass", "nsys"});
   arguments.flag("-f,--force", options->force, "Replace an existing file, or an earlier export's folder");
   const auto viewer = std::make_shared<ViewerFlags>();
   viewer->declare(arguments);

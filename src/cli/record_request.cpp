@@ -33,14 +33,15 @@ struct Given {
   bool html = false;
 };
 
+constexpr auto kSourceWords =
+    std::to_array<std::string_view>({"cuda", "nvtx", "api", "all", "torch", "mpi", "openmp", "openacc", "functions"});
+
 record::Sources parse_sources(const std::vector<std::string>& lists) {
-  constexpr auto kWords =
-      std::to_array<std::string_view>({"cuda", "nvtx", "api", "all", "torch", "mpi", "openmp", "openacc", "functions"});
   record::Sources named{false, false, false};
   for (const std::string& list : lists) {
     std::istringstream items(list + ',');
     for (std::string item; std::getline(items, item, ',');) {
-      if (std::ranges::count(kWords, item) == 0) {
+      if (std::ranges::count(kSourceWords, item) == 0) {
         throw Error(
             "--trace: '{}' is not a source; choose from cuda, nvtx, api and all, or add torch, mpi, openmp, openacc "
             "and functions",
@@ -185,6 +186,7 @@ void declare(Arguments& arguments, Given& given) {
       "--trace", "LIST", given.trace,
       "cuda, nvtx (both by default); api adds every CUDA call; all for these three; torch adds PyTorch's operators; "
       "mpi, openmp, openacc, functions");
+  arguments.suggest({kSourceWords.begin(), kSourceWords.end()});
   arguments.option("--graphs", "nodes|whole", given.graphs,
                    "Time each node of a CUDA graph (default), or each launch as one event");
   arguments.repeated("--sample-interval", "TIME", given.sample_interval,

@@ -93,6 +93,8 @@ Action declare_source(Arguments& arguments) {
                         "Reports recorded with --source; then a kernel's name, a part of it or a regular expression");
   arguments.repeated("--view", "LIST", options->views,
                      "The tables to print; sass has source, PTX and SASS side by side");
+  const std::vector<std::string_view> views = analysis::source::view_names();
+  arguments.suggest({views.begin(), views.end()});
   arguments.option("--line", "[FILE:]N", options->line, "Only the code of this line, and what was inlined there");
   arguments.repeated("--source-root", "DIR", options->roots, "A folder to read source files from; may be repeated");
   arguments.option("--top", "N", options->top, "At most N rows in a ranking; 0 for all");

@@ -140,6 +140,12 @@ int run(const Options& options) {
   return 0;
 }
 
+std::vector<std::string> report_words() {
+  std::vector<std::string> words = {"all", "trend", "scaling"};
+  for (const auto& [name, is_default] : analysis::stats_reports()) words.emplace_back(name);
+  return words;
+}
+
 std::string report_list() {
   constexpr size_t kNamesInALine = 7;
   std::string text = "Reports (* by default):";
@@ -159,6 +165,7 @@ Action declare_stats(Arguments& arguments) {
   const auto options = std::make_shared<Options>();
   arguments.positionals("FILE", options->files, "Reports, or folders of them; together they are one run");
   arguments.repeated("-r,--report", "LIST", options->reports, "The reports to print, or all");
+  arguments.suggest(report_words());
   format_option(arguments, options->format);
   arguments.option("--name", "REGEX", options->name, "Only events with a matching name");
   arguments.option("--range", "REGEX", options->range, "Only events inside a range with a matching name");

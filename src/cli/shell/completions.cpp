@@ -1,5 +1,8 @@
 #include "cli/shell/completions.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "base/error.h"
@@ -12,12 +15,13 @@ enum class Value : uint8_t { kNone, kChoice, kFile, kFolder, kOther };
 Value value_of(const OptionOutline& option) {
   const std::string& name = option.value_name;
   if (name.empty()) return Value::kNone;
-  if (name.find('|') != std::string::npos) return Value::kChoice;
+  if (!option.suggestions.empty() || name.find('|') != std::string::npos) return Value::kChoice;
   if (name == "FILE" || name == "PATH" || name == "OUT" || name == "REPORT") return Value::kFile;
   return name == "DIR" ? Value::kFolder : Value::kOther;
 }
 
 std::string choices(const OptionOutline& option) {
+  if (!option.suggestions.empty()) return fmt::format("{}", fmt::join(option.suggestions, " "));
   std::string words = option.value_name;
   std::ranges::replace(words, '|', ' ');
   return words;

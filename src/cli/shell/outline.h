@@ -10,6 +10,7 @@ struct OptionOutline {
   std::vector<std::string> names;  // with their dashes
   std::string value_name;          // such as "FILE" or "cold|warm"; empty for a flag
   std::string help;
+  std::vector<std::string> suggestions = {};  // values that its value name does not list
 };
 
 struct PositionalOutline {
