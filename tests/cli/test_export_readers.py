@@ -48,7 +48,8 @@ def spans(report, table):
 
 
 def warnings_of(report):
-    return [row["message"] for row in report.stats()["warnings"]]
+    """Those about the data. Other reports add doubts about their own figures, which no export has."""
+    return [row["message"] for row in report.stats("overview")["warnings"]]
 
 
 def all_tables(report):
