@@ -19,12 +19,16 @@ using namespace std::string_literals;
 
 constexpr int64_t kEnd = kSecond;
 
+// Set before a session's members start their writer, which reads the clock, and only once, since the writer of an
+// earlier input may still be running.
+struct StartedClock {
+  StartedClock() { [[maybe_unused]] static const int64_t origin = clock_origin = clock_ns(CLOCK_MONOTONIC) - kEnd; }
+};
+
 // `record` without a program. The fuzzer's process stands for that.
 class Session {
  public:
   explicit Session(bool paused) : options_(options_for(paused)) {
-    // Once, since the writer of an earlier input may still be reading the clock.
-    [[maybe_unused]] static const int64_t origin = clock_origin = clock_ns(CLOCK_MONOTONIC) - kEnd;
     if (ftruncate(file_.get(), sizeof(Spool)) != 0) std::abort();
     put(0, bytes_of(kProtocol));
   }
@@ -67,6 +71,7 @@ class Session {
     return options;
   }
 
+  const StartedClock clock_;
   const record::Options options_;
   const Descriptor file_{memfd_create("spool", 0)};
   record::Router router_{options_, getpid()};
