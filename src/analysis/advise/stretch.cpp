@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "base/cuda_calls.h"
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/units.h"
@@ -28,7 +29,7 @@ size_t key_column(const Table& table, bool by_time) { return table.find(by_time 
 
 Kind kind_of_call(std::string_view name) {
   const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
-  if (has("Launch") || has("Memcpy") || has("Memset")) return Kind::kOtherCall;
+  if (gives_gpu_work(name)) return Kind::kOtherCall;
   if (has("Synchronize")) return Kind::kSync;
   if (has("StreamWaitEvent")) return Kind::kStreamWait;
   if (has("Async")) return Kind::kOtherCall;  // pools are the cure

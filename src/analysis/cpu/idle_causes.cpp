@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analysis/cpu/stack_totals.h"
+#include "base/cuda_calls.h"
 #include "report/cpu_tables.h"
 #include "report/derived.h"
 
@@ -16,11 +17,6 @@ using namespace report;
 constexpr int64_t kAll = -1;
 
 bool is_gpu_work(const Table& table) { return std::ranges::count(kGpuWorkTables, table.id, &Table::id) > 0; }
-
-bool launches(std::string_view call) {
-  return std::ranges::any_of(std::array{"Launch", "Memcpy", "Memset"},
-                             [&](const char* word) { return call.find(word) != call.npos; });
-}
 
 }  // namespace
 
@@ -67,7 +63,7 @@ bool IdleCauses::keeps(const Frame& frame, size_t shape) const {
   const auto text = [&](size_t position) { return frame.text(frame.values[position][shape]); };
   if (is_gpu_work(table)) return is_distinct_gpu_work(frame, shape);
   if (table.id == Overhead::kTable.id) return frame.values[Overhead::blocking][shape] == 1;
-  if (table.id == ApiCalls::kTable.id) return launches(text(ApiCalls::name));
+  if (table.id == ApiCalls::kTable.id) return gives_gpu_work(text(ApiCalls::name));
   if (table.id == Ranges::kTable.id && text(Ranges::kind) != "os") return false;
   return range_.empty() || std::ranges::any_of(split_range_path(text(table.find("range_path"))),
                                                [&](std::string_view name) { return range_.matches(name); });

@@ -1,5 +1,6 @@
 #include "collect/cuda/call_tracer.h"
 
+#include "base/cuda_calls.h"
 #include "collect/cpu/launch_stacks.h"
 #include "collect/guard.h"
 #include "collect/lane.h"
@@ -40,8 +41,7 @@ bool CallTracer::select(CUpti_CallbackDomain domain, CUpti_CallbackId id, std::s
   function.per_thread_stream = name.ends_with("_ptsz");
   function.returns_status = !name.starts_with("cudaGetError") && !name.starts_with("cudaCreateChannelDesc");
   function.has_stack = settings().has(spool::kLaunchStacks) && is_default_call(name);
-  function.gated = std::ranges::any_of(std::array{"Launch", "Memcpy", "Memset"},
-                                       [&](const char* word) { return name.find(word) != std::string_view::npos; });
+  function.gated = gives_gpu_work(name);
   Role role = Role::kPlain;
   if (name.starts_with("cuEventRecord")) role = Role::kRecordsEvent;
   if (name.starts_with("cuCtxRecordEvent")) role = Role::kContextRecordsEvent;

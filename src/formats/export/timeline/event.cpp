@@ -7,6 +7,7 @@
 #include <cctype>
 #include <cmath>
 
+#include "base/cuda_calls.h"
 #include "base/text.h"
 #include "formats/conventions/kineto.h"
 #include "report/counter_tables.h"
@@ -61,9 +62,7 @@ bool is_gpu_work(const Event& event) {
 
 bool is_launch(const Event& event) {
   if (!event.is<ApiCalls>() || event.correlation == kNull || event.value(ApiCalls::nested) == 1) return false;
-  const std::string_view name = event.text(ApiCalls::name);
-  return std::ranges::any_of(std::array{"Launch", "Memcpy", "Memset"},
-                             [&](const char* word) { return name.find(word) != name.npos; });
+  return gives_gpu_work(event.text(ApiCalls::name));
 }
 
 bool is_start_end_range(const Event& event) { return event.is<Ranges>() && event.text(Ranges::style) == "start_end"; }
