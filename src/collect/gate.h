@@ -50,4 +50,17 @@ class Gate {
   std::atomic<bool> closed_ = false;
 };
 
+// One thread's calls that a gate applies to. They nest, and only the outermost passes it.
+class GatedCalls {
+ public:
+  // Each returns whether the call is the outermost.
+  bool begin() { return depth_++ == 0; }
+  bool end() { return depth_ > 0 && --depth_ == 0; }  // its entry may have come before its callback was enabled
+
+  bool any() const { return depth_ > 0; }
+
+ private:
+  int depth_ = 0;
+};
+
 }  // namespace warpglass::collect

@@ -18,7 +18,7 @@ struct ThreadState {
   int64_t runtime_start;
 
   int64_t held_ns;  // in the outermost call in progress
-  int calls_inside_gate;
+  GatedCalls gated_calls;
   bool ignored;
 };
 constinit thread_local ThreadState thread_state{};
@@ -66,11 +66,9 @@ void CallTracer::start_recording(CUpti_SubscriberHandle subscriber) {
 
 void CallTracer::stop_recording() { recording_until_ = std::min(recording_until_.load(), spool::now()); }
 
-// The entry of a call may have come before its callback was enabled.
 void CallTracer::pass_gate(bool entering) {
-  int& inside = thread_state.calls_inside_gate;
-  if (entering && inside++ == 0) gate_.enter();
-  if (!entering && inside > 0 && --inside == 0) gate_.leave();
+  if (entering && thread_state.gated_calls.begin()) gate_.enter();
+  if (!entering && thread_state.gated_calls.end()) gate_.leave();
 }
 
 void CallTracer::handle(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData& call) {

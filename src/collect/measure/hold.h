@@ -9,7 +9,7 @@ namespace warpglass::collect::measure {
 
 // The calling thread's standing with the gate, and whether its CUDA calls are ours.
 struct ThreadState {
-  int calls_inside_gate;
+  GatedCalls gated_calls;
   int own_work;
 };
 inline constinit thread_local ThreadState thread_state{};
@@ -27,7 +27,7 @@ class OwnCalls {
 class Hold {
  public:
   Hold(std::mutex& instruments, Gate& gate, int64_t patience_ns) : gate_(gate), lock_(instruments, std::defer_lock) {
-    if (thread_state.calls_inside_gate > 0) gate_.leave();
+    if (thread_state.gated_calls.any()) gate_.leave();
     if (wait_until([&] { return lock_.try_lock(); }, patience_ns)) alone_ = gate_.close(patience_ns);
   }
   Hold(const Hold&) = delete;
@@ -37,7 +37,7 @@ class Hold {
       gate_.open();
       lock_.unlock();
     }
-    if (thread_state.calls_inside_gate > 0) gate_.enter();
+    if (thread_state.gated_calls.any()) gate_.enter();
   }
 
   bool has_instruments() const { return lock_.owns_lock(); }

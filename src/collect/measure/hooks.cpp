@@ -77,7 +77,7 @@ class Hooks {
   }
 
   void enter(const Function& function, const CUpti_CallbackData& call) {
-    if (function.gated && thread_state.calls_inside_gate++ == 0) enter_gate();
+    if (function.gated && thread_state.gated_calls.begin()) enter_gate();
     if (!function.gated || call.context == nullptr || !measurer.active()) return;
     if (!measures_launches_ || function.role == Role::kNone || function.role > Role::kGraphLaunch)
       return measurer.take_turns();
@@ -185,8 +185,7 @@ void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
   const Function& function = active->functions[id];
   if (call.callbackSite == CUPTI_API_ENTER) return guarded([&] { active->enter(function, call); });
   guarded([&] { active->leave(function, call); });
-  if (function.gated && thread_state.calls_inside_gate > 0 && --thread_state.calls_inside_gate == 0)
-    active->measurer.gate().leave();
+  if (function.gated && thread_state.gated_calls.end()) active->measurer.gate().leave();
 }
 
 void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resource) {
