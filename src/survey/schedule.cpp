@@ -19,6 +19,8 @@ constexpr int64_t kLongestWaitForPassNs = 20'000'000'000;
 // Early in a run new classes come in waves, as in a model's first step, and each would cut a spread measurement short.
 constexpr uint64_t kEarlyLaunches = 2048;
 constexpr double kShareThatCannotWait = 0.15;  // of GPU time
+// Waiting for a worthier class leaves the counters idle, so only a measurement that is this much longer gives way.
+constexpr double kGapsWorthAWait = 1.5;
 // Short kernels that do the same work differ by this much in time.
 constexpr double kTimingNoise = 0.1;
 
@@ -187,6 +189,29 @@ bool Schedule::repeats_steadily(const Tally& tally) const {
 
 bool Schedule::has_stopped(const Tally& tally) const {
   return launches_ - tally.last_seen_ > 4 * tally.longest_gap_ + kLeastBlock;
+}
+
+// The GPU time that a spread measurement would newly describe, for the part of the run that it takes.
+double Schedule::worth(const Tally& tally) const {
+  return tally.samples_ < policy_.least_samples ? time_of(tally) * static_cast<double>(tally.launches_) : 0;
+}
+
+// A class that comes once in a step holds the counters for as many steps as there are passes, and the run may end
+// first.
+bool Schedule::gives_way(const Tally& tally, size_t launches) const {
+  if (next_in_line_ == nullptr || has_stopped(*next_in_line_) || worth(*next_in_line_) <= worth(tally)) return false;
+  const double mean_gap = static_cast<double>(launches_) / static_cast<double>(tally.launches_);
+  return static_cast<double>(launches) * mean_gap > kGapsWorthAWait * static_cast<double>(next_in_line_->longest_gap_);
+}
+
+bool Schedule::may_begin(const Tally& tally, size_t launches, const Tally* spreading) {
+  if (spreading != nullptr && !has_stopped(*spreading)) {
+    if (next_in_line_ == nullptr || has_stopped(*next_in_line_) || worth(tally) > worth(*next_in_line_))
+      next_in_line_ = &tally;
+    return false;
+  }
+  if (next_in_line_ == &tally) next_in_line_ = nullptr;
+  return launches == 1 || (repeats_steadily(tally) && !gives_way(tally, launches));
 }
 
 }  // namespace warpglass::survey

@@ -91,6 +91,9 @@ class Schedule {
   // repeats with no new ones in between, and worth giving up when it has stopped coming.
   bool repeats_steadily(const Tally& tally) const;
   bool has_stopped(const Tally& tally) const;
+  // Whether a launch that is due may begin a measurement, while `spreading`, if any, holds the counters. It will
+  // take `launches` of its class. If not, it stays due.
+  bool may_begin(const Tally& tally, size_t launches, const Tally* spreading);
 
  private:
   int64_t clock(int64_t now) const;
@@ -98,6 +101,8 @@ class Schedule {
   double mean_cost() const { return static_cast<double>(spent_ + 1) / static_cast<double>(measurements_ + 1); }
   double share(const Tally& tally) const;
   void rank_classes();
+  double worth(const Tally& tally) const;
+  bool gives_way(const Tally& tally, size_t launches) const;
   bool matters(const Tally& tally, int64_t now) const;
   double samples_per_doubling(const Tally& tally, int64_t now) const;
   void plan_block(Tally& tally, uint64_t start, int64_t now);
@@ -114,7 +119,8 @@ class Schedule {
   double owed_ = 0;         // samples, to those classes
   uint64_t next_ranking_ = 0;
   uint64_t newest_class_at_ = 0;
-  double gpu_time_ = 0;  // the sum of each class's launches times its duration
+  const Tally* next_in_line_ = nullptr;  // the worthiest class that found the counters held
+  double gpu_time_ = 0;                  // the sum of each class's launches times its duration
 
   bool in_burst_ = false;
   int64_t last_active_ = 0;

@@ -73,9 +73,9 @@ std::optional<double> Chooser::draw(LaunchClass& launched, const Work& work, int
     probability = schedule_.launch(launched.tally, now);
   }
   if (!first && !wanted_.exact()) {
-    if (spreading_ != nullptr && !schedule_.has_stopped(spreading_->tally)) return std::nullopt;
-    const bool spread = passes_ > 1 && (expect_spreading_ || work.graph != nullptr);
-    if (spread && !schedule_.repeats_steadily(launched.tally)) return std::nullopt;
+    const size_t launches = expect_spreading_ || work.graph != nullptr ? std::max<size_t>(passes_, 1) : 1;
+    const survey::Tally* holder = spreading_ != nullptr ? &spreading_->tally : nullptr;
+    if (probability && !schedule_.may_begin(launched.tally, launches, holder)) return std::nullopt;
   } else if (!probability && wanted_.budget_ns != 0 && !std::exchange(told_of_budget_, true)) {
     report_trouble(spool::Problem::kBudgetSpent, 0);
   }

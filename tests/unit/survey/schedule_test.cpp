@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <cmath>
+
 #include "unit/survey/simulation.h"
 
 namespace warpglass::survey {
@@ -62,6 +64,62 @@ TEST(Schedule, WaitsOutEarlyWavesOfNewClassesBeforeSpreadingAMinorOne) {
   EXPECT_TRUE(run(2, 100'000, 5)) << "it takes most of the GPU's time";
   run(0, 1000, 2000);
   EXPECT_TRUE(run(3, 10, 5)) << "the run is no longer young";
+}
+
+// The whole measurements of each kernel, where each takes `passes` successive launches.
+std::map<int, uint32_t> spread_over(const std::vector<Launch>& launches, size_t passes, uint64_t seed) {
+  Schedule schedule({.budget_ns = 1000 * kOnePass.budget_ns, .least_samples = 1, .most_per_doubling = 1}, seed);
+  std::map<int, Surveyed> kernels;
+  Tally* spreading = nullptr;
+  size_t taken = 0;
+  const auto conclude = [&] {
+    if (spreading != nullptr) schedule.settle(*spreading, Schedule::Result{NAN, 1, taken == passes}, 0);
+    spreading = nullptr;
+    taken = 0;
+  };
+  for (const Launch& launch : launches) {
+    Surveyed& kernel = kernels[launch.kernel];
+    const bool first = kernel.tally.launches() == 0;
+    kernel.traced.add(launch.duration_ns);
+    schedule.set_traced(kernel.tally, kernel.traced);
+    if (spreading == &kernel.tally) {
+      schedule.pass_by(kernel.tally, 1);
+    } else if (schedule.launch(kernel.tally, 0) && (first || schedule.may_begin(kernel.tally, passes, spreading))) {
+      conclude();
+      spreading = &kernel.tally;
+    }
+    if (spreading == &kernel.tally && (++taken == passes || first)) conclude();
+  }
+  std::map<int, uint32_t> samples;
+  for (const auto& [number, kernel] : kernels) samples[number] = kernel.tally.samples();
+  return samples;
+}
+
+// Ten kernels that come once in a step, each longer than the last, and ten that come ten times.
+std::vector<Launch> training_of(int steps) {
+  std::vector<Launch> launches;
+  for (int step = 0; step < steps; ++step) {
+    for (int kernel = 0; kernel < 10; ++kernel) launches.push_back({kernel, 1000.0 * (kernel + 1), 1});
+    for (int i = 0; i < 100; ++i) launches.push_back({10 + i % 10, 2000, 1});
+  }
+  return launches;
+}
+
+TEST(Schedule, SpreadsPassesOverTheClassesThatTakeMostTimeWhereTheRunIsTooShortForAll) {
+  for (int seed = 0; seed < 20; ++seed) {
+    for (const auto& [kernel, samples] : spread_over(training_of(120), 20, seed))
+      EXPECT_TRUE(samples > 0 || kernel < 7) << kernel << " with seed " << seed;
+  }
+}
+
+TEST(Schedule, SpreadsPassesOverEveryClassInTheEnd) {
+  for (const auto& [kernel, samples] : spread_over(training_of(300), 20, 1)) EXPECT_GT(samples, 0) << kernel;
+}
+
+TEST(Schedule, DoesNotWaitForAClassThatHasStoppedComing) {
+  std::vector<Launch> launches = training_of(6);
+  for (int i = 0; i < 4000; ++i) launches.push_back({i % 100 == 0 ? 0 : 10, 1000, 1});
+  EXPECT_GT(spread_over(launches, 20, 1).at(0), 0);
 }
 
 TEST(Schedule, LooksAtALongRunInAFewBurstsToItsEnd) {
