@@ -1,5 +1,6 @@
 """Variables alone record a program that nobody starts under `record`, and leave it as it was."""
 
+import contextlib
 import os
 import shutil
 import signal
@@ -133,13 +134,21 @@ def test_a_sudden_end_keeps_the_ranges_and_claims_no_status(warpglass, order, st
     assert report.rows("select exit_code, signal from recordings") == [(None, None)]
 
 
+def held_by(pid):
+    held = set()
+    for link in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):  # closed since it was listed
+            held.add(os.readlink(link))
+    assert held
+    return held
+
+
 def test_the_recorder_holds_nothing_of_the_programs_and_may_die(warpglass):
     session = f"alone{os.getpid()}"
     puppet = start_puppet(warpglass, options=f"{QUIET} --session {session}")
     (socket,) = Path(f"/tmp/warpglass-{os.geteuid()}").glob(f"*.{session}")
     recorder = int(socket.name.split(".")[0])
-    held = [{os.readlink(link) for link in Path(f"/proc/{pid}/fd").iterdir()} for pid in (recorder, puppet.pid)]
-    assert not held[0] & held[1]
+    assert held_by(recorder).isdisjoint(held_by(puppet.pid))
     os.kill(recorder, signal.SIGKILL)
     puppet.send("whole second")
     assert puppet.wait().status == 0
