@@ -31,7 +31,16 @@ std::string unshield(std::string word) {
 void parse(CLI::App& app, const std::vector<std::string>& words) {
   std::vector<std::string> reversed;
   for (auto word = words.rbegin(); word != words.rend(); ++word) reversed.push_back(shield(*word));
-  app.parse(reversed);
+  try {
+    app.parse(reversed);
+  } catch (const CLI::ExtrasError&) {  // whose own text has them backwards, and differs between CLI11's versions
+    std::vector<std::string> extras;
+    for (const std::string& word : app.remaining()) {
+      if (word != "--") extras.push_back(unshield(word));
+    }
+    if (extras.empty()) throw;
+    throw CLI::ExtrasError("not expected: " + shell_join(extras), CLI::ExitCodes::ExtrasError);
+  }
 }
 
 }  // namespace

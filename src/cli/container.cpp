@@ -32,8 +32,8 @@ int run(const RecordRequest& request, bool dry_run) {
 
 Action declare_container(Arguments& arguments) {
   const auto dry_run = std::make_shared<bool>(false);
-  arguments.flag("--dry-run", *dry_run, "Print the engine's command, and run nothing");
-  const std::function<RecordRequest()> read = declare_record_elsewhere(arguments);
+  arguments.flag("--dry-run", *dry_run, "Print the engine's command, and start no container");
+  const std::function<RecordRequest()> read = declare_record_in_container(arguments);
   arguments.footer(
       "Example: warpglass container -o run -- docker run --rm --gpus all IMAGE python train.py\n"
       "The options are those of `record`. The exit status is the engine's.");

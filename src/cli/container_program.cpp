@@ -50,17 +50,18 @@ Image pull_and_inspect(const RunCommand& command) {
   if (!image) image = inspect(command, Child::kOurs);
   if (image) return *image;
   throw Error(
-      "cannot learn what the image '{}' runs; pull it first, or name the program with --entrypoint. If that is not the "
-      "image, write the flag before it as --flag=true",
+      "cannot learn what the image '{}' runs, for the engine's reason above. Mend that, pull it first, or name the "
+      "program with --entrypoint. If that is not the image, write the flag before it as --flag=true",
       command.image);
 }
 
 // It fetches nothing, and needs no engine.
 Image inspect_for_dry_run(const RunCommand& command) {
-  std::optional<Image> image;
-  if (find_program(command.engine_words.front())) image = inspect(command, Child::kNothing);
-  if (image) return *image;
-  tell(fmt::format("the image '{}' is not here, so ENTRYPOINT and CMD stand for its own", command.image));
+  const std::string& engine = command.engine_words.front();
+  const bool has_engine = find_program(engine).has_value();
+  if (const std::optional<Image> image = has_engine ? inspect(command, Child::kOurs) : std::nullopt) return *image;
+  tell(fmt::format("{} {}, so ENTRYPOINT and CMD stand for those of '{}'", engine,
+                   has_engine ? "could not inspect the image" : "is not on PATH", command.image));
   return {{"ENTRYPOINT"}, {"CMD"}};
 }
 

@@ -25,8 +25,8 @@ RecordRequest record_request(const std::vector<std::string>& words);
 
 // Declares the flags of `record`. The result reads them after parsing, and gives nothing if they asked only for a list.
 std::function<std::optional<RecordRequest>()> declare_record_flags(Arguments& arguments);
-// The same for a command that has it run elsewhere.
-std::function<RecordRequest()> declare_record_elsewhere(Arguments& arguments);
+// The same for `container`.
+std::function<RecordRequest()> declare_record_in_container(Arguments& arguments);
 
 // The summary or the warnings, and the HTML file if that was asked for.
 void present(const record::Outcome& outcome, const RecordRequest& request);

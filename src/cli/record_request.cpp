@@ -225,10 +225,14 @@ RecordRequest record_request(const std::vector<std::string>& words) {
 
 record::Options record_options(const std::vector<std::string>& words) { return record_request(words).options; }
 
-std::function<RecordRequest()> declare_record_elsewhere(Arguments& arguments) {
+std::function<RecordRequest()> declare_record_in_container(Arguments& arguments) {
   auto given = std::make_shared<Given>();
   declare(arguments, *given);
-  return [given] { return read_request_for_elsewhere(*given); };
+  return [given] {
+    if (given->options.command.empty())
+      throw Error("no engine's command was given; write `warpglass container -- docker run --gpus all IMAGE`");
+    return read_request_for_elsewhere(*given);
+  };
 }
 
 std::function<std::optional<RecordRequest>()> declare_record_flags(Arguments& arguments) {

@@ -78,7 +78,7 @@ void need_cupti() {
     throw Error(
         "the chips' metrics are known only to CUPTI 12.6 or later with its libnvperf_host.so, which was not found{}; "
         "`warpglass doctor` says how to get it",
-        SharedLibrary::open("libcuda.so.1") ? "" : " (and 13.2 needs a driver)");
+        SharedLibrary::open("libcuda.so.1") ? "" : " (and 13.2 needs a driver: without one, install 13.1)");
   }
 }
 

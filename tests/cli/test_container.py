@@ -138,6 +138,14 @@ def test_a_chosen_cupti_is_chosen_inside_too(warpglass, dry_run):
     assert f"--env WARPGLASS_CUPTI={inside}" in line and mounts[inside] == (f"{warpglass.folder}/libcupti.so.13", "ro")
 
 
+def test_a_dry_run_says_why_it_does_not_know_the_image(warpglass, docker):
+    def messages(path):
+        return warpglass("container", "--dry-run", "--", "docker", "run", "other", env={"PATH": path}).stderr
+
+    assert "docker is not on PATH" in messages("/absent")
+    assert "no such image\nwarpglass: docker could not inspect the image" in messages(docker.parent)
+
+
 def test_a_dry_run_needs_no_engine_and_pulls_nothing(warpglass, dry_run):
     for env in ({"PATH": "/absent"}, {"NEEDS_PULL": "1"}):
         assert dry_run("docker run image", env=env)[0].endswith("-- ENTRYPOINT CMD")
@@ -149,6 +157,7 @@ def test_a_dry_run_needs_no_engine_and_pulls_nothing(warpglass, dry_run):
     [
         ("./app", "no docker, podman, apptainer or singularity"),
         ("docker compose up", "must be run, not 'compose'"),
+        ("--dry-run", "write `warpglass container -- docker run"),
         ("docker", "must be run"),
         ("apptainer shell x.sif", "must be exec or run"),
         ("apptainer exec x.sif", "has no program"),

@@ -217,6 +217,7 @@ def test_missing_collector(warpglass, tmp_path):
     result = warpglass.start_program(alone, "record", "-q", "--", program("habits"), "leaf").wait()
     assert result.status == 0
     assert "libwarpglass_collect.so" in only_message(result)
+    assert "link to bin/warpglass rather than copy it" in result.stderr
 
 
 def test_cleared_environment(warpglass):

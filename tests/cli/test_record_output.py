@@ -93,6 +93,7 @@ def test_program_that_cannot_run_leaves_no_report(warpglass, tmp_path, name, sta
     (tmp_path / "text").write_text("")
     result = warpglass("record", "--", name, env={"PATH": os.defpath})
     assert result.status == status and name in only_message(result)
+    assert ("put it on PATH" in result.stderr) == (status == 127)
     assert files_in(tmp_path) == ["text"]
 
 
@@ -101,6 +102,7 @@ def test_program_that_cannot_run_leaves_no_report(warpglass, tmp_path, name, sta
     [
         ("-o absent/run", "absent/run"),
         ("-o /proc/run", "/proc/run"),
+        ("--first --second", "warpglass: not expected: --first --second; see"),
         ("-o ./", "file name"),
         ("-o run%x", "%x"),
         ("-o run%", "placeholder"),

@@ -131,8 +131,8 @@ def test_streams_and_status_are_the_programs(warpglass, remote, ending, status):
 def test_a_program_or_folder_that_is_not_there(warpglass, remote):
     result = remote.record("./absent")
     assert result.status == 127 and "cannot run ./absent" in only_message(result)
-    result = remote.record("true", where=":absent")
-    assert result.status == 2 and "absent" in result.stderr
+    result = remote.record("true", where=":absent $(touch x) '%s")
+    assert result.status == 2 and "cannot enter the folder 'absent $(touch x) '%s'" in only_message(result)
     assert names_in(warpglass.folder) == remote.runs() == []
 
 

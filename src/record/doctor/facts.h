@@ -96,7 +96,8 @@ struct Facts {
   Cupti cupti;
   Nvml nvml;
   Collector collector;
-  std::string disassembler;  // the path of nvdisasm; empty if there is none
+  std::string disassembler;          // the path of nvdisasm; empty if there is none
+  bool disassembler_chosen = false;  // by the user, through the environment
 };
 
 }  // namespace warpglass::doctor

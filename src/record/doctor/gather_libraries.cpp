@@ -238,6 +238,7 @@ Facts gather_facts(int64_t timeout_ns) {
   facts.collector = ask_collector(record::collector_path(), timeout_ns);
   if (const std::vector<std::string> tools = record::find_disassemblers(); !tools.empty())
     facts.disassembler = tools[0];
+  facts.disassembler_chosen = std::getenv(record::kDisassemblerVariable) != nullptr;
   facts.system = read_system("/");  // last, because the driver makes its device nodes when it is first used
   return facts;
 }

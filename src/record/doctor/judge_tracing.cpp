@@ -160,6 +160,10 @@ Verdict judge_counter_libraries(const Facts& facts) {
 
 Verdict judge_disassembler(const Facts& facts) {
   if (!facts.disassembler.empty()) return {Status::kOk, facts.disassembler};
+  if (facts.disassembler_chosen) {
+    return {Status::kWarning, "WARPGLASS_NVDISASM names no program, so --source records no SASS",
+            "Set it to the full path of nvdisasm, or let Warpglass search:\n  unset WARPGLASS_NVDISASM"};
+  }
   return {Status::kWarning, "none was found, so --source records no SASS",
           fmt::format("Install it, which needs no root, and name it:\n"
                       "  micromamba create -y -p ~/nvdisasm -c conda-forge cuda-nvdisasm={}\n"

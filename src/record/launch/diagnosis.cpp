@@ -29,9 +29,8 @@ bool lacks_injection(int32_t pid) {
 std::optional<Note> explain_missing_data(const Sources& sources, const Sightings& seen) {
   if (!seen.collector) {
     if (const SharedLibrary collector = SharedLibrary::open(collector_path()); !collector) {
-      return Note{"collector_not_loaded",
-                  fmt::format("nothing was recorded: the collector never loaded ({}); build or install Warpglass again",
-                              collector.error())};
+      return Note{"collector_not_loaded", fmt::format("nothing was recorded: the collector never loaded ({}); {}",
+                                                      collector.error(), missing_library_fix())};
     }
     if (seen.environment_cleared) {
       return Note{"collector_not_loaded",

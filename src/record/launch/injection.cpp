@@ -66,6 +66,12 @@ std::string collector_path() {
   return program.parent_path().parent_path() / "lib" / spool::kCollectorFile;
 }
 
+std::string missing_library_fix() {
+  std::error_code error;
+  if (!std::filesystem::exists("/proc/self/exe", error)) return "mount /proc, through which Warpglass finds its files";
+  return "keep bin/ and lib/ together, and link to bin/warpglass rather than copy it; or install Warpglass again";
+}
+
 std::map<std::string, std::string> injection_variables(const Options& options, const std::string& socket) {
   std::map<std::string, std::string> variables = {{spool::kSocketVariable, socket},
                                                   {spool::kFlagsVariable, std::to_string(flags_of(options))},

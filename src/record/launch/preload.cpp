@@ -21,7 +21,7 @@ std::string in_front_of(const char* variable, const std::string& ours, char sepa
 
 std::string preloadable(const char* name) {
   std::string path = std::filesystem::path(collector_path()).replace_filename(name);
-  if (access(path.c_str(), R_OK) != 0) throw Error("{} is missing; build or install Warpglass again", path);
+  if (access(path.c_str(), R_OK) != 0) throw Error("{} is missing; {}", path, missing_library_fix());
   if (path.find_first_of(" :") != std::string::npos) {
     throw Error("this needs {} preloaded, and LD_PRELOAD takes no space or colon; move Warpglass elsewhere", path);
   }

@@ -68,9 +68,10 @@ Program::Exit Program::collect() {
 }
 
 std::string why_not_run(const std::string& name, int error) {
-  const bool is_here = error == ENOENT && name.find('/') == std::string::npos && access(name.c_str(), X_OK) == 0;
-  return fmt::format("cannot run {}: {}{}", name, errno_text(error),
-                     is_here ? "; for the file in this folder, write ./" + name : "");
+  std::string why = fmt::format("cannot run {}: {}", name, errno_text(error));
+  if (error != ENOENT || name.find('/') != std::string::npos) return why;
+  return why + (access(name.c_str(), X_OK) == 0 ? "; for the file in this folder, write ./" + name
+                                                : "; install it, or put it on PATH");
 }
 
 }  // namespace warpglass::record

@@ -84,8 +84,13 @@ Outcome record_on_host(const std::string& where, const Options& options, const s
 
   const std::string folder = fmt::format("{}/runs/{}", server.folder(), random_id());
   const std::string directory = place.path.starts_with('/') ? place.path : "./" + place.path;
+  const std::string no_directory = fmt::format(
+      "warpglass: cannot enter the folder '{}' on {}. In --host, what follows the colon is a folder to run in; for a "
+      "port, set WARPGLASS_SSH='ssh -p PORT'",
+      place.path, place.host());
   const std::string script =
-      fmt::format("cd {0} && (umask 077; mkdir -p {1}) || exit 2; {2}", shell_join(std::vector{directory}),
+      fmt::format("cd {} 2>/dev/null || {{ printf '%s\\n' {} >&2; exit 2; }}; (umask 077; mkdir -p {}) || exit 2; {}",
+                  shell_join(std::vector{directory}), shell_join(std::vector{no_directory}),
                   shell_join(std::vector{folder}), server.warpglass(far_record_words(folder, words, options.command)));
   Outcome outcome{run_passing_signals(server, script, folder)};
   try {

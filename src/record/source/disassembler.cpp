@@ -51,7 +51,7 @@ std::vector<std::string> find_disassemblers() {
       std::for_each(found.gl_pathv, found.gl_pathv + found.gl_pathc, add);
     globfree(&found);
   };
-  if (const char* chosen = std::getenv("WARPGLASS_NVDISASM")) {
+  if (const char* chosen = std::getenv(kDisassemblerVariable)) {
     add(chosen);
     return tools;
   }

@@ -23,7 +23,9 @@ struct SassInstruction {
 using Listing = std::map<uint64_t, SassInstruction>;           // by offset
 using Listings = std::map<std::string, Listing, std::less<>>;  // by the name of the function's section
 
-// Every nvdisasm on this machine, best first; only that in $WARPGLASS_NVDISASM if that is set.
+constexpr const char* kDisassemblerVariable = "WARPGLASS_NVDISASM";
+
+// Every nvdisasm on this machine, best first; only the one in that variable if it is set.
 std::vector<std::string> find_disassemblers();
 
 // With the first of `tools` that can. Throws Error, with the reason, if none does.

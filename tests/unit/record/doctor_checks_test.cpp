@@ -177,6 +177,8 @@ TEST_F(Doctor, SaysHowToGetWhatABundleMayNotCarry) {
   facts.cupti.version = 26;
   expect("counter_libs", kWarning, "libnvperf_host.so and libcheckpoint.so", "cuda-cupti=12 cuda-cupti-dev");
   expect("nvdisasm", kWarning, "no SASS", "cuda-nvdisasm=12");
+  facts.disassembler_chosen = true;
+  expect("nvdisasm", kWarning, "WARPGLASS_NVDISASM names no program", "unset WARPGLASS_NVDISASM");
   EXPECT_TRUE(can_record_cuda(judge(facts)));
   facts.cupti = {};
   expect("counter_libs", kSkipped, "no CUPTI");
