@@ -1,6 +1,16 @@
 #include "record/drain/memory_ledger.h"
 
+#include "report/format.h"
+
 namespace warpglass::record {
+namespace {
+
+// Sizes come from the spool, which the program may have written over.
+int64_t change_by(int64_t& total, int64_t bytes, bool freed) {
+  return total = freed ? report::wrapping_subtract(total, bytes) : report::wrapping_add(total, bytes);
+}
+
+}  // namespace
 
 using report::Allocations;
 using report::kNull;
@@ -42,9 +52,9 @@ void MemoryLedger::write(const Change& change) {
                        change.correlation};
   if (row.device != kNull) {
     const bool on_device = allocation.memory == spool::Memory::kDevice || allocation.memory == spool::Memory::kArray;
-    const int64_t growth = on_device ? bytes * (allocation.freed ? -1 : 1) : 0;
-    if (row.stream == kNull) context_bytes_[allocation.context] += growth;
-    row.live_bytes = live_bytes_[row.device] += growth;
+    const int64_t counted = on_device ? bytes : 0;
+    if (row.stream == kNull) change_by(context_bytes_[allocation.context], counted, allocation.freed);
+    row.live_bytes = change_by(live_bytes_[row.device], counted, allocation.freed);
   }
   context_.router.add(context_.process, row);
 }
@@ -57,7 +67,7 @@ void MemoryLedger::release(int64_t device, int64_t bytes, int64_t time) {
                                                          .bytes = bytes,
                                                          .process = context_.process,
                                                          .device = device,
-                                                         .live_bytes = live_bytes_[device] -= bytes});
+                                                         .live_bytes = change_by(live_bytes_[device], bytes, true)});
 }
 
 void MemoryLedger::write_held_at_window_starts(int64_t until) {

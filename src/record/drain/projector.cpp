@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "report/cpu_tables.h"
+#include "report/format.h"
 
 namespace warpglass::record {
 
@@ -10,7 +11,7 @@ void Projector::Extent::add(const spool::GpuWork& work) {
   start = std::min(start, work.start);
   end = std::max(end, work.end);
   ++operations;
-  busy += work.end - work.start;
+  busy = report::wrapping_add(busy, work.end - work.start);
 }
 
 Projector::Projection& Projector::project(const RangeRef& range, const PlacedWork& placed, Projections& projections) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <random>
 
 #include "report/format.h"
@@ -87,7 +88,9 @@ void Recording::flush() {
 }
 
 void Recording::count_loss(int64_t process, const Note& note, int64_t lost) {
-  const int64_t total = losses_[{process, note.code}] += lost;
+  // Some counts come from the spool, which the program may have written over.
+  int64_t& total = losses_[{process, note.code}];
+  total += std::clamp<int64_t>(lost, 0, INT64_MAX - total);
   definitions_.set(report::Notes::Row{process, note.code, id_, note.message, note.incomplete ? 1 : 0,
                                       total > 0 ? total : report::kNull});
 }
