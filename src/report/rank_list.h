@@ -12,6 +12,9 @@ namespace warpglass::report {
 
 constexpr int64_t kMostRanks = 1 << 20;
 
+// Whether a stored value is one that a launcher could give; NULL is not.
+constexpr bool is_rank(int64_t value) { return value >= 0 && value < INT32_MAX; }
+
 inline std::string format_rank_list(std::span<const int64_t> ranks) {
   std::string text;
   for (size_t first = 0, last = 0; first < ranks.size(); first = ++last) {

@@ -12,6 +12,7 @@
 #include "report/import_tables.h"
 #include "report/job/jobs.h"
 #include "report/job_tables.h"
+#include "report/rank_list.h"
 #include "report/source_tables.h"
 
 namespace warpglass::analysis::advise {
@@ -47,7 +48,7 @@ std::string command_to_record_again(const Report& report, std::string_view optio
   const bool keeps_mpi = !report.frames(MpiRanks::kTable).empty() && !options.starts_with("--trace");
   std::set<int64_t> launched;  // ranks that each had a `record` of their own
   for (const JobParts::Row& part : report.rows<JobParts>()) {
-    if (part.rank >= 0 && part.rank < INT32_MAX) launched.insert(part.rank);
+    if (is_rank(part.rank)) launched.insert(part.rank);
   }
   return fmt::format("{}warpglass record {}{}-- {}",
                      launched.size() > 1 ? fmt::format("mpirun -n {} ", *launched.rbegin() + 1) : "",

@@ -4,6 +4,7 @@
 
 #include "analysis/time_order.h"
 #include "report/job/jobs.h"
+#include "report/rank_list.h"
 
 namespace warpglass::analysis::ranks {
 namespace {
@@ -11,8 +12,6 @@ namespace {
 using namespace report;
 
 std::string_view without_void(std::string_view name) { return name.substr(name.starts_with("void ") ? 5 : 0); }
-
-bool has_rank(const Processes::Row& process) { return process.rank >= 0 && process.rank < INT32_MAX; }
 
 // Whether a frame has a shape that passes the test, which sees that one column.
 template <class Test>
@@ -45,12 +44,12 @@ Members::Members(const Report& report) : report_(report) {
   std::map<int64_t, Processes::Row> processes;
   for (const auto& [process, weight] : weights) processes[process].process = process;
   for (const Processes::Row& row : report.rows<Processes>()) {
-    have_ranks_ |= has_rank(row);
-    if (has_rank(row) || processes.contains(row.process)) processes[row.process] = row;
+    have_ranks_ |= is_rank(row.rank);
+    if (is_rank(row.rank) || processes.contains(row.process)) processes[row.process] = row;
   }
   std::map<int64_t, std::vector<Processes::Row>> by_rank;
   for (const auto& [process, row] : processes) {
-    if (!have_ranks_ || has_rank(row)) by_rank[have_ranks_ ? row.rank : process].push_back(row);
+    if (!have_ranks_ || is_rank(row.rank)) by_rank[have_ranks_ ? row.rank : process].push_back(row);
   }
   for (auto& [rank, own] : by_rank) {
     std::ranges::stable_sort(own, std::greater(), [&](const Processes::Row& row) { return weights[row.process]; });
