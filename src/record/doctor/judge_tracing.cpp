@@ -7,6 +7,7 @@
 #include "base/words.h"
 #include "record/cupti_version.h"
 #include "record/doctor/judges.h"
+#include "record/source/disassembler.h"
 #include "spool/cupti_search.h"
 
 namespace warpglass::doctor {
@@ -161,14 +162,16 @@ Verdict judge_counter_libraries(const Facts& facts) {
 Verdict judge_disassembler(const Facts& facts) {
   if (!facts.disassembler.empty()) return {Status::kOk, facts.disassembler};
   if (facts.disassembler_chosen) {
-    return {Status::kWarning, "WARPGLASS_NVDISASM names no program, so --source records no SASS",
-            "Set it to the full path of nvdisasm, or let Warpglass search:\n  unset WARPGLASS_NVDISASM"};
+    return {Status::kWarning,
+            fmt::format("{} names no program, so --source records no SASS", record::kDisassemblerVariable),
+            fmt::format("Set it to the full path of nvdisasm, or let Warpglass search:\n  unset {}",
+                        record::kDisassemblerVariable)};
   }
   return {Status::kWarning, "none was found, so --source records no SASS",
           fmt::format("Install it, which needs no root, and name it:\n"
                       "  micromamba create -y -p ~/nvdisasm -c conda-forge cuda-nvdisasm={}\n"
-                      "  export WARPGLASS_NVDISASM=~/nvdisasm/bin/nvdisasm",
-                      best_major(facts.driver))};
+                      "  export {}=~/nvdisasm/bin/nvdisasm",
+                      best_major(facts.driver), record::kDisassemblerVariable)};
 }
 
 }  // namespace warpglass::doctor
