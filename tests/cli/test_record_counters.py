@@ -16,7 +16,9 @@ def estimate(report, kernel):
 
 
 def methods(report):
-    return set(report.column("select method from measurements"))
+    """Leaves out the run's last launch: if the draw falls on it, no launch is left for a second pass."""
+    last = "select id from kernels order by start_ns desc limit 1"
+    return set(report.column(f"select method from measurements where kernel != ({last})"))
 
 
 def test_every_class_is_measured_untraced_and_stays_in_the_timeline_once(warpglass):
@@ -58,6 +60,15 @@ def test_launches_are_replayed_only_where_that_is_safe(warpglass, steps, options
     assert estimate(run.report, "steady")["total"] == 50_000
     assert run.report.value("select count(*) > 0 from kernels where measured = 2") == (method == "spread")
     assert ("mean duration of their class" in run.stderr) == (method == "spread")
+
+
+@pytest.mark.parametrize(("left", "method", "passes"), [(1, "single", 1), (2, "spread", 2), (5, "spread", 4)])
+def test_spread_passes_that_the_end_of_the_run_cuts_short_are_told_as_taken(warpglass, left, method, passes):
+    options = ["--counters=sol", "--replay", "never", "--launch-skip", 10 - left, "--launch-count", 1]
+    run = toy(warpglass, "steady=10", options)
+    assert launches(run.report) == {"steady": 10}
+    assert dict(run.report.rows("select method, passes from measurements")) == {method: passes}
+    assert estimate(run.report, "steady")["total"] == 10_000
 
 
 def test_a_single_launch_that_cannot_be_replayed_gets_the_first_pass(warpglass):
