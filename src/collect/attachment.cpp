@@ -62,8 +62,20 @@ int send_request(int connection, const spool::Request& request, int descriptor) 
   return sent ? 0 : errno;
 }
 
+// By the environment that the process was started with: a program may change `MASTER_ADDR` and the like.
+int64_t read_launcher_job() {
+  const std::string environment = '\0' + read_proc_file("/proc/self/environ");
+  const auto variable = [&](const char* name) -> const char* {
+    const std::string start = '\0' + std::string(name) + '=';
+    const size_t at = environment.find(start);
+    return at == std::string::npos ? nullptr : &environment[at + start.size()];
+  };
+  const spool::Place place = spool::place_in_job({variable});
+  return place.size > 1 ? place.job : 0;
+}
+
 // Anonymous memory: a file could fill a container's small /dev/shm, or stall with its disk.
-Spool* hand_over_spool(int connection, int& error) {
+Spool* hand_over_spool(int connection, int64_t launcher_job, int& error) {
   rlimit file_size{};
   const bool file_allowed = getrlimit(RLIMIT_FSIZE, &file_size) == 0 && file_size.rlim_cur >= sizeof(Spool);
   const int file = file_allowed ? static_cast<int>(syscall(SYS_memfd_create, "warpglass", 1 /* MFD_CLOEXEC */)) : -1;
@@ -78,6 +90,7 @@ Spool* hand_over_spool(int connection, int& error) {
   error = errno;
   if (memory != MAP_FAILED) {
     static_cast<Spool*>(memory)->protocol = spool::kProtocol;
+    static_cast<Spool*>(memory)->launcher_job = launcher_job;
     error = send_request(connection, request, file);
   }
   if (file >= 0) close(file);
@@ -104,10 +117,11 @@ void attach(Attachment& attachment) {
   }
   const int64_t start = spool::now();
   const SignalsBlocked blocked;
+  const int64_t launcher_job = read_launcher_job();
   // The socket comes first: the spool can do without a descriptor, if only one is free.
   const int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
   int error = errno;
-  Spool* spool = connection < 0 ? nullptr : hand_over_spool(connection, error);
+  Spool* spool = connection < 0 ? nullptr : hand_over_spool(connection, launcher_job, error);
   if (connection >= 0) close(connection);
   if (spool == nullptr) {
     // A server that has outlived `record` may fork for every request.

@@ -8,7 +8,6 @@
 
 #include "base/file.h"
 #include "base/units.h"
-#include "spool/job.h"
 
 namespace warpglass::record {
 
@@ -34,17 +33,6 @@ std::optional<ProcessStatus> read_process_status(int32_t pid) {
     status.usage.max_rss_bytes = std::strtoll(&details[at + kPeak.size()], nullptr, 10) * 1024;
   }
   return status;
-}
-
-int64_t read_launcher_job(int32_t pid) {
-  const std::string environment = '\0' + read_file("/proc/" + std::to_string(pid) + "/environ").value_or("");
-  const auto variable = [&](const char* name) -> const char* {
-    const std::string start = '\0' + std::string(name) + '=';
-    const size_t at = environment.find(start);
-    return at == std::string::npos ? nullptr : &environment[at + start.size()];
-  };
-  const spool::Place place = spool::place_in_job({variable, pid});
-  return place.size > 1 ? place.job : 0;
 }
 
 }  // namespace warpglass::record

@@ -18,7 +18,4 @@ struct ProcessStatus {
 
 std::optional<ProcessStatus> read_process_status(int32_t pid);
 
-// As spool::Place::job, by the environment that the process was started with; 0 unless its job has several ranks.
-int64_t read_launcher_job(int32_t pid);
-
 }  // namespace warpglass::record

@@ -21,7 +21,7 @@ WatchedProcess::WatchedProcess(RunContext& run, int64_t number, int32_t pid, std
 
 void WatchedProcess::attach(std::unique_ptr<SpoolReader> spool) {
   spool_ = std::move(spool);
-  launcher_job_ = read_launcher_job(pid_);
+  launcher_job_ = spool_->shared().launcher_job;
   if (is_in_job()) events_.context().router.define(report::LaunchedProcesses::Row{number_, launcher_job_});
 }
 

@@ -29,10 +29,9 @@ inline int64_t short_hash(std::string_view text) {
   return hash == 0 ? 1 : static_cast<int64_t>(hash);
 }
 
-// Of a process; by default, of this one.
+// Of this process; by default, as they are now.
 struct Surroundings {
   std::function<const char*(const char*)> variable = [](const char* name) { return std::getenv(name); };
-  long parent = getppid();
 };
 
 namespace job_detail {
@@ -97,7 +96,7 @@ inline std::string job_text(const Surroundings& around, std::string_view rank_va
   if (rank_variable == "OMPI_COMM_WORLD_RANK")
     return values_of(around, {"PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid", "OMPI_MCA_orte_precondition_transports"});
   if (rank_variable == "PMI_RANK") {
-    if (std::string own = values_of(around, {"I_MPI_HYDRA_UUID"}) + hydra_job(around.parent); !own.empty()) return own;
+    if (std::string own = values_of(around, {"I_MPI_HYDRA_UUID"}) + hydra_job(getppid()); !own.empty()) return own;
   }
   if (std::string own = values_of(around, {"PMIX_NAMESPACE", "PALS_APID", "FLUX_JOB_ID"}); !own.empty()) return own;
   return values_of(around, {"SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT"});

@@ -68,6 +68,9 @@ struct Spool {
   std::atomic<uint64_t> lost_events;
   std::atomic<bool> exiting;  // `usage` is final
   Usage usage;
+  // Place::job, or 0 unless that has several ranks; set before the handover. `record` cannot ask /proc for it, which
+  // gives a part of the environment, or none, as a process ends.
+  int64_t launcher_job;
 
   std::array<Chunk, kChunkCount> chunks;
   alignas(4096) std::array<std::array<char, kChunkBytes>, kChunkCount> data;

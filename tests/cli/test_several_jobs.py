@@ -100,3 +100,11 @@ def test_jobs_are_told_apart_without_tracing_mpi_and_a_ranks_programs_are_not(wa
     report = record_script(warpglass, f"{job}; {job}", "nvtx").report
     assert warnings_of(report)["several_jobs"].startswith("this run has 2 jobs")
     assert value_in_job(report, 2, "SELECT count(*) FROM ranges WHERE name = 'step'") == (6,)
+
+
+@each_mpi
+def test_ranks_that_end_before_record_sees_them_keep_their_job(warpglass, mpi):
+    job = launch(mpi, 2, program("habits"), "leaf")
+    report = record_script(warpglass, f"kill -STOP $PPID; {job}; {job}; kill -CONT $PPID", "nvtx").report
+    assert report.column("SELECT count(*) FROM launched_processes GROUP BY launcher_job") == [2, 2]
+    assert [value_in_job(report, job, "SELECT count(*) FROM ranges") for job in (1, 2)] == [(2,), (2,)]
