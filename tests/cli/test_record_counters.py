@@ -15,10 +15,8 @@ def estimate(report, kernel):
     return report.row(f"select * from kernel_metrics where name = '{kernel}' and metric = '{INSTRUCTIONS}'")
 
 
-def methods(report):
-    """Leaves out the run's last launch: if the draw falls on it, no launch is left for a second pass."""
-    last = "select id from kernels order by start_ns desc limit 1"
-    return set(report.column(f"select method from measurements where kernel != ({last})"))
+def methods(report, where="1"):
+    return set(report.column(f"select method from measurements where {where}"))
 
 
 def test_every_class_is_measured_untraced_and_stays_in_the_timeline_once(warpglass):
@@ -56,7 +54,10 @@ def test_launches_are_replayed_only_where_that_is_safe(warpglass, steps, options
     run = toy(warpglass, f"{steps} steady=50", ["--counters=sol", *options], env)
     assert printed(run.stdout)["memory"] == 50
     assert launches(run.report) == {"steady": 50}
-    assert methods(run.report) == {method}
+    last = "(select id from kernels order by start_ns desc limit 1)"
+    assert methods(run.report, f"kernel is not {last}") == {method}
+    # If the draw falls on the last launch, none is left for a second spread pass.
+    assert methods(run.report, f"kernel is {last}") <= {"single" if method == "spread" else method}
     assert estimate(run.report, "steady")["total"] == 50_000
     assert run.report.value("select count(*) > 0 from kernels where measured = 2") == (method == "spread")
     assert ("mean duration of their class" in run.stderr) == (method == "spread")
