@@ -105,7 +105,7 @@ def test_ranks(warpglass, tmp_path, output):
         return warpglass.start_program(*recorder(*NVTX_ONLY, *SMALL, output=output), program("puppet"), env=place)
 
     busy, quiet = start(0), start(1)
-    for count, (rank, order) in enumerate([(quiet, "whole early"), (busy, f"burst {MANY}"), (quiet, "whole late")]):
+    for count, (rank, order) in enumerate([(quiet, "whole early"), (busy, f"heavy {MANY}"), (quiet, "whole late")]):
         rank.send(order)
         rank.expect("ok", 1 + count // 2)
     assert [rank.wait().status for rank in (busy, quiet)] == [0, 0]

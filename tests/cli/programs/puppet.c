@@ -26,6 +26,19 @@ static void burst(void) {
   for (long i = number_argument(); i > 0; --i) range("burst");
 }
 
+// Each range takes over a byte of the report, whereas those of `burst` shrink to almost nothing on a steady clock.
+static void heavy(void) {
+  nvtxEventAttributes_t event = named("burst");
+  event.payloadType = NVTX_PAYLOAD_TYPE_UNSIGNED_INT64;
+  uint64_t state = 1;
+  for (long i = number_argument(); i > 0; --i) {
+    state = state * 6364136223846793005U + 1442695040888963407U;
+    event.payload.ullValue = state >> 55;
+    nvtxRangePushEx(&event);
+    nvtxRangePop();
+  }
+}
+
 static void obey_all(FILE* input, FILE* answers) {
   for (char line[256]; fgets(line, sizeof line, input) != NULL; fflush(answers)) {
     obey(line);
@@ -57,7 +70,7 @@ static void child(void) {
 static void obey(char* line) {
   static const Scenario kVerbs[] = {SCENARIO(push),  SCENARIO(pop),   SCENARIO(whole), SCENARIO(start),
                                     SCENARIO(end),   SCENARIO(mark),  SCENARIO(pid),   SCENARIO(die),
-                                    SCENARIO(leave), SCENARIO(burst), SCENARIO(child)};
+                                    SCENARIO(leave), SCENARIO(burst), SCENARIO(heavy), SCENARIO(child)};
   char* rest = strsep(&line, "\n");
   char* verb = strsep(&rest, " ");
   REQUIRE(run_scenario(kVerbs, COUNT_OF(kVerbs), rest == NULL ? 2 : 3, (char*[]){NULL, verb, rest}) == 0);
