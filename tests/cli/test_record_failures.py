@@ -55,17 +55,15 @@ def test_killed_worker_keeps_its_ranges(warpglass):
     assert warpglass.report().value("SELECT ending FROM processes WHERE process = 1") == "abrupt"
 
 
-def wait_until_written(warpglass, ranges):
-    sql = "SELECT count(*) FROM ranges"
-    wait_until(
-        lambda: warpglass("query", "run.wgr.partial", sql, "--format", "csv").stdout.split()[1:] == [f"{ranges}"]
-    )
+def ranges_written(warpglass):
+    lines = warpglass("query", "run.wgr.partial", "SELECT count(*) FROM ranges", "--format", "csv").stdout.split()
+    return int(lines[1]) if lines else 0
 
 
 def test_killing_the_whole_job_leaves_a_readable_partial_report(warpglass):
     puppet = Puppet(warpglass)
     puppet.do("burst 1000")
-    wait_until_written(warpglass, 1000)
+    wait_until(lambda: ranges_written(warpglass) == 1000)
     puppet.record.signal_group(signal.SIGKILL)
     assert puppet.finish().status == -signal.SIGKILL
     assert range_counts(warpglass.report("run.wgr.partial")) == {"burst": 1000}
@@ -97,7 +95,8 @@ def test_program_runs_on_when_record_is_stopped_and_the_loss_is_counted(warpglas
     puppet.record.signal(signal.SIGSTOP)
     puppet.do("burst 1000000")
     puppet.record.signal(signal.SIGCONT)
-    wait_until(lambda: warpglass("query", "run.wgr.partial", "SELECT 'seen' FROM notes").stdout.count("seen") > 1)
+    # The note of the loss can be written before any room is made, so it takes ranges to show that there is some.
+    wait_until(lambda: ranges_written(warpglass) > 10_000)
     puppet.do("whole after", "pop")
     assert "records lost" in only_message(puppet.finish())
 
