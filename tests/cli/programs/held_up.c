@@ -7,7 +7,7 @@
 
 #define WORLD MPI_COMM_WORLD
 
-enum { kHeld = 1, kSlow = 2, kLateUs = 250000, kLarge = 1 << 18 };
+enum { kHeld = 1, kSlow = 2, kReadyTag = 1, kLateUs = 250000, kLarge = 1 << 18 };
 
 static int rank;
 static char buffer[kLarge];
@@ -16,8 +16,12 @@ static MPI_Comm pair;  // of ranks 1 and 2
 static MPI_Win window;
 static MPI_File file;
 
+// The delay starts once the others are about to wait, however late a busy host runs them. PMPI calls are not recorded.
+static void tell_slow_rank(void) { PMPI_Send(NULL, 0, MPI_BYTE, kSlow, kReadyTag, WORLD); }
+static void hear_from(int peer) { PMPI_Recv(NULL, 0, MPI_BYTE, peer, kReadyTag, WORLD, MPI_STATUS_IGNORE); }
 static void be_late(void) {
-  if (rank == kSlow) usleep(kLateUs);
+  if (rank == kHeld) tell_slow_rank();
+  if (rank == kSlow) hear_from(kHeld), usleep(kLateUs);
 }
 static void send(int bytes, int peer) { MPI_Send(buffer, bytes, MPI_BYTE, peer, 0, WORLD); }
 static void receive(int peer) { MPI_Recv(buffer, kLarge, MPI_BYTE, peer, 0, WORLD, MPI_STATUS_IGNORE); }
@@ -148,9 +152,11 @@ static void run_ways(const Scenario* ways, size_t count) {
     MPI_Barrier(WORLD);
     if (rank == 0) {
       nvtxRangePushA(ways[i].name);
+      tell_slow_rank();
       receive(kHeld);
       nvtxRangePop();
     } else {
+      if (rank == kSlow) hear_from(0);
       ways[i].run();
       if (rank == kHeld) send(8, 0);
     }
