@@ -1,10 +1,10 @@
-"""A CUDA process that ends without its exit handlers keeps its records, and ends as it would unprofiled."""
+"""A CUDA process that ends suddenly or very soon keeps its records, and ends as it would unprofiled."""
 
 import signal
 
 import pytest
 
-from standin.replay import needs_standin, replay
+from standin.replay import needs_standin, replay, toy
 from support.cuda import launches
 from support.sanitizers import not_sanitized
 
@@ -42,3 +42,8 @@ def test_a_process_that_became_another_program_holds_up_no_window(warpglass):
     assert run.report.column("select ending from processes") == ["exec"]
     assert run.report.value("select count(*) from windows where start_ns > (select end_ns from processes)") >= 1
     assert run.report.value("select count(*) from notes where incomplete") == 0
+
+
+def test_a_process_that_exits_at_once_has_its_gpu_described(warpglass):
+    run = toy(warpglass, "steady=1", [], {"STANDIN_SLOW_DRIVER": "1"})
+    assert run.report.rows("select compute_major, compute_minor from kernels join devices using (device)") == [(9, 0)]

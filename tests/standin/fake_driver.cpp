@@ -1,6 +1,7 @@
 // The stand-in for libcuda: STANDIN_DEVICES copies of the GPU that the file STANDIN_DEVICE describes.
 #include <cuda.h>
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <cstdio>
@@ -68,6 +69,7 @@ CUresult cuDeviceGetCount(int* count) {
 }
 
 CUresult cuDeviceGetName(char* name, int size, CUdevice) {
+  if (std::getenv("STANDIN_SLOW_DRIVER") != nullptr) usleep(50'000);
   std::snprintf(name, size, "%s", described.name.c_str());
   return CUDA_SUCCESS;
 }

@@ -20,6 +20,7 @@ constexpr int64_t kRequestPatienceNs = 500'000'000;
 
 spool::Spool* shared = nullptr;
 std::atomic<int64_t> window_closed = 0;  // when, for as long as we hurry to collect its work
+std::atomic<bool> devices_described = false;
 std::atomic<bool> process_ending = false;
 std::atomic<uint32_t> flushes_requested = 0;
 std::atomic<uint32_t> flushes_done = 0;
@@ -35,7 +36,7 @@ class Flusher {
       const uint32_t bell = shared->doorbell;
       guarded([&] { step(); });
       const int64_t until_flush = std::max<int64_t>(next_flush_ - spool::now(), 0);
-      const bool starting = !devices_described_ && spool::now() - started_ < 10 * kPeriodNs;
+      const bool starting = !devices_described && spool::now() - started_ < 10 * kPeriodNs;
       spool::wait_for_change(shared->doorbell, bell, window_closed != 0 || starting ? kHurriedPeriodNs : until_flush);
     }
   }
@@ -45,7 +46,7 @@ class Flusher {
     obey();
     const uint32_t requested = flushes_requested;
     // After that, so that the last flush of a short program is never answered without them.
-    if (!devices_described_) devices_described_ = describe_devices(driver_);
+    if (!devices_described) devices_described = describe_devices(driver_);
     const bool due = spool::now() >= next_flush_;
     int64_t closed = window_closed;
     if (process_ending) {
@@ -76,7 +77,6 @@ class Flusher {
 
   Tracer& tracer_;
   const Driver driver_;
-  bool devices_described_ = false;
   const int64_t started_ = spool::now();
   int64_t next_flush_ = started_ + kPeriodNs;
 };
@@ -106,6 +106,10 @@ void flush_and_wait(bool ending) {
     if (done >= request || remaining <= 0) return;
     spool::wait_for_change(flushes_done, done, remaining);
   }
+}
+
+void wait_for_devices() {
+  if (!devices_described) flush_and_wait(false);
 }
 
 }  // namespace warpglass::collect::cuda

@@ -16,4 +16,7 @@ void hurry_flusher();
 // limited time for that. Safe in a signal handler, where CUPTI is not.
 void flush_and_wait(bool ending);
 
+// The thread sends the GPUs' properties once the driver has started, which a short process may not outlast.
+void wait_for_devices();
+
 }  // namespace warpglass::collect::cuda

@@ -44,6 +44,7 @@ void finish_at_exit() {
   wait_if_dying();
   guarded([] {
     const int64_t start = spool::now();
+    wait_for_devices();
     tracer->finish(kExitPatienceNs);
     report_delay(spool::Cause::kExit, start);
   });
