@@ -52,7 +52,12 @@ def require(*tools: str) -> None:
 class Cluster:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.environment = {"SLURM_CONF": str(folder / "slurm.conf"), "PATH": PATH}
+        # Open MPI names its files by host and pid, which are the same in every cluster that runs beside this one.
+        self.environment = {
+            "SLURM_CONF": str(folder / "slurm.conf"),
+            "PATH": PATH,
+            "OMPI_MCA_orte_tmpdir_base": str(folder),
+        }
         self._hosts: dict[str, subprocess.Popen[str]] = {}
         self._daemons: list[subprocess.Popen[bytes]] = []
 
@@ -70,7 +75,7 @@ class Cluster:
     def remote_shell(self, kept: Iterable[str]) -> Path:
         """Stands in for ssh from `head`: starts the command on `other`, with no variables but those."""
         enter = " ".join(f"--{flag}={self._seen_from_hosts('other')}/{name}" for flag, name in _SPACES.items())
-        variables = " ".join(f'{name}="${name}"' for name in ["PATH", "HOME", *kept])
+        variables = " ".join(f'{name}="${name}"' for name in ["PATH", "HOME", "OMPI_MCA_orte_tmpdir_base", *kept])
         script = self.folder / "remote-shell"
         script.write_text(
             '#!/bin/sh\nwhile [ "${1#-}" != "$1" ]; do shift; done\nshift\n'
