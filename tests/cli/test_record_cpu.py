@@ -135,7 +135,7 @@ def test_python_frames(warpglass, python):
     lines = {mark: marked_line(SNAKES, mark) for mark in ("top", "generator", "sum", "sleep")}
     stack = "<module> (snakes.py:{top});größe (snakes.py:{generator});spin (snakes.py:{sum})".format(**lines)
     assert time_in(stack_times(report, "cpu_stacks"), stack) == about(100)
-    assert time_in(stack_times(report, "wait_stacks"), f"<module> (snakes.py:{lines['sleep']})") >= 50 * MS
+    assert time_in(stack_times(report, "wait_stacks"), f"<module> (snakes.py:{lines['sleep']})") >= 150 * MS
 
 
 @pytest.mark.parametrize("python", PYTHONS)

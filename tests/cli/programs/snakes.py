@@ -37,4 +37,5 @@ if len(sys.argv) > 1:
         worker.start()
 else:
     list(größe())  # line: top
-    time.sleep(0.05)  # line: sleep
+    # Python sleeps until a deadline, so its wait is shorter by however long it took to begin.
+    time.sleep(0.3)  # line: sleep
