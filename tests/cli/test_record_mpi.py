@@ -56,9 +56,10 @@ def test_every_way_to_send_and_receive(warpglass, mpi):
         expected += [(0, 1, 13, 70, 1), (1, 0, 13, 70, 1)]
     assert report.rows(MESSAGES) == expected
 
-    # The program marks what each of some waits has really got.
+    # The program marks what each of some waits has really got. The next wait can have the mark's own time.
     last_before_mark = """SELECT name, (SELECT bytes FROM messages WHERE receive_ns <= marks.start_ns AND receiver = 1
-                          ORDER BY receive_ns DESC LIMIT 1) AS bytes FROM marks ORDER BY start_ns"""
+                          AND wait_ns < marks.start_ns ORDER BY receive_ns DESC LIMIT 1) AS bytes
+                          FROM marks ORDER BY start_ns"""
     assert report.rows(last_before_mark) == [(str(size), size) for size in [4, 3, 2, 1, 11, 41]]
     assert report.value(
         """SELECT count(*) FROM messages m WHERE NOT EXISTS (SELECT 1 FROM ranges WHERE start_ns = m.wait_ns
