@@ -32,7 +32,7 @@ class Lane {
     return written;
   }
 
-  // For a thread's own lane. Timed by the cycle counter, so 20 to 150 ns early, but never before the lane's last
+  // For a thread's own lane. Timed by the cycle counter, so up to 150 ns early, but never before the lane's last
   // event: use it only where no other thread's event must come first by less. Returns the time, or 0 if it was lost.
   template <class Event>
   [[gnu::always_inline]] int64_t emit_now(const Event& event, std::string_view text = {}) {
