@@ -15,7 +15,7 @@ def estimate(report, kernel):
     return report.row(f"select * from kernel_metrics where name = '{kernel}' and metric = '{INSTRUCTIONS}'")
 
 
-def methods(report, where="1"):
+def methods(report, where):
     return set(report.column(f"select method from measurements where {where}"))
 
 
